@@ -1,0 +1,53 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+PIPELINE = ["face_train", "net_tools", "face_eval", "caffe_layers", "data_prep", "face_io"]
+
+# The pipeline needs the same libraries on either Caffe, so they are listed once.
+pipeline_requirements = [
+    line
+    for line in (HERE / "requirements-stock.txt").read_text().splitlines()
+    if line and not line.startswith("#")
+]
+
+setup(
+    name="facecaffe",
+    version="0.1.0",
+    description="A face recognition pipeline for Caffe, and a pip-installable Caffe on PyTorch",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    # conda-forge's Caffe ends at Python 3.8, so pip can never overwrite it with ours.
+    python_requires=">=3.10",
+    packages=[
+        *find_packages(include=[f"{name}*" for name in PIPELINE]),
+        *find_packages("engine"),
+        "facecaffe",
+        "facecaffe.prototxt",
+    ],
+    package_dir={
+        "caffe": "engine/caffe",
+        "caffe_launcher": "engine/caffe_launcher",
+        "facecaffe": "tools",
+        "facecaffe.prototxt": "prototxt",
+    },
+    package_data={"caffe.proto": ["*.proto", "*.pyi"], "facecaffe.prototxt": ["*/*.prototxt"]},
+    install_requires=[*pipeline_requirements, "protobuf>=4.25", "torch>=2.11"],
+    extras_require={
+        "dev": [
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "types-protobuf",
+            "types-PyYAML",
+            "types-tabulate",
+            "types-tqdm",
+        ],
+    },
+    entry_points={
+        "console_scripts": ["caffe = caffe_launcher:main", "facecaffe = facecaffe.__main__:main"],
+    },
+)
