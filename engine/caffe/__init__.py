@@ -1,0 +1,44 @@
+"""Caffe's Python interface, on PyTorch. PyTorch is imported only once a net or solver is used."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from caffe import proto
+from caffe.errors import CaffeError
+from caffe.layer import Layer
+from caffe.net_spec import NetSpec, layers, params, to_proto
+from caffe.proto.caffe_pb2 import TEST, TRAIN
+from caffe.runtime import (
+    reuse_freed_memory,
+    set_device,
+    set_mode_cpu,
+    set_mode_gpu,
+    set_precision,
+    set_random_seed,
+    set_solver_count,
+    set_solver_rank,
+    solver_count,
+    solver_rank,
+)
+
+if TYPE_CHECKING:
+    from caffe.core.net import Net
+    from caffe.native import layer_type_list
+    from caffe.solvers import SGDSolver, get_solver
+
+__version__ = "1.0.0"  # The Caffe whose interface this is; scripts test it.
+
+_LAZY = {
+    "Net": "caffe.core.net",
+    "layer_type_list": "caffe.native",
+    "SGDSolver": "caffe.solvers",
+    "get_solver": "caffe.solvers",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'caffe' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)

@@ -1,0 +1,68 @@
+"""The `caffe` command."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.metadata
+import sys
+
+import caffe
+from caffe import glog, runtime
+from caffe.errors import CaffeError
+
+_COMMANDS = """commands:
+  train           train a model, resume (-snapshot) or fine-tune (-weights)
+  test            average a model's outputs over some batches
+  time            time each layer's forward and backward pass
+  device_query    describe the GPUs"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="caffe",
+        usage="caffe COMMAND [flags]",
+        description=_COMMANDS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+        add_help=False,
+    )
+    parser.add_argument(
+        "command", choices=["train", "test", "time", "device_query"], help=argparse.SUPPRESS
+    )
+
+    def flag(name: str, help: str, **options: object) -> None:
+        parser.add_argument(f"-{name}", f"--{name}", help=help, **options)  # type: ignore[arg-type]
+
+    effects = ["stop", "snapshot", "none"]
+    flag("solver", "the solver's prototxt")
+    flag("model", "the net's prototxt")
+    flag("weights", "caffemodels to load, separated by commas")
+    flag("snapshot", "the solverstate to resume from")
+    flag("gpu", "the GPU's number, or 'all' for device_query (default: the CPU)")
+    flag("precision", "of convolutions and products", choices=runtime.PRECISIONS, default="float32")
+    flag("iterations", "batches to test or time (default: 50)", type=int, default=50)
+    flag("phase", "for time (default: TRAIN)", choices=["TRAIN", "TEST"], default="TRAIN")
+    flag("level", "the net's level, for include rules", type=int, default=0)
+    flag("stage", "the net's stages, separated by commas", default="")
+    flag("sigint_effect", "what Ctrl-C does (default: stop)", choices=effects, default="stop")
+    flag("sighup_effect", "(default: snapshot)", choices=effects, default="snapshot")
+    release = importlib.metadata.version("facecaffe")
+    version = f"caffe version {caffe.__version__} (facecaffe {release}, on PyTorch)"
+    flag("version", "say which Caffe this is", action="version", version=version)
+    parser.add_argument("-h", "-help", "--help", action="help", help="show this text")
+    return parser
+
+
+def main() -> None:
+    flags = _parser().parse_args(sys.argv[1:] or ["--help"])
+    from caffe.cli import commands  # Imports PyTorch, which --help can do without.
+
+    try:
+        runtime.reuse_freed_memory()
+        runtime.set_precision(flags.precision)
+        getattr(commands, flags.command)(flags)
+    except CaffeError as error:
+        glog.fatal(str(error))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,170 @@
+"""What each of the `caffe` commands does."""
+
+from __future__ import annotations
+
+import signal
+from argparse import Namespace
+from time import perf_counter
+
+import numpy as np
+import torch
+
+from caffe import glog, runtime
+from caffe.core.net import Net
+from caffe.errors import CaffeError
+from caffe.formats import prototxt
+from caffe.proto.caffe_pb2 import TEST, Phase, SolverParameter
+from caffe.solvers.outputs import describe_outputs, output_names, output_values
+from caffe.solvers.solver import Request, Solver
+
+
+def train(flags: Namespace) -> None:
+    _require(flags, "solver")
+    if flags.snapshot and flags.weights:
+        raise CaffeError("give -snapshot to resume or -weights to fine-tune, not both")
+    param = prototxt.read_solver(flags.solver)
+    if flags.level:
+        param.train_state.level = flags.level
+    param.train_state.stage.extend(_split(flags.stage))
+    _choose_device(flags.gpu or _solver_gpu(param))
+    solver = Solver(flags.solver, param)
+    if flags.snapshot:
+        glog.info(f"Resuming from {flags.snapshot}")
+        solver.restore(flags.snapshot)
+    for path in _split(flags.weights):
+        glog.info(f"Finetuning from {path}")
+        for net in [solver.net, *solver.test_nets]:
+            net.copy_from(path)
+    _on_signal("SIGINT", flags.sigint_effect, solver)
+    _on_signal("SIGHUP", flags.sighup_effect, solver)
+    _on_signal("SIGTERM", "stop", solver)
+    glog.info("Starting Optimization")
+    solver.solve()
+    glog.info("Optimization Done.")
+
+
+def test(flags: Namespace) -> None:
+    _require(flags, "model", "weights", "iterations")
+    net = _net(flags, TEST)
+    glog.info(f"Running for {flags.iterations} iterations.")
+    losses, values = [], []
+    for batch in range(flags.iterations):
+        losses.append(net.run_forward())
+        values.append(output_values(net))
+        for name, value in zip(output_names(net), values[-1], strict=True):
+            glog.info(f"Batch {batch}, {name} = {value:g}")
+    glog.info(f"Loss: {np.mean(losses):g}")
+    for line in describe_outputs(net, np.mean(values, 0)):
+        glog.info(line)
+
+
+def time(flags: Namespace) -> None:
+    """Layers that run fused are timed under the first one's name."""
+    _require(flags, "model", "iterations")
+    net = _net(flags, Phase.Value(flags.phase))
+    glog.info("Performing Forward")
+    glog.info(f"Initial loss: {net.run_forward():g}")
+    glog.info("Performing Backward")
+    net.run_backward()
+
+    last = len(net.layers) - 1
+    layer_ms = np.zeros((last + 1, 2))
+    glog.info("*** Benchmark begins ***")
+    glog.info(f"Testing for {flags.iterations} iterations.")
+    start = _now_ms()
+    for iteration in range(flags.iterations):
+        began = before = _now_ms()
+        for step in net.schedule.forward_steps(0, last):
+            step.forward()
+            layer_ms[step.first, 0] += -before + (before := _now_ms())
+        for step in net.schedule.backward_steps(last, 0):
+            step.backward()
+            layer_ms[step.first, 1] += -before + (before := _now_ms())
+        glog.info(f"Iteration: {iteration + 1} forward-backward time: {before - began:g} ms.")
+    total = _now_ms() - start
+
+    layer_ms /= flags.iterations
+    glog.info("Average time per layer: ")
+    for node, (forward, backward) in zip(net.graph.nodes, layer_ms, strict=True):
+        glog.info(f"{node.name:>10}\tforward: {forward:g} ms.")
+        glog.info(f"{node.name:>10}\tbackward: {backward:g} ms.")
+    glog.info(f"Average Forward pass: {layer_ms[:, 0].sum():g} ms.")
+    glog.info(f"Average Backward pass: {layer_ms[:, 1].sum():g} ms.")
+    glog.info(f"Average Forward-Backward: {total / flags.iterations:g} ms.")
+    glog.info(f"Total Time: {total:g} ms.")
+    glog.info("*** Benchmark ends ***")
+
+
+def device_query(flags: Namespace) -> None:
+    gpus = _gpu_ids(flags.gpu or "all")
+    glog.info(f"Querying GPUs {flags.gpu or 'all'}: PyTorch sees {runtime.gpu_count()}")
+    for gpu in gpus:
+        runtime.set_device(gpu)
+        runtime.set_mode_gpu()
+        found = torch.cuda.get_device_properties(gpu)
+        glog.info(f"Device id:                     {gpu}")
+        glog.info(f"Major revision number:         {found.major}")
+        glog.info(f"Minor revision number:         {found.minor}")
+        glog.info(f"Name:                          {found.name}")
+        glog.info(f"Total global memory:           {found.total_memory}")
+        glog.info(f"Number of multiprocessors:     {found.multi_processor_count}")
+
+
+def _require(flags: Namespace, *names: str) -> None:
+    for name in names:
+        value = getattr(flags, name)
+        if not value or (isinstance(value, int) and value < 0):
+            detail = " above 0" if name == "iterations" else " FILE"
+            raise CaffeError(f"`caffe {flags.command}` needs -{name}{detail}")
+
+
+def _split(text: str | None) -> list[str]:
+    return [part for part in (text or "").split(",") if part]
+
+
+def _net(flags: Namespace, phase: int) -> Net:
+    _choose_device(flags.gpu)
+    net = Net(flags.model, phase, level=flags.level, stages=_split(flags.stage))
+    for path in _split(flags.weights):
+        net.copy_from(path)
+    return net
+
+
+def _gpu_ids(text: str) -> list[int]:
+    if text == "all":
+        return list(range(runtime.gpu_count()))
+    if not all(part.isdecimal() for part in _split(text)):
+        raise CaffeError(f"-gpu is {text!r}; give a GPU's number, such as 0")
+    return [int(part) for part in _split(text)]
+
+
+def _solver_gpu(param: SolverParameter) -> str | None:
+    if not param.HasField("solver_mode") or param.solver_mode != SolverParameter.GPU:
+        return None
+    if not runtime.gpu_count():
+        glog.warning("The solver says solver_mode: GPU, but PyTorch sees none.")
+        return None
+    return str(param.device_id)
+
+
+def _choose_device(text: str | None) -> None:
+    if not text:
+        glog.info("Use CPU.")
+        return
+    first, *others = _gpu_ids(text) or [0]
+    if others:
+        raise CaffeError(f"-gpu {text} names several GPUs, but one run can use only one")
+    runtime.set_device(first)
+    runtime.set_mode_gpu()
+    glog.info(f"Using GPUs {first}")
+
+
+def _on_signal(name: str, effect: Request, solver: Solver) -> None:
+    if hasattr(signal, name):  # Windows has no SIGHUP.
+        signal.signal(getattr(signal, name), lambda *_: solver.requests.append(effect))
+
+
+def _now_ms() -> float:
+    if runtime.settings.device != "cpu":
+        torch.cuda.synchronize(runtime.settings.device)
+    return perf_counter() * 1000

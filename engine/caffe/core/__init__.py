@@ -1,0 +1,1 @@
+"""The net: blobs, the wiring between layers, and the passes over them."""

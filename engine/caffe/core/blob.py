@@ -1,0 +1,91 @@
+"""A blob: a shape, with data and a diff of that shape."""
+
+from __future__ import annotations
+
+import math
+import operator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from caffe.core.storage import ParameterStorage, Shape, Storage
+from caffe.errors import CaffeError
+
+
+class Blob:
+    """`data` and `diff` are pycaffe's NumPy views. `data_tensor` and `diff_tensor` are the
+    engine's own way in: assign to them, and never change an activation's tensor in place."""
+
+    _storage_type = Storage
+
+    def __init__(self, *shape: int) -> None:
+        self.data_storage = self._storage_type(0)
+        self.diff_storage = self._storage_type(0)
+        self._shape: Shape = (0,)
+        self.reshape(*shape)
+
+    def reshape(self, *shape: int) -> None:
+        shape = tuple(map(operator.index, shape))
+        if shape == self._shape:
+            return
+        if any(size < 0 for size in shape):
+            raise CaffeError(f"a blob cannot have the shape {shape}")
+        self._shape = shape
+        # As in Caffe, memory is replaced only when the blob outgrows it.
+        if self.count > self.data_storage.capacity:
+            self.data_storage = self._storage_type(self.count)
+        if self.count > self.diff_storage.capacity:
+            self.diff_storage = self._storage_type(self.count)
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
+
+    @property
+    def count(self) -> int:
+        return math.prod(self._shape)
+
+    def _size(self, axis: int) -> int:
+        return self._shape[axis] if axis < len(self._shape) else 1
+
+    num = property(lambda self: self._size(0))
+    channels = property(lambda self: self._size(1))
+    height = property(lambda self: self._size(2))
+    width = property(lambda self: self._size(3))
+
+    @property
+    def data(self) -> np.ndarray:
+        return self.data_storage.array(self._shape)
+
+    @property
+    def diff(self) -> np.ndarray:
+        return self.diff_storage.array(self._shape)
+
+    @property
+    def data_tensor(self) -> Tensor:
+        return self.data_storage.read(self._shape)
+
+    @data_tensor.setter
+    def data_tensor(self, value: Tensor | np.ndarray) -> None:
+        self.data_storage.write(self._shaped(value))
+
+    @property
+    def diff_tensor(self) -> Tensor:
+        return self.diff_storage.read(self._shape)
+
+    @diff_tensor.setter
+    def diff_tensor(self, value: Tensor | np.ndarray) -> None:
+        self.diff_storage.write(self._shaped(value))
+
+    def _shaped(self, value: Tensor | np.ndarray) -> Tensor:
+        # An array is copied, since its owner may go on to change it.
+        tensor = value if isinstance(value, Tensor) else torch.tensor(value, dtype=torch.float32)
+        return tensor if tensor.shape == self._shape else tensor.reshape(self._shape)
+
+
+class Parameter(Blob):
+    """A layer's own blob. Its tensors are float32 and may be changed in place, as with `+=`."""
+
+    _storage_type = ParameterStorage
+    data_storage: ParameterStorage

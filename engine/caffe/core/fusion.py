@@ -1,0 +1,164 @@
+"""Runs of layers that are faster as one operation.
+
+Only layers that work in place on one blob are fused, so no named blob is ever hidden.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+import torch
+from torch import Tensor
+
+from caffe.core.blob import Parameter
+from caffe.core.node import Node
+from caffe.errors import located
+from caffe.native.batch_norm import BatchNorm
+from caffe.native.convolution import Convolution
+from caffe.native.scale import Scale
+from caffe.runtime import settings
+
+
+class Step:
+    """Consecutive nodes that run together. On its own, a step is one node."""
+
+    def __init__(self, nodes: Sequence[Node], first: int, count: int = 1) -> None:
+        self.nodes = nodes[first : first + count]
+        self.first, self.last = first, first + count - 1
+
+    @property
+    def usable(self) -> bool:
+        return True
+
+    def forward(self) -> None:
+        self.nodes[0].forward()
+
+    def backward(self) -> None:
+        self.nodes[0].backward()
+
+    def dissolve(self) -> None:
+        """Leave each node able to run its backward pass alone."""
+
+
+class NormAndScale(Step):
+    """BatchNorm and the Scale after it, as one batch normalisation with an affine part."""
+
+    def __init__(self, nodes: Sequence[Node], first: int) -> None:
+        super().__init__(nodes, first, 2)
+        self.norm = cast(BatchNorm, self.nodes[0].layer)
+        self.scale = cast(Scale, self.nodes[1].layer)
+
+    def forward(self) -> None:
+        node = self.nodes[0]
+        node.reshape()
+        affine = [blob.data_tensor for blob in self.scale.blobs]
+        node.top[0].data_tensor = self.norm.normalize(node.bottom[0].data_tensor, *affine)
+
+    def backward(self) -> None:
+        node = self.nodes[0]
+        if self.nodes[1].needs_backward:
+            wanted = [self.norm.wanted[0], *self.scale.wanted[1:]]
+            weight = self.scale.blobs[0].data_tensor
+            with located(node.place):
+                down, *affine = self.norm.all_gradients(node.top[0].diff_tensor, weight, wanted)
+            self.scale.add_to_parameter_diffs(affine[: len(self.scale.blobs)])
+            if down is not None:
+                node.bottom[0].diff_tensor = down
+
+    def dissolve(self) -> None:
+        self.nodes[1].reshape()
+        self.scale.run([self.norm.last_output()])
+
+
+class FoldedConvolution(Step):
+    """A convolution with the fixed statistics and scale after it folded into its weights."""
+
+    def __init__(self, nodes: Sequence[Node], first: int, count: int) -> None:
+        super().__init__(nodes, first, count)
+        self.convolution = cast(Convolution, self.nodes[0].layer)
+        self.parameters = [
+            cast(Parameter, blob) for node in self.nodes for blob in node.layer.blobs
+        ]
+        self._folded_from: object = None
+        self._folded: list[Tensor] = []
+
+    @property
+    def usable(self) -> bool:
+        # NumPy may write to a parameter that it holds at any time, unseen.
+        return not any(blob.data_storage.handed_out for blob in self.parameters)
+
+    def forward(self) -> None:
+        versions = [(blob.data_storage, blob.data_storage.version) for blob in self.parameters]
+        source = (versions, settings.device, settings.precision)
+        if source != self._folded_from:
+            self._folded, self._folded_from = self._fold(), source
+        node = self.nodes[0]
+        node.reshape()
+        (x,) = self.convolution.cast([node.bottom[0].data_tensor])
+        node.top[0].data_tensor = self.convolution.compute(x, *self._folded)
+
+    def _fold(self) -> list[Tensor]:
+        weight, *bias = (blob.data_tensor for blob in self.convolution.blobs)
+        norm = cast(BatchNorm, self.nodes[1].layer)
+        mean, variance = norm.stored_statistics()
+        factor = torch.rsqrt(variance + norm.eps)
+        shift = (sum(bias) - mean) * factor
+        for node in self.nodes[2:]:
+            scale, *offset = (blob.data_tensor for blob in node.layer.blobs)
+            factor, shift = factor * scale, shift * scale + sum(offset)
+        weight = weight * factor.view(-1, 1, 1, 1)
+        return self.convolution.cast([weight.contiguous(memory_format=torch.channels_last), shift])
+
+
+def _follows_in_place(nodes: Sequence[Node], index: int, kind: type) -> bool:
+    if index >= len(nodes) or type(nodes[index].layer) is not kind:
+        return False
+    before, node = nodes[index - 1], nodes[index]
+    has_loss = any(before.loss_weights) or any(node.loss_weights)
+    return len(node.top) == 1 and node.bottom == node.top == before.top and not has_loss
+
+
+def _scale_follows(nodes: Sequence[Node], index: int) -> bool:
+    return _follows_in_place(nodes, index, Scale) and cast(Scale, nodes[index].layer).is_per_channel
+
+
+def _fusions(nodes: Sequence[Node], index: int) -> Iterator[Step]:
+    node = nodes[index]
+    if type(node.layer) is BatchNorm and _scale_follows(nodes, index + 1):
+        yield NormAndScale(nodes, index)
+    if (
+        type(node.layer) is Convolution
+        and node.layer.is_planar
+        and _follows_in_place(nodes, index + 1, BatchNorm)
+        and cast(BatchNorm, nodes[index + 1].layer).uses_stored_statistics
+    ):
+        fold = FoldedConvolution(nodes, index, 2 + _scale_follows(nodes, index + 2))
+        if not any(member.needs_backward for member in fold.nodes):
+            yield fold
+
+
+class Schedule:
+    """Chooses the steps of a pass over any range of layers."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._alone = [Step(nodes, index) for index in range(len(nodes))]
+        self._choices = [[*_fusions(nodes, step.first), step] for step in self._alone]
+        self._ran = list(self._alone)
+
+    def forward_steps(self, first: int, last: int) -> Iterator[Step]:
+        while first <= last:
+            step = next(s for s in self._choices[first] if s.last <= last and s.usable)
+            self._ran[first : step.last + 1] = [step] * len(step.nodes)
+            yield step
+            first = step.last + 1
+
+    def backward_steps(self, last: int, first: int) -> Iterator[Step]:
+        while last >= first:
+            step = self._ran[last]
+            if step.first < first or step.last > last:  # The range cuts through a fusion.
+                if step.last == last:
+                    step.dissolve()
+                step = self._alone[last]
+            yield step
+            last = step.first - 1

@@ -1,0 +1,160 @@
+"""`caffe.Net`: pycaffe's view of a net, and the loops over its layers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+
+from caffe import glog
+from caffe.core import weights as weight_io
+from caffe.core.blob import Blob
+from caffe.core.fusion import Schedule
+from caffe.core.graph import Graph
+from caffe.errors import CaffeError, located
+from caffe.formats import prototxt
+from caffe.formats.files import FileName
+from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter
+
+Arrays = dict[str, np.ndarray]
+
+
+class Net:
+    """`Net(prototxt, phase, weights=None)`, or the older `Net(prototxt, caffemodel, phase)`."""
+
+    def __init__(
+        self,
+        network_file: FileName,
+        *args: FileName | int,
+        phase: int | None = None,
+        level: int = 0,
+        stages: Sequence[str] | None = None,
+        weights: FileName | None = None,
+    ) -> None:
+        rest = list(args)
+        if rest and not isinstance(rest[0], int):
+            weights = rest.pop(0)  # type: ignore[assignment]
+        phase, level, stages, weights = *rest, *(phase, level, stages, weights)[len(rest) :]  # type: ignore[assignment]
+        if phase not in (TRAIN, TEST):
+            raise TypeError("Net needs a phase: caffe.TRAIN or caffe.TEST")
+        definition = prototxt.read_net(network_file)
+        definition.state.MergeFrom(type(definition.state)(phase=phase, level=level, stage=stages))  # type: ignore[arg-type]
+        with located(str(network_file)):
+            self._build(definition)
+        if weights is not None:
+            self.copy_from(weights)
+
+    @classmethod
+    def from_definition(cls, definition: NetParameter) -> Net:
+        net = cls.__new__(cls)
+        net._build(definition)
+        return net
+
+    def _build(self, definition: NetParameter) -> None:
+        self.name = definition.name
+        self.graph = Graph(definition)
+        nodes = self.graph.nodes
+        self.schedule = Schedule(nodes)
+        self.blobs = self.graph.blobs
+        self.outputs = self.graph.outputs
+        self.inputs = [top for node in nodes if node.spec.type == "Input" for top in node.spec.top]
+        self.layers = [node.layer for node in nodes]
+        self.layer_dict = {node.name: node.layer for node in nodes}
+        self.params = {node.name: node.layer.blobs for node in nodes if node.layer.blobs}
+        self.bottom_names = {node.name: list(node.spec.bottom) for node in nodes}
+        self.top_names = {node.name: list(node.spec.top) for node in nodes}
+        self.blob_loss_weights = {
+            name: weight
+            for node in nodes
+            for name, weight in zip(node.spec.top, node.loss_weights, strict=False)
+        }
+        # Private in name only: scripts use these to walk a net.
+        self._layer_names = [node.name for node in nodes]
+        self._blob_names = list(self.blobs)
+        glog.info("Network initialization done.")
+
+    def forward(
+        self,
+        blobs: Iterable[str] | None = None,
+        start: str | None = None,
+        end: str | None = None,
+        **inputs: np.ndarray,
+    ) -> Arrays:
+        """Run the layers from `start` to `end`. Returns the outputs, and `blobs` too."""
+        for blob, values in self._given(inputs, self.inputs):
+            blob.data[...] = values
+        self._forward(self._index(start, 0), self._index(end, len(self.layers) - 1))
+        names = self.outputs if end is None else self.top_names[end]
+        return {name: self.blobs[name].data for name in [*names, *(blobs or ())]}
+
+    def backward(
+        self,
+        diffs: Iterable[str] | None = None,
+        start: str | None = None,
+        end: str | None = None,
+        **output_diffs: np.ndarray,
+    ) -> Arrays:
+        """Run the layers back from `start` to `end`. Returns the inputs' diffs, and `diffs` too."""
+        for blob, values in self._given(output_diffs, self.outputs):
+            blob.diff[...] = values
+        self._backward(self._index(start, len(self.layers) - 1), self._index(end, 0))
+        names = self.inputs if end is None else self.bottom_names[end]
+        return {name: self.blobs[name].diff for name in [*names, *(diffs or ())]}
+
+    def _forward(self, first: int, last: int) -> float:
+        """Returns the loss of those layers."""
+        loss = 0.0
+        for step in self.schedule.forward_steps(first, last):
+            step.forward()
+            node = step.nodes[-1]
+            for blob, weight in zip(node.top, node.loss_weights, strict=True):
+                if weight:  # The diff holds the weight, where a script may have changed it.
+                    loss += float(torch.sum(blob.data_tensor.float() * blob.diff_tensor))
+        return loss
+
+    def _backward(self, last: int, first: int) -> None:
+        for step in self.schedule.backward_steps(last, first):
+            step.backward()
+
+    def run_forward(self) -> float:
+        """A whole forward pass that hands out no blob. Returns the loss."""
+        return self._forward(0, len(self.layers) - 1)
+
+    def run_backward(self) -> None:
+        self._backward(len(self.layers) - 1, 0)
+
+    def _index(self, layer_name: str | None, default: int) -> int:
+        if layer_name is None:
+            return default
+        if layer_name not in self.layer_dict:
+            raise ValueError(f"the net has no layer named {layer_name!r}")
+        return self._layer_names.index(layer_name)
+
+    def _given(self, arrays: Arrays, names: list[str]) -> list[tuple[Blob, np.ndarray]]:
+        if arrays and set(arrays) != set(names):
+            raise CaffeError(f"got arrays for {sorted(arrays)}, but the net needs {sorted(names)}")
+        for name, values in arrays.items():
+            if len(values) != self.blobs[name].shape[0]:
+                raise CaffeError(
+                    f"'{name}' has {len(values)} rows, but its blob is {self.blobs[name].shape}; "
+                    "reshape the blob first"
+                )
+        return [(self.blobs[name], values) for name, values in arrays.items()]
+
+    def reshape(self) -> None:
+        for node in self.graph.nodes:
+            node.reshape()
+
+    def clear_param_diffs(self) -> None:
+        for learnable in self.graph.learnables:
+            learnable.blob.diff_tensor = learnable.blob.diff_tensor.zero_()
+
+    def copy_from(self, caffemodel: FileName) -> None:
+        weight_io.load(self.graph.nodes, caffemodel)
+
+    def share_with(self, other: Net) -> None:
+        weight_io.share(self.graph.nodes, other.graph.nodes)
+
+    def save(self, caffemodel: FileName, with_diffs: bool = False) -> None:
+        weight_io.save(self.graph.nodes, caffemodel, self.name, with_diffs)

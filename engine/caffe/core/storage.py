@@ -1,0 +1,94 @@
+"""The memory behind a blob's data or diff.
+
+Until NumPy asks for it, a value is a tensor in whatever form is fastest. NumPy writes cannot be
+detected, so from then on one C-order float32 array holds the truth, and every pass reads and
+refreshes it.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from caffe.runtime import settings
+
+Shape = tuple[int, ...]
+
+
+def layout(axes: int) -> torch.memory_format:
+    return torch.channels_last if axes == 4 else torch.contiguous_format
+
+
+class Storage:
+    """Holds activations. Its tensors are values: they are replaced, never changed in place, so
+    a layer can keep what it read for its backward pass, or pass it on without a copy."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self._tensor: Tensor | None = None
+        self._array: np.ndarray | None = None
+
+    @property
+    def handed_out(self) -> bool:
+        return self._array is not None
+
+    @property
+    def untouched(self) -> bool:
+        """True while it is known to hold zeros only."""
+        return self._tensor is None and self._array is None
+
+    def array(self, shape: Shape) -> np.ndarray:
+        if self._array is None:
+            self._array = self._hand_out()
+            self._tensor = None
+        return self._array[: math.prod(shape)].reshape(shape)
+
+    def _hand_out(self) -> np.ndarray:
+        array = np.zeros(self.capacity, np.float32)
+        if (tensor := self._tensor) is not None:
+            torch.from_numpy(array)[: tensor.numel()].view(tensor.shape).copy_(tensor)
+        return array
+
+    def read(self, shape: Shape) -> Tensor:
+        if self.handed_out:
+            host = torch.from_numpy(self.array(shape))
+            return host.to(settings.device, copy=True, memory_format=layout(len(shape)))
+        tensor, count = self._tensor, math.prod(shape)
+        if tensor is None or tensor.numel() < count:
+            return torch.zeros(shape, device=settings.device)
+        if tensor.shape != shape:  # Shared with a blob of another shape, or shrunk.
+            tensor = tensor.reshape(-1)[:count].view(shape)
+        return tensor.to(settings.device)
+
+    def write(self, value: Tensor) -> None:
+        if self.handed_out:
+            torch.from_numpy(self.array(value.shape)).copy_(value)
+        else:
+            self._tensor = value.contiguous(memory_format=layout(value.ndim))
+
+
+class ParameterStorage(Storage):
+    """Holds a parameter: one C-order float32 tensor, changed in place and then written back."""
+
+    version = 0  # Counts writes, so that what is derived from a parameter can be cached.
+
+    def _hand_out(self) -> np.ndarray:
+        return self.read((self.capacity,)).cpu().numpy()
+
+    def read(self, shape: Shape) -> Tensor:
+        if self.handed_out:
+            return torch.from_numpy(self.array(shape)).to(settings.device)
+        if self._tensor is None:
+            self._tensor = torch.zeros(self.capacity, device=settings.device)
+        self._tensor = self._tensor.to(settings.device)
+        return self._tensor[: math.prod(shape)].view(shape)
+
+    def write(self, value: Tensor) -> None:
+        shape = value.shape
+        target = torch.from_numpy(self.array(shape)) if self.handed_out else self.read(shape)
+        if target.data_ptr() != value.data_ptr():
+            target.copy_(value)
+        self.version += 1

@@ -1,0 +1,84 @@
+"""Moving parameters between nets and files, by layer name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from caffe import glog
+from caffe.core.node import Node
+from caffe.errors import CaffeError
+from caffe.formats import model
+from caffe.formats.files import FileName
+
+_RENAME = "To train that layer afresh, give it a new name."
+
+
+def to_array(tensor: Tensor) -> np.ndarray:
+    """A tensor's values to look at. Unlike `blob.data`, this does not hand the blob out."""
+    return tensor.float().cpu().numpy()
+
+
+def load(nodes: Sequence[Node], path: FileName) -> None:
+    stored = model.read(path)
+    holders = [node for node in nodes if node.layer.blobs]
+    matched = [node for node in nodes if node.name in stored]
+    if holders and not matched:
+        raise CaffeError(
+            f"{path} has weights for none of the net's layers. It holds {_some(list(stored))}; "
+            f"the net needs {_some([node.name for node in holders])}. Is it the right file?"
+        )
+    for node in matched:  # All are checked first, so that a failure changes nothing.
+        arrays, blobs = stored[node.name], node.layer.blobs
+        if len(arrays) != len(blobs) or not all(
+            array.fits(blob.shape) for array, blob in zip(arrays, blobs, strict=True)
+        ):
+            raise CaffeError(
+                f"{node.place} has blobs of shape {[blob.shape for blob in blobs]}, but {path} "
+                f"holds {[array.values.shape for array in arrays]}. {_RENAME}"
+            )
+    for node in matched:
+        for array, blob in zip(stored[node.name], node.layer.blobs, strict=True):
+            blob.data_tensor = torch.from_numpy(array.values)
+
+    loaded = {node.name for node in matched}
+    for name in stored:
+        if name not in loaded:
+            glog.info(f"Ignoring source layer {name}")
+    glog.info(f"Loaded the weights of {len(loaded)} layers from {path}")
+    if fresh := [node.name for node in holders if node.name not in loaded]:
+        glog.warning(f"{path} has no weights for {_some(fresh)}")
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return (", ".join(names[:5]) or "no weights") + more
+
+
+def save(nodes: Sequence[Node], path: FileName, net_name: str, with_diffs: bool) -> None:
+    def saved(node: Node) -> model.SavedLayer:
+        blobs = [
+            (to_array(blob.data_tensor), to_array(blob.diff_tensor) if with_diffs else None)
+            for blob in node.layer.blobs
+        ]
+        return model.SavedLayer(node.spec, blobs)
+
+    model.write(path, net_name, map(saved, nodes))
+
+
+def share(nodes: Sequence[Node], owners: Sequence[Node]) -> None:
+    by_name = {node.name: node for node in owners}
+    for node in nodes:
+        if node.name in by_name:
+            blobs, theirs = node.layer.blobs, by_name[node.name].layer.blobs
+            shapes, their_shapes = ([blob.shape for blob in group] for group in (blobs, theirs))
+            if shapes != their_shapes:
+                raise CaffeError(
+                    f"{node.place} has blobs of shape {shapes}, but {their_shapes} in the net "
+                    "whose weights it shares. Give one of the two layers another name."
+                )
+            for blob, owner in zip(blobs, theirs, strict=True):
+                blob.data_storage = owner.data_storage

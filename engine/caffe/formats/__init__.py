@@ -1,0 +1,1 @@
+"""Caffe's files: prototxts, models and solver states."""

@@ -1,0 +1,33 @@
+"""Layers of type Python: the user's own subclass of `caffe.Layer`, called directly."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+from caffe.errors import CaffeError
+from caffe.layer import Layer
+from caffe.native.base import REGISTRY
+from caffe.proto.caffe_pb2 import LayerParameter
+
+
+def _create(spec: LayerParameter) -> Layer:
+    module_name, class_name = spec.python_param.module, spec.python_param.layer
+    if not module_name or module_name.startswith("."):
+        raise CaffeError(f"python_param's module is {module_name!r}; give a dotted module name")
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        if not f"{module_name}.".startswith(f"{error.name}."):
+            raise  # One of the module's own imports failed, and the traceback shows which.
+        raise CaffeError(
+            f"{sys.executable} finds no module {module_name!r} in {sys.path}. Give a dotted "
+            "module name, not a file name, and put its folder on PYTHONPATH."
+        ) from None
+    layer_class = getattr(module, class_name, None)
+    if not (isinstance(layer_class, type) and issubclass(layer_class, Layer)):
+        raise CaffeError(f"{module.__file__} has no subclass of caffe.Layer named {class_name!r}")
+    return layer_class(spec)
+
+
+REGISTRY["Python"] = _create

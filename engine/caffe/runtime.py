@@ -1,0 +1,93 @@
+"""Process-wide settings, as in Caffe: the device, the precision and the random seed."""
+
+from __future__ import annotations
+
+import ctypes
+import platform
+from dataclasses import dataclass
+
+from caffe.errors import CaffeError
+
+PRECISIONS = ("float32", "bf16")
+
+
+@dataclass
+class Settings:
+    device: str = "cpu"
+    gpu_id: int = 0
+    precision: str = "float32"
+    solver_count: int = 1
+    solver_rank: int = 0
+
+
+settings = Settings()
+
+
+def gpu_count() -> int:
+    import torch
+
+    return torch.cuda.device_count()
+
+
+def set_mode_cpu() -> None:
+    settings.device = "cpu"
+
+
+def set_mode_gpu() -> None:
+    if not 0 <= settings.gpu_id < gpu_count():
+        raise CaffeError(
+            f"GPU {settings.gpu_id} was asked for, but PyTorch sees {gpu_count()} GPUs. "
+            "Run on the CPU, or install a CUDA build of PyTorch."
+        )
+    settings.device = f"cuda:{settings.gpu_id}"
+    import torch
+
+    # cuDNN would otherwise round float32 to TF32, which stock Caffe does not.
+    torch.backends.cudnn.allow_tf32 = False
+
+
+def set_device(gpu_id: int) -> None:
+    settings.gpu_id = gpu_id
+    if settings.device != "cpu":
+        set_mode_gpu()
+
+
+def set_precision(precision: str) -> None:
+    """With "bf16", convolutions and inner products run in bfloat16. Not in stock Caffe."""
+    if precision not in PRECISIONS:
+        raise CaffeError(f"precision is {precision!r}; use one of {', '.join(PRECISIONS)}")
+    settings.precision = precision
+
+
+def set_random_seed(seed: int) -> None:
+    import torch
+
+    torch.manual_seed(seed)
+
+
+def solver_count() -> int:
+    return settings.solver_count
+
+
+def solver_rank() -> int:
+    return settings.solver_rank
+
+
+def set_solver_count(count: int) -> None:
+    settings.solver_count = count
+
+
+def set_solver_rank(rank: int) -> None:
+    settings.solver_rank = rank
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep freed blocks, so that no pass pays for page faults: worth about 25%.
+
+    The process then never shrinks, so this is for commands and not done on import.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(m_mmap_max, 0)
+        libc.mallopt(m_trim_threshold, -1)

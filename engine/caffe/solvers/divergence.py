@@ -1,0 +1,35 @@
+"""Stopping a run that has diverged, where stock Caffe would train on and save NaN weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from caffe.core.blob import Blob
+from caffe.core.net import Net
+from caffe.errors import CaffeError
+
+
+def _is_finite(blob: Blob) -> bool:
+    return bool(blob.data_tensor.isfinite().all())
+
+
+def bad_parameters(net: Net) -> Iterator[str]:
+    for node in net.graph.nodes:
+        for index, blob in enumerate(node.layer.blobs):
+            if not _is_finite(blob):
+                yield f"parameter {index} of layer '{node.name}'"
+
+
+def bad_blobs(net: Net) -> Iterator[str]:
+    for node in net.graph.nodes:
+        for name, blob in zip(node.spec.top or ["loss"], node.top, strict=False):
+            if not _is_finite(blob):
+                yield f"'{name}', from layer '{node.name}'"
+
+
+def diverged(iteration: int, symptom: str, last_snapshot: str | None) -> CaffeError:
+    kept = f" The last good snapshot is {last_snapshot}." if last_snapshot else ""
+    return CaffeError(
+        f"training diverged at iteration {iteration}: {symptom}. "
+        f"Lower base_lr, set clip_gradients, or check the input data.{kept}"
+    )

@@ -1,0 +1,62 @@
+"""Writing a solver's weights and state to disk, and reading them back."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+
+from caffe import glog
+from caffe.core.weights import to_array
+from caffe.errors import CaffeError
+from caffe.formats import solver_state
+from caffe.formats.arrays import StoredArray
+from caffe.formats.files import FileName
+
+if TYPE_CHECKING:
+    from caffe.solvers.solver import Solver
+
+
+def make_folder(prefix: str) -> None:
+    """Called before training, so that a bad prefix cannot cost a finished run."""
+    folder = Path(f"{prefix}_iter").parent
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CaffeError(f"cannot create the snapshot folder {folder}: {error.strerror}") from None
+    if not os.access(folder, os.W_OK):
+        raise CaffeError(f"cannot write to the snapshot folder {folder}; change snapshot_prefix")
+
+
+def save(solver: Solver) -> str:
+    """Returns the name of the solver state."""
+    param = solver.param
+    make_folder(param.snapshot_prefix)
+    stem = f"{param.snapshot_prefix}_iter_{solver.iter}"
+    weights, state = f"{stem}.caffemodel", f"{stem}.solverstate"
+    glog.info(f"Snapshotting to binary proto file {weights}")
+    solver.net.save(weights, with_diffs=param.snapshot_diff)
+    glog.info(f"Snapshotting solver state to binary proto file {state}")
+    history = [StoredArray(to_array(blob.data_tensor)) for blob in solver.updater.history]
+    solver_state.write(
+        state, solver_state.SolverState(solver.iter, solver.rates.current_step, weights, history)
+    )
+    return state
+
+
+def restore(solver: Solver, path: FileName) -> None:
+    state = solver_state.read(path)
+    history = solver.updater.history
+    if len(state.history) != len(history) or not all(
+        stored.fits(blob.shape) for stored, blob in zip(state.history, history, strict=True)
+    ):
+        raise CaffeError(
+            f"{path} does not fit: it comes from another net or solver type. "
+            f"To take only its weights, use -weights {state.weights}"
+        )
+    solver.net.copy_from(state.weights)
+    for stored, blob in zip(state.history, history, strict=True):
+        blob.data_tensor = torch.from_numpy(stored.values)
+    solver.iter, solver.rates.current_step = state.iteration, state.current_step

@@ -1,0 +1,183 @@
+"""The training loop, with Caffe's order of events and its log lines."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from caffe import glog, runtime
+from caffe.errors import CaffeError, located
+from caffe.formats import prototxt
+from caffe.formats.files import FileName
+from caffe.proto.caffe_pb2 import SolverParameter
+from caffe.solvers import divergence, nets, snapshots
+from caffe.solvers.outputs import describe_outputs, output_values
+from caffe.solvers.rates import RateSchedule
+from caffe.solvers.update import Updater
+
+Request = Literal["stop", "snapshot", "none"]
+
+
+class Solver:
+    forced_type: ClassVar[str | None] = None  # pycaffe's SGDSolver and its kin ignore `type`.
+
+    def __init__(self, path: FileName, param: SolverParameter | None = None) -> None:
+        """`param` stands in for the file's content, where the caller has already adjusted it."""
+        self.param = param = prototxt.read_solver(path) if param is None else param
+        param.type = self.forced_type or param.type
+        self.path = str(path)
+        if param.random_seed >= 0:
+            runtime.set_random_seed(param.random_seed)
+        with located(self.path):
+            if param.iter_size < 1 or param.average_loss < 1:
+                raise CaffeError("iter_size and average_loss must be 1 or more")
+            self.net = nets.training_net(param)
+            self.test_nets = nets.test_nets(param)
+            for net in self.test_nets:
+                net.share_with(self.net)
+            self.updater = Updater(param, self.net.graph.learnables)
+        self.rates = RateSchedule(param)
+        self.iter = 0
+        self.requests: deque[Request] = deque()  # Signal handlers append; the loop takes.
+        self._callbacks: list[tuple[Callable[[], None], Callable[[], None]]] = []
+        self._losses: deque[float] = deque(maxlen=param.average_loss)
+        self._last_snapshot: str | None = None
+        self._stopped = False
+        self._last_display = (0, time.perf_counter())
+        glog.info("Solver scaffolding done.")
+
+    def add_callback(
+        self, on_start: Callable[[], None], on_gradients_ready: Callable[[], None]
+    ) -> None:
+        self._callbacks.append((on_start, on_gradients_ready))
+
+    def solve(self, resume_file: FileName | None = None) -> None:
+        param = self.param
+        glog.info(f"Solving {self.net.name}")
+        glog.info(f"Learning Rate Policy: {param.lr_policy}")
+        if resume_file:
+            self.restore(resume_file)
+        if param.snapshot_after_train:
+            snapshots.make_folder(param.snapshot_prefix)
+        self.step(param.max_iter - self.iter)
+        if param.snapshot_after_train and not self._is_due(param.snapshot):
+            self.snapshot()
+        if self._stopped:
+            glog.info("Optimization stopped early.")
+            return
+        if self._is_due(param.display):
+            self._losses.append(self._forward())
+            glog.info(f"Iteration {self.iter}, loss = {np.mean(self._losses):g}")
+        if self._is_due(param.test_interval):
+            self._test_all()
+        glog.info("Optimization Done.")
+
+    def step(self, iterations: int) -> None:
+        param = self.param
+        with located(self.path):
+            self.rates.check()
+        if param.snapshot:
+            snapshots.make_folder(param.snapshot_prefix)
+        self._losses.clear()
+        self._stopped = False
+        for _ in range(iterations):
+            if self._is_due(param.test_interval) and (self.iter or param.test_initialization):
+                self._test_all()
+                if self._stopped:
+                    return
+            self._train_once()
+            if self._is_due(param.snapshot):
+                self.snapshot()
+            self._serve_requests()
+            if self._stopped:
+                return
+
+    def _is_due(self, interval: int) -> bool:
+        return interval > 0 and self.iter % interval == 0
+
+    def _train_once(self) -> None:
+        self.net.clear_param_diffs()
+        for on_start, _ in self._callbacks:
+            on_start()
+        loss = 0.0
+        for _ in range(self.param.iter_size):
+            loss += self._forward()
+            self.net.run_backward()
+        self._losses.append(loss / self.param.iter_size)
+        display = self._is_due(self.param.display)
+        if display:
+            self._display()
+        for _, on_gradients_ready in self._callbacks:
+            on_gradients_ready()
+        rate = self.rates.rate(self.iter)
+        if display:
+            glog.info(f"Iteration {self.iter}, lr = {rate:g}")
+        self.updater.apply(rate, self.iter)
+        self.iter += 1
+
+    def _forward(self) -> float:
+        loss = self.net.run_forward()
+        if not math.isfinite(loss):
+            first = next(divergence.bad_blobs(self.net), "the sum of the losses")
+            symptom = f"the loss is {loss}, and the first blob that is not finite is {first}"
+            raise divergence.diverged(self.iter, symptom, self._last_snapshot)
+        return loss
+
+    def _display(self) -> None:
+        now = time.perf_counter()
+        done, seconds = self.iter - self._last_display[0], now - self._last_display[1]
+        self._last_display = (self.iter, now)
+        glog.info(
+            f"Iteration {self.iter} ({done / seconds:g} iter/s, {seconds:g}s/{self.param.display} "
+            f"iters), loss = {np.mean(self._losses):g}"
+        )
+        for index, line in enumerate(describe_outputs(self.net, output_values(self.net))):
+            glog.info(f"    Train net output #{index}: {line}")
+
+    def _test_all(self) -> None:
+        for index in range(len(self.test_nets)):
+            if not self._stopped:
+                self._test(index)
+
+    def _test(self, index: int) -> None:
+        glog.info(f"Iteration {self.iter}, Testing net (#{index})")
+        net, batches = self.test_nets[index], self.param.test_iter[index]
+        net.share_with(self.net)
+        losses, values = [], []
+        for _ in range(batches):
+            self._serve_requests()
+            if self._stopped:
+                glog.info("Test interrupted.")
+                return
+            losses.append(net.run_forward())
+            values.append(output_values(net))
+        if losses and self.param.test_compute_loss:
+            glog.info(f"Test loss: {np.mean(losses):g}")
+        for number, line in enumerate(describe_outputs(net, np.mean(values, 0)) if values else ()):
+            glog.info(f"    Test net output #{number}: {line}")
+
+    def _serve_requests(self) -> None:
+        while self.requests:
+            request = self.requests.popleft()
+            if request == "snapshot":
+                self.snapshot()
+            self._stopped |= request == "stop"
+
+    def snapshot(self) -> None:
+        if bad := next(divergence.bad_parameters(self.net), None):
+            raise divergence.diverged(self.iter, f"{bad} is not finite", self._last_snapshot)
+        self._last_snapshot = snapshots.save(self)
+
+    def restore(self, solverstate: FileName) -> None:
+        glog.info(f"Restoring previous solver status from {solverstate}")
+        snapshots.restore(self, solverstate)
+        self._last_snapshot = str(solverstate)
+        self._last_display = (self.iter, time.perf_counter())
+
+    def share_weights(self, net: nets.Net) -> None:
+        net.share_with(self.net)

@@ -1,0 +1,80 @@
+"""From the gradients in the parameters' diffs to new parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from caffe import glog
+from caffe.core.blob import Parameter
+from caffe.core.graph import Learnable
+from caffe.errors import CaffeError
+from caffe.proto.caffe_pb2 import SolverParameter
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`apply(param, rate, iteration, gradient, *history)` turns the gradient, in place, into the
+    amount to subtract from the parameter."""
+
+    apply: Callable[..., None]
+    history_blobs: int = 1
+
+
+def _sgd(param: SolverParameter, rate: float, _: int, g: Tensor, velocity: Tensor) -> None:
+    g.copy_(velocity.mul_(param.momentum).add_(g, alpha=rate))
+
+
+RULES = {"SGD": Rule(_sgd)}
+
+
+class Updater:
+    def __init__(self, param: SolverParameter, learnables: Sequence[Learnable]) -> None:
+        if param.type not in RULES:
+            raise CaffeError(f"type is {param.type!r}; use one of {', '.join(RULES)}")
+        if param.regularization_type not in ("L1", "L2"):
+            raise CaffeError(f"regularization_type is {param.regularization_type!r}; use L1 or L2")
+        self.param, self.learnables, self.rule = param, learnables, RULES[param.type]
+        # In a solverstate's order: every parameter's first history blob, then every second one.
+        self.history = [
+            Parameter(*learnable.blob.shape)
+            for _ in range(self.rule.history_blobs)
+            for learnable in learnables
+        ]
+
+    def apply(self, rate: float, iteration: int) -> None:
+        param = self.param
+        factor = self._clipping_factor() / param.iter_size
+        for index, learnable in enumerate(self.learnables):
+            blob, spec = learnable.blob, learnable.spec
+            gradient = blob.diff_tensor
+            if spec.lr_mult == 0:
+                blob.diff_tensor = gradient.zero_()
+                continue
+            weights = blob.data_tensor
+            if factor != 1:
+                gradient *= factor
+            if decay := param.weight_decay * spec.decay_mult:
+                is_l1 = param.regularization_type == "L1"
+                gradient.add_(weights.sign() if is_l1 else weights, alpha=decay)
+            history = [past.data_tensor for past in self.history[index :: len(self.learnables)]]
+            self.rule.apply(param, rate * spec.lr_mult, iteration, gradient, *history)
+            blob.diff_tensor = gradient
+            blob.data_tensor = weights.sub_(gradient)
+
+    def _clipping_factor(self) -> float:
+        limit = self.param.clip_gradients
+        if limit < 0:
+            return 1
+        diffs = [learnable.blob.diff_tensor for learnable in self.learnables]
+        norm = float(torch.nn.utils.get_total_norm(diffs))
+        if norm <= limit:
+            return 1
+        glog.info(
+            f"Gradient clipping: scaling down gradients (L2 norm {norm:g} > {limit:g}) "
+            f"by scale factor {limit / norm:g}"
+        )
+        return limit / norm
