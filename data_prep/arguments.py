@@ -1,0 +1,48 @@
+"""The flags that build_lmdb and build_h5 share."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+from face_io import cli
+
+
+@dataclass(frozen=True)
+class BuildSettings:
+    root: Path
+    output: Path
+    list: Path | None = None
+    resize: tuple[int, int] | None = None
+    gray: bool = False
+    encoded: bool = False
+    val: Path | None = None
+    val_fraction: float = 0.05
+    shuffle: bool = True
+    seed: int = 0
+    force: bool = False
+
+
+def add_build_arguments(parser: argparse.ArgumentParser, output: str) -> None:
+    add = parser.add_argument
+    add(
+        "root", type=Path, metavar="ROOT", help="a folder per person, or where --list's paths start"
+    )
+    add("output", type=Path, metavar=output, help="the training set to write")
+    add("--list", type=Path, metavar="FILE", help="lines of `path label`, or of paths alone")
+    add("--resize", type=cli.image_size, metavar="HxW", help="needed if the sizes differ")
+    add("--gray", action="store_true", help="store one channel")
+    add("--val", type=Path, metavar=output, help="also write a validation set, of the same people")
+    add("--val-fraction", type=cli.fraction, metavar="F", help="its share of the images (0.05)")
+    add("--no-shuffle", dest="shuffle", action="store_false", help="keep the listed order")
+    add("--seed", type=cli.whole_number, default=0, help="of the shuffle and the split (0)")
+    cli.add_force(parser)
+
+
+def parse_build_settings(parser: argparse.ArgumentParser) -> BuildSettings:
+    arguments = parser.parse_args()
+    if arguments.val_fraction and not arguments.val:
+        parser.error("--val-fraction needs --val, the name of the validation set")
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    return BuildSettings(**given)

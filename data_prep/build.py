@@ -1,0 +1,179 @@
+"""From image files to a shuffled, densely labelled training set, in any face set format."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Sequence
+
+import numpy as np
+
+from caffe.proto import caffe_pb2
+from data_prep.arguments import BuildSettings
+from face_io import images
+from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, Record, companion
+from face_io.errors import InputError, first_few
+from face_io.listing import Listing, indices_by_label, list_folder, read_list
+from face_io.outputs import staged
+from face_io.parallel import map_chunks
+from face_io.text import write_lines
+
+_PIXELS_PER_CHUNK = 1 << 21
+
+
+@dataclass
+class BuildReport:
+    shape: images.Shape = (0, 0, 0)
+    people: int = 0
+    counts: dict[Path, int] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)  # path -> reason
+    people_dropped: int = 0
+    passed_over: int = 0
+
+    def unreadable_lines(self) -> list[str]:
+        return [f"{path}: {reason}" for path, reason in sorted(self.unreadable.items())]
+
+    def __str__(self) -> str:
+        kind = images.describe_shape(self.shape)
+        lines = [f"{path}: {count:,} images, {kind}" for path, count in self.counts.items()]
+        output = next(iter(self.counts))
+        lines.append(f"{self.people:,} people, labelled from 0 as in {companion(output, NAMES)}")
+        if self.unreadable:
+            listed = companion(output, SKIPPED)
+            lines.append(f"{len(self.unreadable):,} unreadable images skipped, listed in {listed}:")
+            lines += [f"  {line}" for line in self.unreadable_lines()[:10]]
+        if self.people_dropped:
+            lines.append(f"{self.people_dropped:,} people dropped, for lack of a readable image")
+        if self.passed_over:
+            lines.append(f"{self.passed_over:,} files passed over: not images in a person's folder")
+        return "\n".join(lines)
+
+
+def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuildReport:
+    outputs = [settings.output, *([settings.val] if settings.val else [])]
+    if len({os.path.realpath(path) for path in outputs}) < len(outputs):
+        raise InputError(f"--val needs a name of its own, not {settings.val}")
+    with ExitStack() as stack:
+        stand_ins = [
+            stack.enter_context(staged(path, settings.force, writer_type.own_files))
+            for path in outputs
+        ]
+        root = settings.root
+        builder = _Builder(
+            read_list(settings.list, root) if settings.list else list_folder(root), settings
+        )
+        for output, stand_in, indices in zip(outputs, stand_ins, builder.split()):
+            with closing(writer_type(stand_in, output)) as writer:
+                mean = builder.write(indices, writer, output)
+            write_lines(companion(stand_in, NAMES), builder.names)
+            companion(stand_in, MEAN).write_bytes(_mean_file(mean))
+        write_lines(companion(stand_ins[0], SKIPPED), builder.report.unreadable_lines())
+    return builder.report
+
+
+class _Builder:
+    def __init__(self, listing: Listing, settings: BuildSettings) -> None:
+        self.listing, self.settings = listing, settings
+        self.report = BuildReport(passed_over=listing.passed_over)
+        self.random = np.random.default_rng(settings.seed)
+
+        # Labels are written as the images stream by, so who has a readable image must be known
+        # first. That image is the person's anchor: it always goes to the training set.
+        people = indices_by_label(listing.labels)
+        chunks = map_chunks(self._find_anchors, people, 64, "Checking", "person")
+        self.anchors = np.array([anchor for chunk in chunks for anchor in chunk], int)
+        if not len(self.anchors):
+            raise InputError(
+                f"none of the {len(listing.paths):,} images under {listing.root} can be read: "
+                f"{first_few(self.report.unreadable_lines(), 3)}"
+            )
+        kept = listing.labels[self.anchors]
+        self.names = [listing.names[label] for label in kept]
+        self.labels = np.searchsorted(kept, listing.labels)
+        self.first_path = listing.paths[self.anchors[0]]
+        self.report.shape = self._load(self.anchors[0]).planes.shape  # type: ignore[assignment]
+        self.report.people, self.report.people_dropped = len(kept), len(people) - len(kept)
+
+    def _find_anchors(self, people: Sequence[np.ndarray]) -> list[int]:
+        found = (next(filter(self._is_readable, indices), None) for indices in people)
+        return [index for index in found if index is not None]
+
+    def _is_readable(self, index: int) -> bool:
+        path = self.listing.paths[index]
+        try:
+            images.read_image(os.path.join(self.listing.root, path), gray=True)
+        except images.UnreadableImage as error:
+            self.report.unreadable[path] = error.reason
+            return False
+        return True
+
+    def split(self) -> list[np.ndarray]:
+        """The images of the training set and of the validation set, in the order to write them."""
+        settings, unreadable = self.settings, self.report.unreadable
+        usable = np.flatnonzero([path not in unreadable for path in self.listing.paths])
+        held_out = np.zeros(0, int)
+        if settings.val:
+            spare = np.setdiff1d(usable, self.anchors)
+            wanted = max(1, round(settings.val_fraction * len(usable)))
+            held_out = np.sort(self.random.permutation(spare)[:wanted])
+        parts = [np.setdiff1d(usable, held_out), held_out]
+        return [self.random.permutation(part) for part in parts] if settings.shuffle else parts
+
+    def write(self, indices: np.ndarray, writer: FaceWriter, output: Path) -> np.ndarray:
+        """Returns the mean image."""
+        total, count = np.zeros(self.report.shape), 0
+        chunk_size = int(np.clip(_PIXELS_PER_CHUNK // total.size, 1, 64))
+        for records, pixel_sum in map_chunks(self._load_chunk, indices, chunk_size, str(output)):  # type: ignore[arg-type]
+            if records:
+                writer.append(records)
+                total += pixel_sum
+                count += len(records)
+        if not count:
+            raise InputError(
+                f"no image is left for {output}, since each person keeps one for training. "
+                "Leave out --val, or add images."
+            )
+        writer.finish()
+        self.report.counts[output] = count
+        return total / count
+
+    def _load_chunk(self, indices: Sequence[int]) -> tuple[list[Record], np.ndarray]:
+        records = []
+        pixel_sum = np.zeros(self.report.shape, np.uint16)  # 64 images cannot overflow it.
+        for index in indices:
+            try:
+                record = self._load(index)
+            except images.UnreadableImage as error:
+                self.report.unreadable[self.listing.paths[index]] = error.reason
+                continue
+            if record.planes.shape != self.report.shape:
+                raise InputError(
+                    f"{record.path} is {images.describe_shape(record.planes.shape)}, but "
+                    f"{self.first_path} is {images.describe_shape(self.report.shape)}. "
+                    "A batch needs one size: give --resize HEIGHTxWIDTH."
+                )
+            pixel_sum += record.planes
+            records.append(record)
+        return records, pixel_sum
+
+    def _load(self, index: int) -> Record:
+        settings, path = self.settings, self.listing.paths[index]
+        content = images.read_content(os.path.join(self.listing.root, path))
+        original = images.decode_image(content, path, settings.gray)
+        image = images.resize(original, settings.resize) if settings.resize else original
+        encoded = None
+        if settings.encoded and image is original and images.decodes_plainly(content, image):
+            encoded = content
+        elif settings.encoded:
+            encoded = images.encode_image(image, lossless=not content.startswith(images.JPEG_START))
+        planes = np.ascontiguousarray(image.transpose(2, 0, 1))
+        return Record(path, int(self.labels[index]), planes, encoded)
+
+
+def _mean_file(mean: np.ndarray) -> bytes:
+    channels, height, width = mean.shape
+    blob = caffe_pb2.BlobProto(num=1, channels=channels, height=height, width=width)
+    blob.data.extend(mean.ravel().tolist())
+    return blob.SerializeToString()

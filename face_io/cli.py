@@ -1,0 +1,69 @@
+"""What every tool's command line shares: argument types, and errors without a traceback."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import os
+import re
+import sys
+from typing import Callable
+
+from face_io.errors import InputError
+
+
+def command(main: Callable[[], None]) -> Callable[[], None]:
+    """Decorate a tool's `main`, so that a user's mistake gives one message and exit status 1."""
+
+    @functools.wraps(main)
+    def run() -> None:
+        os.environ.setdefault("GLOG_minloglevel", "2")  # Caffe's log of every layer it sets up.
+        try:
+            main()
+        except (InputError, OSError) as error:
+            sys.exit(f"{os.path.basename(sys.argv[0])}: error: {error}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+    return run
+
+
+def new_parser(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace existing output")
+
+
+def image_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not HEIGHTxWIDTH, such as 112x96")
+    return int(match[1]), int(match[2])
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
+
+
+def positive_float(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return float(text)
+
+
+def fraction(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number between 0 and 1")
+    return float(text)

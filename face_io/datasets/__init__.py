@@ -1,0 +1,42 @@
+"""Labelled faces with random access, from an LMDB, an h5 file, a list file or a folder."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from face_io.datasets.base import FaceSet
+from face_io.datasets.h5_faces import H5Faces
+from face_io.datasets.listed_faces import ListedFaces
+from face_io.datasets.lmdb_faces import LmdbFaces
+from face_io.errors import InputError
+from face_io.listing import LARGEST_LABEL, list_folder, read_list
+
+
+def open_faces(source: Path, root: Path | None = None) -> FaceSet:
+    """`root` is where a list file's paths start: by default, the list's own folder."""
+    faces: FaceSet
+    if not source.exists():
+        raise InputError(f"{source} does not exist. Make it with build_lmdb or build_h5.")
+    if (source / "data.mdb").is_file():
+        faces = LmdbFaces(source)
+    elif source.is_file() and h5py.is_hdf5(source):
+        faces = H5Faces(source)
+    else:
+        listing = (
+            list_folder(source) if source.is_dir() else read_list(source, root or source.parent)
+        )
+        faces = ListedFaces(source, listing)
+
+    labels = faces.labels
+    if not len(labels):
+        raise InputError(f"{source} holds no images")
+    wrong = labels[(labels < 0) | (labels > LARGEST_LABEL) | (labels != np.floor(labels))]
+    if len(wrong):
+        raise InputError(
+            f"{source} has the label {wrong[0]}, but labels must be whole numbers from 0 to "
+            f"{LARGEST_LABEL:,}. build_lmdb numbers people from 0."
+        )
+    return faces

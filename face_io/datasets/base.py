@@ -1,0 +1,83 @@
+"""What all kinds of face set share, and the small files that go with a built one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+import numpy as np
+
+from face_io.errors import InputError
+from face_io.images import Shape, describe_shape, shape_of
+
+NAMES, MEAN, SKIPPED = "names.txt", "mean.binaryproto", "skipped.txt"
+
+
+def companion(dataset: Path, name: str) -> Path:
+    """Inside an LMDB's folder, or beside an h5 file."""
+    return dataset / name if dataset.is_dir() else dataset.with_name(f"{dataset.name}.{name}")
+
+
+class FaceSet(ABC):
+    """It holds no open file when pickled, so that it can be sent to a loader process."""
+
+    source: Path
+    labels: np.ndarray
+    shape: Shape
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def classes(self) -> int:
+        """How many outputs a classifier needs."""
+        return int(self.labels.max()) + 1
+
+    @property
+    def names(self) -> list[str] | None:
+        """Who each label is, where that is recorded."""
+        file = companion(self.source, NAMES)
+        if not file.is_file():
+            return None
+        return file.read_text("utf-8", errors="surrogateescape").split("\n")[:-1]
+
+    def image(self, index: int) -> np.ndarray:
+        image, name = self._read(index)
+        if shape_of(image) != self.shape:
+            raise InputError(
+                f"{self.source}: {name} is {describe_shape(shape_of(image))}, but the first image "
+                f"is {describe_shape(self.shape)}. Make one size with build_lmdb --resize."
+            )
+        return image
+
+    @abstractmethod
+    def _read(self, index: int) -> tuple[np.ndarray, str]:
+        """An image, and what to call it in a message."""
+
+
+class Record(NamedTuple):
+    """One image on its way into a face set."""
+
+    path: str
+    label: int
+    planes: np.ndarray  # channels x height x width
+    encoded: bytes | None  # An image file's content, to be stored in place of the planes.
+
+
+class FaceWriter(ABC):
+    own_files: Sequence[str] = ()  # What a folder that this kind of writer made may hold.
+
+    @abstractmethod
+    def __init__(self, path: Path, final_path: Path) -> None:
+        """Write to `path`, which will be moved to `final_path`."""
+
+    @abstractmethod
+    def append(self, records: Sequence[Record]) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Complete the files, after the last record."""
+
+    @abstractmethod
+    def close(self) -> None: ...

@@ -1,0 +1,83 @@
+"""h5 files with `data` (N x C x H x W) and `label`, as Caffe's HDF5Data layer reads them."""
+
+from __future__ import annotations
+
+import math
+import os
+from pathlib import Path
+from typing import Any, Sequence
+
+import h5py
+import numpy as np
+
+from face_io.datasets.base import FaceSet, FaceWriter, Record, companion
+from face_io.errors import InputError
+from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5
+from face_io.text import write_lines
+
+HDF5_DATA_LIST = "txt"
+
+
+class H5Faces(FaceSet):
+    def __init__(self, source: Path) -> None:
+        self.source, self._path = source, source.resolve()
+        self._data: h5py.Dataset | None = None
+        with open_h5(source, "data", "label") as file:
+            shape, self.labels = file["data"].shape, np.ravel(file["label"])
+        if len(shape) != 4 or shape[0] != len(self.labels):
+            raise InputError(
+                f"{source} has data of shape {shape} and {len(self.labels)} labels. "
+                "It needs N x channels x height x width, and N labels."
+            )
+        self.shape = shape[1:]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_data": None}
+
+    def _read(self, index: int) -> tuple[np.ndarray, str]:
+        if self._data is None:
+            self._data = open_h5(self._path)["data"]
+        return self._data[index].transpose(1, 2, 0), f"row {index}"
+
+
+class H5Writer(FaceWriter):
+    """Also writes the list file that HDF5Data takes as its `source`."""
+
+    values_per_part = 2**31 - 1  # HDF5Data loads a whole dataset into one blob.
+
+    def __init__(self, path: Path, final_path: Path) -> None:
+        self._path, self._final_path = path, final_path
+        self._file = h5py.File(path, "w", libver=FORMATS_FOR_CAFFE)
+
+    def append(self, records: Sequence[Record]) -> None:
+        paths, labels, planes, _ = zip(*records)
+        append_rows(self._file, "data", np.stack(planes), rows_per_chunk=1)
+        append_rows(self._file, "label", np.array(labels, np.int32))
+        append_rows(
+            self._file, "paths", np.array(list(map(os.fsencode, paths)), h5py.string_dtype())
+        )
+
+    def finish(self) -> None:
+        count, *shape = self._file["data"].shape
+        rows = self.values_per_part // math.prod(shape)
+        names = [self._path.name]
+        if count > rows:
+            names = [
+                self._write_part(start, min(start + rows, count)) for start in range(0, count, rows)
+            ]
+        listed = (str(self._final_path.with_name(name)) for name in names)
+        write_lines(companion(self._path, HDF5_DATA_LIST), listed)
+
+    def _write_part(self, start: int, stop: int) -> str:
+        """A small file that shows some of the rows, without copying them."""
+        path = companion(self._path, f"from{start}.h5")
+        with h5py.File(path, "w", libver=FORMATS_FOR_CAFFE) as part:
+            for name in ("data", "label"):
+                whole = self._file[name]
+                view = h5py.VirtualLayout((stop - start, *whole.shape[1:]), whole.dtype)
+                view[:] = h5py.VirtualSource(self._path.name, name, whole.shape)[start:stop]
+                part.create_virtual_dataset(name, view)
+        return path.name
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,31 @@
+"""Faces read straight from their image files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from face_io.datasets.base import FaceSet
+from face_io.images import read_image, shape_of
+from face_io.listing import Listing
+
+
+class ListedFaces(FaceSet):
+    """Always in colour. A list's own labels are kept, so that two lists can agree on them."""
+
+    def __init__(self, source: Path, listing: Listing) -> None:
+        self.source, self._listing = source, listing
+        self._root = listing.root.resolve()
+        self.labels = listing.labels
+        if listing.numbered:
+            self.labels = np.array(listing.names, float)[listing.labels]
+        self.shape = shape_of(self._read(0)[0])
+
+    @property
+    def names(self) -> list[str] | None:
+        return None if self._listing.numbered else self._listing.names
+
+    def _read(self, index: int) -> tuple[np.ndarray, str]:
+        path = self._listing.paths[index]
+        return read_image(self._root / path), path

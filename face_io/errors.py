@@ -1,0 +1,14 @@
+"""The one exception for mistakes that a user can mend."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, line or layer, the value found and the remedy."""
+
+
+def first_few(items: Sequence[str], limit: int = 5) -> str:
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more

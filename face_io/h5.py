@@ -1,0 +1,36 @@
+"""Opening and growing h5 files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from face_io.errors import InputError
+
+FORMATS_FOR_CAFFE = ("earliest", "v110")  # Stock Caffe links to HDF5 1.10.
+
+
+def open_h5(path: Path, *needed: str) -> h5py.File:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file")
+    try:
+        file = h5py.File(path, "r")
+    except OSError as error:
+        raise InputError(f"{path} is not a whole h5 file: {error}") from None
+    missing = [name for name in needed if not isinstance(file.get(name), h5py.Dataset)]
+    if missing:
+        with file:
+            raise InputError(f"{path} has no dataset {missing[0]!r}; it holds {list(file)}")
+    return file
+
+
+def append_rows(file: h5py.File, name: str, rows: np.ndarray, rows_per_chunk: int = 256) -> None:
+    row = rows.shape[1:]
+    if name not in file:
+        chunk = (rows_per_chunk, *row)
+        file.create_dataset(name, (0, *row), rows.dtype, maxshape=(None, *row), chunks=chunk)
+    dataset = file[name]
+    dataset.resize(len(dataset) + len(rows), axis=0)
+    dataset[-len(rows) :] = rows

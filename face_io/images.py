@@ -1,0 +1,78 @@
+"""The one image loader. An image is height x width x channels, uint8, BGR or grey, and upright."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Tuple
+
+import numpy as np
+
+from face_io.errors import InputError
+from face_io.opencv import cv2
+
+Shape = Tuple[int, int, int]  # channels, height, width: the order of Caffe's blobs
+JPEG_START, PNG_START = b"\xff\xd8", b"\x89PNG"
+
+
+class UnreadableImage(InputError):
+    def __init__(self, name: object, reason: str) -> None:
+        super().__init__(f"{name}: {reason}")
+        self.reason = reason
+
+
+def shape_of(image: np.ndarray) -> Shape:
+    return image.shape[2], image.shape[0], image.shape[1]
+
+
+def describe_shape(shape: Tuple[int, ...]) -> str:
+    channels, height, width = shape
+    colours = {1: "grey", 3: "colour"}.get(channels, f"{channels}-channel")
+    return f"{height}x{width} {colours}"
+
+
+def read_content(path: str | Path) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError as error:
+        raise UnreadableImage(path, error.strerror or str(error)) from None
+
+
+def read_image(path: str | Path, gray: bool = False) -> np.ndarray:
+    return decode_image(read_content(path), os.fspath(path), gray)
+
+
+def decode_image(content: bytes, name: str, gray: bool | None = False) -> np.ndarray:
+    """Applies EXIF rotation, drops alpha and scales to 8 bits. gray=None keeps what is stored."""
+    if not content:
+        raise UnreadableImage(name, "the file is empty")
+    mode = {True: cv2.IMREAD_GRAYSCALE, False: cv2.IMREAD_COLOR, None: cv2.IMREAD_ANYCOLOR}[gray]
+    try:
+        image = cv2.imdecode(np.frombuffer(content, np.uint8), mode)
+    except cv2.error:
+        raise UnreadableImage(name, "too large to decode, or damaged") from None
+    if image is None:
+        raise UnreadableImage(name, "not an image, or cut off")
+    return np.atleast_3d(image)
+
+
+def decodes_plainly(content: bytes, image: np.ndarray) -> bool:
+    """Whether Caffe's Data layer, which neither rotates nor converts, would see `image` too."""
+    if not content.startswith((JPEG_START, PNG_START)):  # Every OpenCV build reads these two.
+        return False
+    plain = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    return plain is not None and np.array_equal(np.atleast_3d(plain), image)
+
+
+def encode_image(image: np.ndarray, lossless: bool) -> bytes:
+    """As PNG, or as JPEG of quality 95."""
+    return cv2.imencode(".png" if lossless else ".jpg", image)[1].tobytes()
+
+
+def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    if image.shape[:2] == size:
+        return image
+    shrinks = size[0] * size[1] < image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR  # Bilinear shrinking aliases.
+    return np.atleast_3d(cv2.resize(image, size[::-1], interpolation=method))

@@ -1,0 +1,1 @@
+"""Trained models: their definitions, their weights, and running them over images."""

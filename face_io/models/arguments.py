@@ -1,0 +1,53 @@
+"""The flags of every tool that runs a model."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from face_io import cli
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """Settings left at None come from the deploy file."""
+
+    model: Path
+    weights: Path
+    blob: str | None = None
+    mean: tuple[float, ...] | None = None
+    scale: float | None = None
+    rgb: bool | None = None
+    precision: str = "float32"
+    gpu: int | None = None
+    batch_size: int | None = None
+
+    @classmethod
+    def from_arguments(cls, arguments: argparse.Namespace) -> ModelChoice:
+        return cls(**{field.name: getattr(arguments, field.name) for field in fields(cls)})
+
+
+def _means(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 127.5 or 104,117,123") from None
+
+
+def add_model_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
+    add = parser.add_argument_group(
+        "the model",
+        "Nets made by make_prototxt carry their preprocessing. For others, the default is BGR, "
+        "(x - 127.5) / 128.",
+    ).add_argument
+    add("--model", type=Path, required=required, help="the deploy prototxt")
+    add("--weights", type=Path, required=required, help="the caffemodel")
+    add("--images", type=Path, required=required, metavar="ROOT", help="a folder of aligned faces")
+    add("--blob", help="the feature blob (default: the net's output)")
+    add("--rgb", action="store_const", const=True, help="feed RGB in place of BGR")
+    add("--mean", type=_means, metavar="M", help="subtracted from pixels: one value, or a,b,c")
+    add("--scale", type=cli.positive_float, metavar="S", help="multiplies pixels after the mean")
+    add("--precision", choices=["float32", "bf16"], default="float32", help="bf16: engine only")
+    add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
+    add("--batch-size", type=cli.positive_int, metavar="N", help="default: 8, or 128 on a GPU")
