@@ -1,0 +1,20 @@
+"""Python layers that run on stock Caffe and on our engine alike.
+
+A prototxt names each as `module: "caffe_layers" layer: "NAME"`, wherever its file lies.
+"""
+
+import importlib
+
+_MODULES = {
+    "FaceData": "data.layer",
+    "CenterLoss": "losses.center",
+    "TripletLoss": "losses.triplet",
+    "L2Normalize": "normalize",
+}
+
+
+def __getattr__(name: str) -> type:
+    # On demand, so that the maths and the loader processes can do without Caffe.
+    if name not in _MODULES:
+        raise AttributeError(f"caffe_layers has no layer {name!r}; it has {', '.join(_MODULES)}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

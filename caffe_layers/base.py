@@ -1,0 +1,122 @@
+"""What our layers share: options, errors that get seen, and blobs as arrays.
+
+Stock Caffe's blobs give NumPy arrays. The engine's give tensors on its device, with no copy.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+import traceback
+from datetime import datetime
+from typing import Any, Callable, ClassVar, Sequence
+
+from array_api_compat import array_namespace
+
+import caffe
+from caffe_layers.maths import Array
+from caffe_layers.options import parse_options
+from face_io.errors import InputError
+
+Blob = Any
+Blobs = Sequence[Blob]
+
+_EngineError = getattr(caffe, "CaffeError", None)
+
+
+def data(blob: Blob) -> Array:
+    """Fetch it anew in every call: stock Caffe moves memory. Do not change it in place."""
+    return blob.data_tensor.float() if _EngineError else blob.data
+
+
+def diff(blob: Blob) -> Array:
+    """A parameter's diff may be added to in place, and must then be given to `set_diff`."""
+    return blob.diff_tensor.float() if _EngineError else blob.diff
+
+
+def set_data(blob: Blob, value: Array) -> None:
+    if _EngineError:
+        blob.data_tensor = value
+    else:
+        blob.data[...] = value.reshape(blob.data.shape)
+
+
+def set_diff(blob: Blob, value: Array) -> None:
+    if _EngineError:
+        blob.diff_tensor = value
+    else:
+        blob.diff[...] = value.reshape(blob.diff.shape)
+
+
+def rows(array: Array) -> Array:
+    """One row per sample."""
+    return array.reshape(array.shape[0], -1)
+
+
+def class_indices(blob: Blob, classes: int) -> Array:
+    """Labels as indices. Unchecked, a negative one would quietly count from the end."""
+    labels = data(blob).reshape(-1)
+    xp = array_namespace(labels)
+    valid = (labels >= 0) & (labels < classes)
+    if not xp.all(valid):
+        raise InputError(
+            f"got label {float(labels[~valid][0]):g}, but has {classes} classes. "
+            f"Labels must run from 0 to {classes - 1}: renumber them, or raise `classes`."
+        )
+    return xp.astype(labels, xp.int64)
+
+
+def log(severity: str, message: str) -> None:
+    """In glog's form ("I", "W" or "F"), and flushed: the stock binary never finalises Python."""
+    if "IWEF".index(severity) >= int(os.environ.get("GLOG_minloglevel") or 0):  # noqa: SIM112
+        prefix = f"{severity}{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5} caffe_layers:0]"
+        print(prefix, message, file=sys.stderr, flush=True)
+
+
+def _reporting(method: Callable[..., None]) -> Callable[..., None]:
+    """The stock binary aborts on an exception without showing it, so it is shown here."""
+
+    @functools.wraps(method)
+    def wrapped(self: FaceLayer, *arguments: Any) -> None:
+        try:
+            method(self, *arguments)
+        except (InputError, OSError) as error:
+            if _EngineError:
+                raise _EngineError(f"{type(self).__name__}: {error}") from None
+            log("F", f"{type(self).__name__}: {error}")
+            raise
+        except Exception:
+            if not _EngineError:
+                log("F", traceback.format_exc())
+            raise
+
+    return wrapped
+
+
+class FaceLayer(caffe.Layer):
+    """Subclasses name their blobs and options, and put their own set-up in `prepare`."""
+
+    bottoms: ClassVar[tuple[str, ...]] = ()
+    tops: ClassVar[tuple[str, ...]] = ()
+    optional_tops: ClassVar[tuple[str, ...]] = ()
+    options_type: ClassVar[type]
+    options: Any
+
+    def __init_subclass__(cls) -> None:
+        for name in ("reshape", "forward", "backward"):
+            if name in vars(cls):
+                setattr(cls, name, _reporting(vars(cls)[name]))
+
+    @_reporting
+    def setup(self, bottom: Blobs, top: Blobs) -> None:
+        if len(bottom) != len(self.bottoms):
+            raise InputError(f"has {len(bottom)} bottoms, but takes {list(self.bottoms)}")
+        if not 0 <= len(top) - len(self.tops) <= len(self.optional_tops):
+            optional = f", then any of {list(self.optional_tops)}" if self.optional_tops else ""
+            raise InputError(f"has {len(top)} tops, but gives {list(self.tops)}{optional}")
+        self.options = parse_options(self.param_str, self.options_type)
+        self.prepare(bottom, top)
+
+    def prepare(self, bottom: Blobs, top: Blobs) -> None:
+        """Runs once. Saved and shared parameter values arrive only afterwards."""

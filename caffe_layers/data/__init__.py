@@ -1,0 +1,1 @@
+"""Batches of faces, prepared in other processes."""

@@ -1,0 +1,138 @@
+"""The FaceData layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional, Sequence, Tuple
+
+import numpy as np
+
+import caffe
+from caffe_layers.base import Blobs, FaceLayer, log, set_data
+from caffe_layers.data.batches import FaceBatches
+from caffe_layers.data.loader import BatchLoader
+from caffe_layers.data.sampling import ImageSampler, PeopleSampler, Sampler
+from caffe_layers.options import require_at_least
+from data_prep.jitter import Jitter
+from face_io.datasets import open_faces
+from face_io.datasets.base import FaceSet
+from face_io.errors import InputError
+from face_io.images import describe_shape
+from face_io.parallel import core_count
+from face_io.preprocessing import Preprocessing
+
+_STEP_BASE = 1 << 20  # The step is kept as two digits, since float32 stops counting at 2^24.
+_REMAKE = "Write prototxts for this data with make_prototxt: tools/make_prototxt.py RECIPE --data"
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    source: str
+    batch_size: int
+    root: Optional[str] = None
+    images_per_person: Optional[int] = None
+    shuffle: Optional[bool] = None
+    flip: bool = False
+    jitter: Jitter = Jitter()  # noqa: RUF009 (it is frozen)
+    mean: Tuple[float, ...] = Preprocessing.mean
+    scale: float = Preprocessing.scale
+    seed: int = 0
+    workers: Optional[int] = None
+    classes: Optional[int] = None
+    shape: Optional[Tuple[int, ...]] = None
+
+    def __post_init__(self) -> None:
+        require_at_least(1, batch_size=self.batch_size, images_per_person=self.images_per_person)
+        require_at_least(0, seed=self.seed, workers=self.workers)
+        if self.batch_size % (self.images_per_person or 1):
+            raise InputError(f"batch_size {self.batch_size} is no multiple of images_per_person")
+        if self.shape is not None and len(self.shape) != 3:
+            raise InputError(f"shape is {list(self.shape)}; give [channels, height, width]")
+
+
+class FaceData(FaceLayer):
+    """Tops: images (N x C x H x W, preprocessed) and labels (N).
+
+    In TRAIN it has one blob, which counts batches so that a snapshot resumes exactly. Give it
+    `param { lr_mult: 0 }`, and a name that the TEST layer does not have.
+    """
+
+    tops = ("data", "label")
+    options_type = DataOptions
+    options: DataOptions
+
+    def prepare(self, bottom: Blobs, top: Blobs) -> None:
+        options = self.options
+        faces = open_faces(Path(options.source), Path(options.root) if options.root else None)
+        self._check_fit(faces)
+        first_row = caffe.solver_rank() * options.batch_size
+        batches = FaceBatches(
+            faces,
+            self._sampler(faces, options.batch_size * caffe.solver_count()),
+            range(first_row, first_row + options.batch_size),
+            options.flip,
+            options.jitter,
+            Preprocessing(options.mean, options.scale),
+            options.seed,
+        )
+        default_workers = min(8, max(1, core_count() // 2))
+        self._loader = BatchLoader(
+            batches, default_workers if options.workers is None else options.workers
+        )
+        for blob, shape in zip(top, batches.shapes):
+            blob.reshape(*map(int, shape))
+        self._test_step = 0
+        if self.phase == caffe.TRAIN:
+            self.blobs.add_blob(2)
+        kind = describe_shape(faces.shape)
+        log("I", f"{options.source}: {len(faces):,} images, {kind}, in {faces.classes:,} classes")
+
+    def _check_fit(self, faces: FaceSet) -> None:
+        options, source = self.options, self.options.source
+        if options.shape and options.shape != faces.shape:
+            raise InputError(
+                f"{source} holds {describe_shape(faces.shape)} images, but this net is for "
+                f"{describe_shape(options.shape)}. {_REMAKE} {source}"
+            )
+        if options.classes and faces.classes > options.classes:
+            raise InputError(
+                f"{source} has labels up to {faces.classes - 1}, but this net is for "
+                f"{options.classes} classes. {_REMAKE} {source}"
+            )
+        if len(options.mean) not in (1, faces.shape[0]):
+            raise InputError(f"give mean one value, or {faces.shape[0]}: one for each channel")
+
+    def _sampler(self, faces: FaceSet, size: int) -> Sampler:
+        options, each = self.options, self.options.images_per_person
+        if not each:
+            shuffle = self.phase == caffe.TRAIN if options.shuffle is None else options.shuffle
+            return ImageSampler(len(faces), size, options.seed, shuffle)
+        sampler = PeopleSampler(faces.labels, size // each, each, options.seed)
+        left_out = len(np.unique(faces.labels)) - len(sampler.groups)
+        if left_out:
+            log("W", f"{options.source}: {left_out:,} people have one image only, and are left out")
+        return sampler
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        pass
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        for blob, values in zip(top, self._loader.batch(self._next_step())):
+            set_data(blob, values)
+
+    def _next_step(self) -> int:
+        if self.phase != caffe.TRAIN:
+            self._test_step += 1
+            return self._test_step - 1
+        counter = self.blobs[0].data
+        step = int(counter[0]) * _STEP_BASE + int(counter[1])
+        counter[:] = divmod(step + 1, _STEP_BASE)
+        return step
+
+    def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
+        pass
+
+    def close(self) -> None:
+        """Stop the loader processes now. They stop by themselves when the program ends."""
+        self._loader.close()

@@ -1,0 +1,48 @@
+"""What losses over features and labels share."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import caffe
+from caffe_layers.base import Blobs, FaceLayer, diff, log, set_data, set_diff
+from caffe_layers.maths import Array
+from face_io.errors import InputError
+
+
+class FeatureLoss(FaceLayer):
+    """Caffe gives a Python layer no default `loss_weight`: the prototxt must state one."""
+
+    bottoms = ("features", "labels")
+    tops = ("loss",)
+    _weight_checked = False
+
+    def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
+        """The tops' values, loss first, and the loss's gradient for the features."""
+        raise NotImplementedError
+
+    def update_parameters(self) -> None:
+        """Add to the diffs of the layer's own blobs."""
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        if bottom[1].count != bottom[0].shape[0]:
+            raise InputError(
+                f"needs one label for each of its {bottom[0].shape[0]} features, but gets "
+                f"{bottom[1].count}. Its bottoms are the features, then the labels."
+            )
+        for blob in top:
+            blob.reshape()
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        values, self._gradient = self.evaluate(bottom)
+        for blob, value in zip(top, values):
+            set_data(blob, value)
+        if self.phase == caffe.TRAIN and not self._weight_checked:
+            self._weight_checked = True
+            if float(diff(top[0])) == 0:
+                log("W", f"{type(self).__name__} has no loss_weight, so it trains nothing itself")
+
+    def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
+        if propagate_down[0]:
+            set_diff(bottom[0], self._gradient * diff(top[0]))
+        self.update_parameters()
