@@ -1,0 +1,1 @@
+"""Features, fusion, scoring and the verification protocols."""

@@ -1,0 +1,1 @@
+"""Net and solver builders for the training recipes."""

@@ -1,0 +1,135 @@
+"""The whole workflow in a minute, through the real commands."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Sequence
+
+import numpy as np
+
+from data_prep.synthetic import write_faces
+from face_eval.pairs import write_random_pairs
+from face_io.errors import InputError
+from face_io.images import UnreadableImage, read_image
+from face_io.listing import Listing, indices_by_label, list_folder
+from face_io.text import write_lines
+from face_train.prototxts import DEPLOY, SOLVER, final_weights
+
+_MARKER = "made-by-facecaffe-demo"
+_MOST_PEOPLE, _MOST_IMAGES_EACH, _MOST_HELD_OUT = 1000, 20, 100
+
+
+def run_demo(tools: Path, folder: Path, faces: Path | None, steps: int) -> None:
+    listing = (
+        list_folder(faces) if faces else None
+    )  # A bad folder fails before anything is cleared.
+    _clear(folder, faces)
+    if listing is None:
+        print("Drawing synthetic faces: cartoons, not real people.", flush=True)
+        write_faces(folder / "faces", people=250, images_each=10)
+        listing = list_folder(folder / "faces")
+    train_list, pairs = folder / "train.txt", folder / "pairs.txt"
+    _hold_people_out(listing, train_list, pairs)
+
+    def tool(name: str, *arguments: object) -> None:
+        _run(["facecaffe", name], [sys.executable, str(tools / f"{name}.py")], arguments)
+
+    database, recipe = folder / "train_lmdb", folder / "center"
+    tool("build_lmdb", listing.root, database, "--list", train_list, "--resize", "56x48")
+    tool(
+        *("make_prototxt", "center", "--data", database, "--out", recipe),
+        *("--net", "small", "--max-iter", steps, "--batch-size", 64),
+    )
+    _run(["caffe"], [_caffe_command()], ["train", "-solver", recipe / SOLVER])
+    tool(
+        *("lfw_eval", "--pairs", pairs, "--images", listing.root, "--model", recipe / DEPLOY),
+        *(
+            "--weights",
+            final_weights(recipe, steps),
+            "--fusion",
+            "original",
+            "concat",
+            "add",
+            "max",
+        ),
+    )
+    if not faces:
+        print("\nThese faces are synthetic. The score shows that the pipeline works, no more.")
+
+
+def _clear(folder: Path, faces: Path | None) -> None:
+    if faces and folder.resolve() in [faces.resolve(), *faces.resolve().parents]:
+        raise InputError(
+            f"{faces} lies inside {folder}, which the demo clears. Give another --out."
+        )
+    if (folder / _MARKER).exists():
+        shutil.rmtree(folder)
+    elif folder.exists() and os.listdir(folder):
+        raise InputError(f"{folder} holds files that are not the demo's. Give another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARKER).write_text("Each run of the demo deletes this folder and makes it anew.\n")
+
+
+def _hold_people_out(listing: Listing, train_list: Path, pairs: Path) -> None:
+    random = np.random.default_rng(0)
+    people = [
+        random.permutation(own)[:_MOST_IMAGES_EACH] for own in indices_by_label(listing.labels)
+    ]
+    people = [people[index] for index in random.permutation(len(people))]
+    repeated = [index for index, own in enumerate(people) if len(own) > 1]
+    chosen = set(repeated[: min(max(2, len(repeated) // 5), _MOST_HELD_OUT)])
+    training = [own for index, own in enumerate(people) if index not in chosen][:_MOST_PEOPLE]
+    candidates = [image for index in sorted(chosen) for image in people[index]]
+    held_out = [image for image in candidates if _is_readable(listing, image)]
+    counts = np.unique(listing.labels[held_out], return_counts=True)[1]
+    if len(training) < 2 or len(counts) < 2 or np.sum(counts * (counts - 1) // 2) < 5:
+        raise InputError(
+            f"{listing.root} has too few faces to hold some out. The demo needs about four people "
+            "with three images each, in a folder per person."
+        )
+    lines = [f"{listing.paths[i]} {listing.labels[i]}" for own in training for i in own]
+    write_lines(train_list, lines)
+    paths = [listing.paths[image] for image in held_out]
+    write_random_pairs(pairs, paths, listing.labels[held_out], per_kind=500, seed=0)
+    print(
+        f"Of {len(listing.paths):,} images of {len(people):,} people, {len(lines):,} of "
+        f"{len(training):,} people train the net, and {len(held_out):,} of {len(counts):,} other "
+        "people make the pairs.",
+        flush=True,
+    )
+
+
+def _is_readable(listing: Listing, index: int) -> bool:
+    try:
+        read_image(listing.root / listing.paths[index])
+    except UnreadableImage as error:
+        print(f"Left out of the pairs: {error}")
+        return False
+    return True
+
+
+def _caffe_command() -> str:
+    """The one that belongs to this Python, if there is one."""
+    found = shutil.which("caffe", path=os.path.dirname(sys.executable)) or shutil.which("caffe")
+    if not found:
+        raise InputError("there is no `caffe` command. Run `make demo`, or `pip install .` first.")
+    return found
+
+
+def _run(shown: list[str], program: list[str], arguments: Sequence[object]) -> None:
+    words = list(map(str, arguments))
+    print(f"\n$ {shlex.join(shown + words)}", flush=True)
+    environment = {**os.environ, "GLOG_minloglevel": "0"} if shown == ["caffe"] else None
+    log = subprocess.PIPE if environment else None
+    with subprocess.Popen(program + words, env=environment, stderr=log, text=True) as process:
+        for line in process.stderr or ():  # Of Caffe's long log, only the loss and any trouble.
+            if re.search(r"\] Iteration.*loss = ", line) or not line.startswith("I"):
+                print(line.partition("] ")[2] or line, end="", flush=True)
+    if process.returncode:
+        raise InputError(f"`{' '.join(shown)}` failed; its message is above")

@@ -1,0 +1,1 @@
+"""The recipes at their published settings, one folder each."""

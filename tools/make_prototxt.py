@@ -1,0 +1,44 @@
+"""Write the solver, train_val and deploy prototxts of a recipe, fitted to your data.
+
+The class count and image size come from the data. Snapshots will go into DIR too.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+from face_train.settings import NETS, RECIPES
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add("recipe", choices=RECIPES)
+    add("--data", type=Path, required=True, metavar="DB", help="an LMDB, h5 file, list or folder")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--val", type=Path, metavar="DB", help="validation data: adds a TEST net with accuracy")
+    add("--root", type=Path, help="where a list file's paths start (default: its own folder)")
+    add("--net", choices=NETS, default="resnet", help="Face-ResNet (default), or a net for CPUs")
+    add("--max-iter", type=cli.positive_int, metavar="N", help="the rate's drops move with it")
+    add("--batch-size", type=cli.positive_int, metavar="N", help="a smaller one lowers the rate")
+    add("--lr", type=cli.positive_float, metavar="RATE", help="the first learning rate")
+    add("--dropout", type=cli.fraction, metavar="RATIO", help="on the feature (default: none)")
+    add("--jitter", action="store_const", const=True, help="the default for the small net")
+    add("--no-jitter", dest="jitter", action="store_const", const=False, help="flip only")
+    add("--finetune", type=Path, metavar="W", help="start from this caffemodel, with new people")
+    add("--seed", type=cli.whole_number, default=0, help="of the weights and the batches (0)")
+    cli.add_force(parser)
+    arguments = parser.parse_args()
+
+    from face_train.tailoring import Request, write_recipe
+
+    print(write_recipe(Request(**vars(arguments))))
+
+
+if __name__ == "__main__":
+    main()
