@@ -39,6 +39,7 @@ setup(
         "dev": [
             "import-linter",
             "mypy",
+            "pillow",
             "pytest",
             "ruff",
             "types-protobuf",

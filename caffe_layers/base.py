@@ -80,7 +80,8 @@ def _reporting(method: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(method)
     def wrapped(self: FaceLayer, *arguments: Any) -> None:
         try:
-            method(self, *arguments)
+            # Stock Caffe's vectors of blobs can be indexed, but not iterated.
+            method(self, *([vector[i] for i in range(len(vector))] for vector in arguments))
         except (InputError, OSError) as error:
             if _EngineError:
                 raise _EngineError(f"{type(self).__name__}: {error}") from None

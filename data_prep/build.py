@@ -93,7 +93,7 @@ class _Builder:
         self.names = [listing.names[label] for label in kept]
         self.labels = np.searchsorted(kept, listing.labels)
         self.first_path = listing.paths[self.anchors[0]]
-        self.report.shape = self._load(self.anchors[0]).planes.shape  # type: ignore[assignment]
+        self.report.shape = self._load(self.anchors[0]).planes.shape
         self.report.people, self.report.people_dropped = len(kept), len(people) - len(kept)
 
     def _find_anchors(self, people: Sequence[np.ndarray]) -> list[int]:

@@ -113,7 +113,7 @@ def draw_face(person: Person, random: np.random.Generator) -> Face:
     warp = cv2.getRotationMatrix2D(
         (WIDTH / 2, HEIGHT / 2), random.uniform(-6, 6), random.uniform(0.94, 1.06)
     )
-    warp[:, 2] += random.uniform(-2, 2, 2)
+    warp[:, 2] = warp[:, 2] + random.uniform(-2, 2, 2)
     image = cv2.warpAffine(canvas.image, warp, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REPLICATE)
     shading = 1 + 0.35 * (light - 1) * np.linspace(-1, 1, WIDTH)[:, None]
     lit = image * shading * random.uniform(0.7, 1.1) * random.uniform(0.92, 1.08, 3)

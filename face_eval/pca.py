@@ -25,7 +25,7 @@ class CentredPca:
     ) -> dict[int | None, np.ndarray]:
         """The score of each pair of rows, for each size. None stands for centring alone."""
         centred = features - self.mean_
-        scores = {}
+        scores: dict[int | None, np.ndarray] = {}
         if None in sizes:
             scores[None] = _cosine(_products(centred, members))
         cuts = sorted({size for size in sizes if size})

@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 import numpy as np
 
@@ -102,12 +102,12 @@ def read_list(file: Path, root: Path) -> Listing:
         labels.extend([int(match["label"])] if match else [])
     if not paths:
         raise InputError(f"{file} lists no images")
-    people = labels or [person_of(path) for path in paths]
-    return Listing(root, paths, *_number(people), numbered=bool(labels))
+    people = _number(labels or [person_of(path) for path in paths])
+    return Listing(root, paths, *people, numbered=bool(labels))
 
 
-def _number(people: Sequence[str] | Sequence[int]) -> tuple[np.ndarray, list[str]]:
-    labels = {person: label for label, person in enumerate(sorted(set(people)))}  # type: ignore[type-var]
+def _number(people: Sequence[Any]) -> tuple[np.ndarray, list[str]]:
+    labels = {person: label for label, person in enumerate(sorted(set(people)))}
     return np.array([labels[person] for person in people], np.int32), list(map(str, labels))
 
 

@@ -71,7 +71,7 @@ def small_net(net: NetSpec, x: Top, shape: Shape) -> Top:
     factor = -(-max(shape[1:]) // 64)
     if factor > 1:
         x = net.shrunk = L.Pooling(x, pool=P.Pooling.AVE, kernel_size=factor, stride=factor)
-    layers = [(24, 1), (48, 2), (48, 1), (96, 2), (96, 1), (128, 2)]
+    layers = [(32, 2), (32, 1), (64, 2), (64, 1), (128, 2), (128, 1)]
     for number, (channels, stride) in enumerate(layers, 1):
         options = {"num_output": channels, "kernel_size": 3, "stride": stride, "pad": 1}
         x = L.Convolution(x, **options, bias_term=False, weight_filler={"type": "msra"})

@@ -51,6 +51,8 @@ def _solver(nets: Nets, folder: Path, test_batches: int) -> caffe_pb2.SolverPara
     )
     if test_batches:
         solver.test_iter.append(test_batches)
-        solver.test_interval = min(interval, settings.max_iter)
+        # Caffe tests the final weights only if the interval divides max_iter.
+        fitting = (n for n in range(interval, interval // 4, -1) if settings.max_iter % n == 0)
+        solver.test_interval = next(fitting, settings.max_iter)
         solver.test_initialization = False
     return solver

@@ -26,7 +26,7 @@ class Settings:
 _BY_NET = {
     # caffe-face's published solver and loss weight.
     "resnet": Settings("", "resnet", 256, 28_000, 0.1, 0.0005, (16 / 28, 24 / 28), 0.008, False),
-    "small": Settings("", "small", 128, 4_000, 0.1, 0.0005, (0.6, 0.85), 0.008, True),
+    "small": Settings("", "small", 128, 4_000, 0.1, 0.005, (0.6, 0.85), 0.008, True),
 }
 NETS = tuple(_BY_NET)
 

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from data_prep.arguments import BuildSettings
+from data_prep.build import build
+from data_prep.synthetic import write_faces
+from face_io.datasets.lmdb_faces import LmdbWriter
 from tests.support.caffes import ENGINE, STOCK
 
 
@@ -39,3 +43,20 @@ def real_data(request):
     if not folder or not Path(folder).is_dir():
         _missing(request, "needs the real data: set FACECAFFE_DATA (see docs/contributing.md)")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def faces(tmp_path_factory):
+    """Twelve drawn people with six images each. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("faces")
+    write_faces(folder, people=12, images_each=6)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small_lmdbs(tmp_path_factory, faces):
+    """A training set and a validation set of those faces, at 56x48."""
+    folder = tmp_path_factory.mktemp("lmdbs")
+    train, val = folder / "train", folder / "val"
+    build(BuildSettings(faces, train, resize=(56, 48), val=val, val_fraction=0.3), LmdbWriter)
+    return train, val

@@ -27,7 +27,8 @@ def triplet_loss(
     xp, size = array_namespace(x), x.shape[0]
     x = x - x.mean(0)  # Distances stay the same, and lose less to cancellation.
     squares, index = (x * x).sum(1), xp.arange(size, device=device(x))
-    gradient, sums = xp.zeros_like(x), 0
+    gradient = xp.zeros_like(x)
+    sums: Array = 0
     step = max(1, _DISTANCES_PER_BLOCK // size)
     for block in (slice(start, start + step) for start in range(0, size, step)):
         distances = abs(squares[block, None] + squares - 2 * (x[block] @ x.T))
@@ -53,7 +54,7 @@ def triplet_loss(
     def share(part: Array, whole: Array) -> Array:
         return part / (whole + (whole == 0))
 
-    total, active, candidates, right, judged, near, positives, far, negatives = sums  # type: ignore[misc]
+    total, active, candidates, right, judged, near, positives, far, negatives = sums
     report = TripletReport(
         share(total + margin * active, active),
         share(right, judged),

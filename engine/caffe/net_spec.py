@@ -16,7 +16,7 @@ from caffe.proto import caffe_pb2
 _OPTIONS_FIELD = {
     field.message_type.name.removesuffix("Parameter"): field.name
     for field in caffe_pb2.LayerParameter.DESCRIPTOR.fields
-    if field.name.endswith("_param")
+    if field.message_type and field.name.endswith("_param")
 }
 
 
@@ -131,7 +131,8 @@ class NetSpec:
     def __delitem__(self, name: str) -> None:
         del self.tops[name]
 
-    __setattr__ = __setitem__
+    def __setattr__(self, name: str, top: Top | Function) -> None:
+        self[name] = top
 
     def __getattr__(self, name: str) -> Any:
         try:

@@ -77,7 +77,9 @@ class LmdbFaces(FaceSet):
             gray = gray if gray is None else self.shape[0] == 1
             return decode_image(datum.data, f"{self.source}: {name}", gray), name
         shape = datum.channels, datum.height, datum.width
-        values = np.frombuffer(datum.data, np.uint8) if datum.data else np.float32(datum.float_data)  # type: ignore[arg-type]
+        values: np.ndarray = np.frombuffer(datum.data, np.uint8)
+        if not datum.data:
+            values = np.array(datum.float_data, np.float32)
         if not values.size or values.size != shape[0] * shape[1] * shape[2]:
             raise InputError(f"{self.source}: {name} holds {values.size} values for shape {shape}")
         return values.reshape(shape).transpose(1, 2, 0), name

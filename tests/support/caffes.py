@@ -56,6 +56,7 @@ STOCK = Caffe("stock", Path(os.environ.get("FACECAFFE_STOCK", CHECKOUT / ".stock
 
 
 def _answer(path):
+    os.environ["GLOG_minloglevel"] = "2"  # noqa: SIM112
     function, args = pickle.loads(Path(path).read_bytes())
     _save(path, function(*args))
 

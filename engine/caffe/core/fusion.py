@@ -96,7 +96,7 @@ class FoldedConvolution(Step):
         node = self.nodes[0]
         node.reshape()
         (x,) = self.convolution.cast([node.bottom[0].data_tensor])
-        node.top[0].data_tensor = self.convolution.compute(x, *self._folded)
+        (node.top[0].data_tensor,) = self.convolution.compute(x, *self._folded)
 
     def _fold(self) -> list[Tensor]:
         weight, *bias = (blob.data_tensor for blob in self.convolution.blobs)

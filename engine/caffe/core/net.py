@@ -26,20 +26,19 @@ class Net:
     def __init__(
         self,
         network_file: FileName,
-        *args: FileName | int,
-        phase: int | None = None,
-        level: int = 0,
+        phase: int | FileName,
+        level: int | None = None,
         stages: Sequence[str] | None = None,
         weights: FileName | None = None,
     ) -> None:
-        rest = list(args)
-        if rest and not isinstance(rest[0], int):
-            weights = rest.pop(0)  # type: ignore[assignment]
-        phase, level, stages, weights = *rest, *(phase, level, stages, weights)[len(rest) :]  # type: ignore[assignment]
+        if not isinstance(phase, int) and level is not None:
+            weights, phase, level = phase, level, None
         if phase not in (TRAIN, TEST):
             raise TypeError("Net needs a phase: caffe.TRAIN or caffe.TEST")
         definition = prototxt.read_net(network_file)
-        definition.state.MergeFrom(type(definition.state)(phase=phase, level=level, stage=stages))  # type: ignore[arg-type]
+        definition.state.phase = TRAIN if phase == TRAIN else TEST
+        definition.state.level = level or 0
+        definition.state.stage.extend(stages or ())
         with located(str(network_file)):
             self._build(definition)
         if weights is not None:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
-from caffe.native.base import Gradients, NativeLayer, register
+from caffe.native.base import Gradients, NativeLayer, canonical_axis, register
 from caffe.native.fillers import constant
 from caffe.proto.caffe_pb2 import TEST
 
@@ -26,7 +26,7 @@ class BatchNorm(NativeLayer):
         self.uses_stored_statistics = (
             options.use_global_stats if options.HasField("use_global_stats") else self.phase == TEST
         )
-        self.channels = (*shapes[0], 1)[1]
+        self.channels = shapes[0][canonical_axis(1, shapes[0])]
         for size in (self.channels, self.channels, 1):
             self.add_parameter([size], constant(0))
         # The solver must leave the statistics alone, whatever an old prototxt says.
@@ -36,7 +36,7 @@ class BatchNorm(NativeLayer):
             param.lr_mult = 0
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
-        if (*shapes[0], 1)[1] != self.channels:
+        if shapes[0][1:2] != (self.channels,):
             raise CaffeError(f"is set up for {self.channels} channels, but gets {shapes[0]}")
         return shapes
 
@@ -52,7 +52,6 @@ class BatchNorm(NativeLayer):
         self, x: Tensor, weight: Tensor | None = None, bias: Tensor | None = None
     ) -> Tensor:
         """The forward pass, optionally with the affine part of a following Scale."""
-        x = x.unsqueeze(1) if x.ndim == 1 else x
         if self.uses_stored_statistics:
             mean, variance = self.stored_statistics()
             y = torch.native_batch_norm(x, weight, bias, mean, variance, False, 0, self.eps)[0]
@@ -85,6 +84,6 @@ class BatchNorm(NativeLayer):
         """For the bottom, and for the weight and bias that `normalize` was given."""
         x, mean, variance, inverse_std = self.inputs
         return torch.ops.aten.native_batch_norm_backward(
-            *(dy.to(x.dtype).reshape(x.shape), x, weight, mean, variance, mean, inverse_std),
+            *(dy.to(x.dtype), x, weight, mean, variance, mean, inverse_std),
             *(not self.uses_stored_statistics, self.eps, [*wanted, False, False][:3]),
         )

@@ -113,13 +113,12 @@ class Convolution(NativeLayer):
             raise CaffeError(f"has weights for {self.channels} channels, but its bottom is {shape}")
         return [(*shape[:axis], self.outputs, *size)] * len(shapes)
 
-    def compute(self, *inputs: Tensor) -> Tensor | list[Tensor]:
+    def compute(self, *inputs: Tensor) -> list[Tensor]:
         weight, bias = (*inputs[self.bottoms :], None)[:2]
-        tops = [
+        return [
             torch.ops.aten.convolution(self.geometry.as_batch(x), weight, bias, *self._arguments)
             for x in inputs[: self.bottoms]
         ]
-        return tops[0] if self.bottoms == 1 else tops
 
     def gradients(self, *top_diffs: Tensor) -> Gradients:
         weight = self.inputs[self.bottoms]

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+FACECAFFE_STOCK ?= $(CURDIR)/.stock-caffe
+export FACECAFFE_STOCK
+
+.PHONY: demo install test lint stock-caffe prototxt proto
+
+# FACES reaches the command through the environment, so that any folder name stays one word.
+demo: $(VENV)/installed
+	$(BIN)/facecaffe demo $(if $(value FACES),--faces "$$FACES")
+
+install: $(VENV)/installed
+	@echo "Installed. To use it:  source $(BIN)/activate"
+
+test: $(VENV)/installed-dev
+	$(BIN)/python -m pytest $(TEST_FLAGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	PYTHONPATH=. $(BIN)/lint-imports
+
+stock-caffe:
+	scripts/install-stock-caffe "$$FACECAFFE_STOCK"
+	@echo "BVLC Caffe 1.0 is installed, and \`make test\` will use it. To use it yourself:"
+	@echo "    source $$FACECAFFE_STOCK/activate"
+	@echo "    caffe train -solver ...      # and: python tools/lfw_eval.py ..."
+
+prototxt: $(VENV)/installed
+	$(BIN)/python -m face_train.published
+
+# An old compiler on purpose: its output loads under every protobuf from 4.25 on.
+proto:
+	$(PYTHON) -m venv build/protoc
+	build/protoc/bin/pip install --quiet grpcio-tools==1.62.3
+	build/protoc/bin/python -m grpc_tools.protoc -Iengine --python_out=engine --pyi_out=engine \
+		engine/caffe/proto/*.proto
+
+$(VENV)/installed: setup.py requirements-stock.txt constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --no-compile --editable .
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(PIP) --editable '.[dev]'
+	touch $@

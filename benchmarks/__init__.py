@@ -1,0 +1,1 @@
+"""Timings and long runs. Run each as `python -m benchmarks.NAME`, on an otherwise idle machine."""

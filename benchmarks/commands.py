@@ -1,0 +1,48 @@
+"""Running the real commands of either Caffe."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+ENGINE = Path(sys.executable).parent
+STOCK = Path(os.environ.get("FACECAFFE_STOCK", CHECKOUT / ".stock-caffe"), "bin")
+
+
+class Finished(NamedTuple):
+    output: str
+    seconds: float
+
+
+def real_data() -> Path:
+    if "FACECAFFE_DATA" not in os.environ:
+        sys.exit("Set FACECAFFE_DATA to the folder that docs/contributing.md describes.")
+    return Path(os.environ["FACECAFFE_DATA"]).resolve()
+
+
+def run(bin_folder: Path, program: str, *arguments: object) -> Finished:
+    if not (bin_folder / program).exists():
+        sys.exit(f"{bin_folder / program} is missing. Run `make install stock-caffe`.")
+    # These two pin OpenBLAS to an older processor's kernels, which would slow the peer.
+    pins = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    environment = {name: value for name, value in os.environ.items() if name not in pins}
+    environment.update(
+        PATH=f"{bin_folder}{os.pathsep}{os.environ['PATH']}", PYTHONPATH=str(CHECKOUT)
+    )
+    command = [str(bin_folder / program), *map(str, arguments)]
+    start = time.perf_counter()
+    done = subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stdout[-3000:]}")
+    return Finished(done.stdout, time.perf_counter() - start)
+
+
+def tool(name: str, *arguments: object, bin_folder: Path = ENGINE) -> Finished:
+    return run(bin_folder, "python", CHECKOUT / "tools" / f"{name}.py", *arguments)

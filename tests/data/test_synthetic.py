@@ -1,0 +1,34 @@
+import csv
+
+import numpy as np
+
+from data_prep.synthetic import POINTS, write_faces
+from face_io.images import read_image
+
+
+def test_the_seed_decides_the_faces(faces, tmp_path):
+    name = "synthetic0001/synthetic0001_0002.png"
+    for seed in 0, 1:
+        write_faces(tmp_path, people=2, images_each=2, seed=seed)
+        assert ((tmp_path / name).read_bytes() == (faces / name).read_bytes()) == (seed == 0)
+
+
+def test_the_labels_describe_the_pictures(faces):
+    with open(faces / "labels.csv") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 72
+    turn, slant = [], []
+    for row in rows:
+        grey = read_image(faces / row["path"], gray=True)[..., 0].astype(float)
+        eye1, eye2, nose, mouth1, mouth2 = (
+            np.array([float(row[f"{point}_x"]), float(row[f"{point}_y"])]) for point in POINTS
+        )
+        whites = []
+        for x, y in np.round([eye1, eye2]).astype(int):
+            whites.append(grey[y - 1 : y + 2, x - 6 : x + 7].max())
+            assert grey[y, x] < 0.5 * whites[-1]  # The pupil.
+        assert mouth1[0] < mouth2[0]
+        turn.append(nose[0] - (eye1 + eye2 + mouth1 + mouth2)[0] / 4)
+        slant.append(whites[1] / whites[0])
+    assert np.corrcoef(turn, [int(row["pose"]) for row in rows])[0, 1] > 0.95
+    assert np.corrcoef(slant, [int(row["light"]) for row in rows])[0, 1] > 0.7

@@ -1,0 +1,153 @@
+"""The layer configurations that are compared with stock Caffe. Options are seeded draws."""
+
+import numpy as np
+
+from caffe import TEST, TRAIN
+
+random = np.random.RandomState(0)
+CASES = {}
+
+
+def normal(*shape):
+    return random.randn(*shape).astype(np.float32)
+
+
+def whole(low, high, *shape):
+    """Few distinct values, so that there are ties."""
+    return random.randint(low, high, shape).astype(np.float32)
+
+
+def image():
+    return normal(random.randint(2, 4), random.choice([2, 4, 6]), *random.randint(7, 12, 2))
+
+
+def layer(kind, options="", bottoms="x", tops="y", name=None):
+    ends = [f'bottom: "{b}"' for b in bottoms.split()] + [f'top: "{t}"' for t in tops.split()]
+    return f'layer {{ name: "{name or kind}" type: "{kind}" {" ".join(ends)} {options} }}\n'
+
+
+def net_case(title, layers, phase=TRAIN, backward=True, **inputs):
+    CASES[f"{title}-{len(CASES)}"] = (layers, inputs, phase, backward)
+
+
+def case(kind, options="", tops="y", phase=TRAIN, backward=True, **inputs):
+    net_case(kind, layer(kind, options, " ".join(inputs), tops), phase, backward, **inputs)
+
+
+for kind in ["Convolution", "Deconvolution"]:
+    for _ in range(5):
+        k, s, d, group = random.randint(1, 4), *random.randint(1, 3, 3)
+        options = f"kernel_size: {k} stride: {s} dilation: {d} pad: {random.randint(k)}"
+        options += f" group: {group} bias_term: {random.randint(2)}"
+        case(kind, f"convolution_param {{ num_output: 4 {options} }}", x=image())
+    for options, x in [
+        ("kernel_h: 3 kernel_w: 2 pad_h: 1 stride_h: 1 stride_w: 2", image()),
+        ("kernel_size: [2, 3] group: 6", normal(2, 6, 5, 4)),
+        ("kernel_size: 3", normal(2, 1, 5, 4)),
+        ("kernel_size: 3 stride: 2", normal(2, 3, 9)),
+        ("kernel_size: [1, 2, 3] pad: [0, 1, 0]", normal(2, 2, 3, 4, 5)),
+        ("kernel_size: 2 axis: 2", normal(2, 3, 2, 4, 5)),
+    ]:
+        case(kind, f"convolution_param {{ num_output: 6 {options} }}", x=x)
+    options = "convolution_param { num_output: 2 kernel_size: 2 }"
+    case(kind, options, tops="y z", a=normal(2, 3, 4, 4), b=normal(2, 3, 4, 4))
+
+for method in ["MAX", "AVE"]:
+    for _ in range(24):
+        kernel, stride = random.randint(1, 6, 2), random.randint(1, 5, 2)
+        pad = [random.randint(k) * random.randint(2) for k in kernel]
+        if method == "MAX":  # Stock's backward pass writes out of bounds for an empty window.
+            stride = np.minimum(stride, kernel)
+        options = " ".join(
+            f"{name}_h: {pair[0]} {name}_w: {pair[1]}"
+            for name, pair in [("kernel", kernel), ("stride", stride), ("pad", pad)]
+        )
+        case(
+            "Pooling",
+            f"pooling_param {{ pool: {method} {options} }}",
+            x=whole(-3, 3, *image().shape),
+        )
+    case("Pooling", f"pooling_param {{ pool: {method} global_pooling: true }}", x=image())
+    options = f"pooling_param {{ pool: {method} kernel_size: 1 stride: 3 }}"
+    case("Pooling", options, backward=False, x=normal(1, 2, 5, 8))
+
+for options in ["", "transpose: true", "axis: 2 bias_term: false", "axis: -1", "axis: 0"]:
+    case("InnerProduct", f"inner_product_param {{ num_output: 5 {options} }}", x=image())
+
+for options in ["", "relu_param { negative_slope: 0.2 }"]:
+    case("ReLU", options, x=whole(-2, 3, 3, 7))
+for options in ["", "prelu_param { channel_shared: true }"]:
+    for x in [image(), whole(-2, 3, 3, 7), normal(2, 3, 5)]:
+        case("PReLU", options, x=x)
+case("ELU", "elu_param { alpha: 0.7 }", x=image())
+case("Dropout", phase=TEST, x=image())
+case("Dropout", "dropout_param { dropout_ratio: 0 }", x=image())
+
+for phase in [TRAIN, TEST]:
+    for x in [image(), normal(5, 3)]:
+        case(
+            "BatchNorm",
+            "batch_norm_param { moving_average_fraction: 0.8 eps: 0.01 }",
+            phase=phase,
+            x=x,
+        )
+    for scale in ["bias_term: true", "", "axis: 2"]:
+        # Under batch statistics a bias has no gradient, and only rounding noise would be compared.
+        options = f"num_output: 3 kernel_size: 2 bias_term: {phase == TEST}"
+        layers = layer("Convolution", f"convolution_param {{ {options} }}")
+        layers += layer("BatchNorm", bottoms="y") + layer(
+            "Scale", f"scale_param {{ {scale} }}", "y"
+        )
+        net_case("in-place chain", layers + layer("PReLU", bottoms="y"), phase, x=image())
+case("BatchNorm", "batch_norm_param { use_global_stats: true }", x=image())
+case("BatchNorm", "batch_norm_param { use_global_stats: false }", phase=TEST, x=image())
+
+for kind, field in [("Scale", "scale_param"), ("Bias", "bias_param")]:
+    bias = "bias_term: true" if kind == "Scale" else ""
+    for options in ["", f"num_axes: 0 {bias}", f"axis: -3 num_axes: 2 {bias}", "num_axes: -1"]:
+        case(kind, f"{field} {{ {options} }}", x=image())
+    case(kind, f"{field} {{ axis: 0 {bias} }}", x=normal(2, 3, 4, 5), s=normal(2, 3))
+    case(kind, x=image(), s=np.float32(1.5))
+
+for options in ["", "coeff: [1, -0.5, 2]", "operation: PROD", "operation: MAX"]:
+    inputs = {name: whole(-2, 3, 2, 3, 4, 5) for name in "abc"}
+    case("Eltwise", f"eltwise_param {{ {options} }}", **inputs)
+
+case("Split", tops="a b c", x=image())
+case("Silence", tops="", x=image())
+case("DummyData", "dummy_data_param { shape { dim: [2, 3] } data_filler { value: 2 } }", "a b")
+case("DummyData", "dummy_data_param { num: 1 channels: [2, 3] height: 4 width: 5 }", "a b")
+
+for axis in [1, -1, 0]:
+    case("Softmax", f"softmax_param {{ axis: {axis} }}", x=image())
+NORMALIZATIONS = ["", "normalize: false", "normalize: true"]
+NORMALIZATIONS += [f"normalization: {mode}" for mode in ["FULL", "VALID", "BATCH_SIZE", "NONE"]]
+for options in NORMALIZATIONS:
+    options = f"loss_weight: 2 loss_param {{ ignore_label: -1 {options} }}"
+    case("SoftmaxWithLoss", options, x=normal(3, 4, 2, 5), label=whole(-1, 4, 3, 1, 2, 5))
+case("SoftmaxWithLoss", tops="", x=normal(6, 4), label=whole(0, 4, 6))
+case("SoftmaxWithLoss", "softmax_param { axis: 2 }", x=normal(2, 3, 4), label=whole(0, 4, 2, 3))
+case("SoftmaxWithLoss", "loss_param { ignore_label: 0 }", x=normal(2, 3), label=whole(0, 1, 2))
+case("SoftmaxWithLoss", x=np.float32([[0, 200]]), label=np.float32([0]))
+for options in ["", "top_k: 2", "ignore_label: 1"]:
+    inputs = {"x": whole(0, 3, 9, 4, 3), "label": whole(0, 4, 9, 3)}
+    case("Accuracy", f"accuracy_param {{ {options} }}", "all each", backward=False, **inputs)
+
+
+def python_layer(name, bottoms, tops):
+    options = (
+        f'python_param {{ module: "tests.support.foreign_layers" layer: "{name}" param_str: "2" }}'
+    )
+    return layer("Python", options, bottoms, tops, name)
+
+
+_product = layer("InnerProduct", "inner_product_param { num_output: 3 }", "y", "z")
+_convolution = layer("Convolution", "convolution_param { num_output: 3 kernel_size: 2 }")
+net_case(
+    "Python in place", _convolution + python_layer("LearnedGain", "y", "y") + _product, x=image()
+)
+net_case("Python reshaping", python_layer("PositiveRows", "x", "y") + _product, x=normal(9, 4))
+
+_shared = 'param { name: "w" } inner_product_param { num_output: 4 }'
+_layers = layer("InnerProduct", _shared, "x", "y", "one") + layer("InnerProduct", _shared, "y", "z")
+net_case("shared and split", _layers + layer("Eltwise", "", "x y z", "sum"), x=normal(3, 4))

@@ -1,0 +1,182 @@
+"""The engine's memory rules and fusions, which must never show in a result."""
+
+import numpy as np
+import pytest
+
+import caffe
+from caffe.core.fusion import FoldedConvolution, NormAndScale
+from tests.engine.layer_cases import layer
+from tests.support.checks import assert_close
+from tests.support.pycaffe import input_layer, make_net, net_over, parameters, randomize_parameters
+
+X = np.random.RandomState(0).randn(2, 3, 6, 5).astype(np.float32)
+CONVOLUTION = layer("Convolution", "convolution_param { num_output: 4 kernel_size: 3 }")
+FUSABLE = (
+    CONVOLUTION
+    + layer("BatchNorm", bottoms="y")
+    + layer("Scale", "scale_param { bias_term: true }", "y")
+)
+UNFUSABLE = (
+    CONVOLUTION.replace('"y"', '"c"')
+    + layer("BatchNorm", bottoms="c", tops="n")
+    + layer("Scale", "scale_param { bias_term: true }", "n")
+)
+
+
+def step_types(net):
+    return [type(step) for step in net.schedule.forward_steps(0, len(net.layers) - 1)]
+
+
+def deploy(layers, weights=None):
+    return make_net(input_layer(x=X.shape) + layers, caffe.TEST, weights=weights)
+
+
+def random_model(path, seed):
+    net = deploy(UNFUSABLE)
+    randomize_parameters(net, seed)
+    net.save(path)
+    return path, net.forward(x=X)["y"].copy()
+
+
+def test_a_fold_follows_loaded_shared_and_written_weights(tmp_path):
+    (first, first_y), (second, second_y) = (random_model(tmp_path / n, int(n)) for n in "12")
+    net = deploy(FUSABLE, first)
+    assert FoldedConvolution in step_types(net)
+    assert_close(net.forward(x=X)["y"], first_y)
+    net.copy_from(second)
+    assert_close(net.forward()["y"], second_y)
+    net.share_with(deploy(FUSABLE, first))
+    assert_close(net.forward()["y"], first_y)
+
+    shift = net.params["Scale"][1].data
+    net.forward()
+    shift += 1  # Long after the hand-out, and unseen by the engine.
+    assert_close(net.forward()["y"], first_y + 1)
+
+
+def test_a_range_of_layers_may_cut_through_a_fusion():
+    fused, plain = (net_over(layers, {"x": X}) for layers in (FUSABLE, UNFUSABLE))
+    assert NormAndScale in step_types(fused)
+    for net in fused, plain:
+        randomize_parameters(net)
+    assert_close(fused.forward(end="BatchNorm")["y"], plain.forward(end="BatchNorm")["n"])
+    for net in fused, plain:
+        net.forward()
+        net.blobs["y"].diff[...] = X[:, :1, :4, :3]
+    assert_close(fused.backward(end="Scale")["y"], plain.backward(end="Scale")["n"])
+    assert_close(fused.backward(start="BatchNorm"), plain.backward(start="BatchNorm"))
+    assert_close(parameters(fused, "diff")["Scale"], parameters(plain, "diff")["Scale"])
+
+
+def test_an_array_stays_live_until_its_blob_grows():
+    net = net_over(layer("ReLU"), {"x": X})
+    x, y = net.blobs["x"].data, net.blobs["y"].data
+    x.reshape(-1)[0] = 7
+    net.forward()
+    assert y.flags.c_contiguous
+    assert y[0, 0, 0, 0] == 7
+    net.blobs["x"].reshape(1, 3, 6, 5)
+    assert np.shares_memory(net.forward()["y"], y)
+    net.blobs["x"].reshape(3, 3, 6, 5)
+    assert not np.shares_memory(net.forward()["y"], y)
+
+
+def test_a_write_between_layers_reaches_every_reader():
+    layers = layer("ReLU") + layer("Eltwise", bottoms="y y", tops="z")
+    net = net_over(layers, {"x": X})
+    net.forward()
+    net.blobs["y"].data[...] = 2
+    assert np.all(net.forward(start="Eltwise")["z"] == 4)
+
+
+def test_parameter_diffs_add_up_over_backward_passes():
+    net = net_over(FUSABLE + layer("ELU", bottoms="y"), {"x": X})
+    randomize_parameters(net)
+    net.forward()
+    net.backward(y=X[:, :1, :4, :3] * np.ones((4, 1, 1)))
+    once = parameters(net, "diff")["Scale"]
+    net.backward(y=X[:, :1, :4, :3] * np.ones((4, 1, 1)))
+    assert_close(parameters(net, "diff")["Scale"], [2 * diff for diff in once])
+
+
+def test_dropout_scales_and_reuses_its_mask():
+    options = "dropout_param { dropout_ratio: 0.25 }"
+    net = net_over(layer("Dropout", options), {"x": np.ones((100, 100))})
+    y = net.forward()["y"]
+    assert_close(np.unique(y), np.array([0, 4 / 3]))
+    assert np.mean(y == 0) == pytest.approx(0.25, abs=0.02)
+    assert np.array_equal(net.backward(y=np.ones_like(y))["x"], y)
+
+
+@pytest.mark.parametrize(
+    ("filler", "mean", "deviation"),
+    [
+        ('type: "xavier"', 0, (1 / 200) ** 0.5),
+        ('type: "xavier" variance_norm: FAN_OUT', 0, (1 / 300) ** 0.5),
+        ('type: "msra" variance_norm: AVERAGE', 0, (2 / 250) ** 0.5),
+        ('type: "gaussian" mean: 1 std: 0.1', 1, 0.1),
+        ('type: "gaussian" sparse: 75', 0, 0.5),
+        ('type: "uniform" min: 1 max: 3', 2, 3**-0.5),
+        ('type: "positive_unitball"', 1 / 200, 3**-0.5 / 200),
+    ],
+)
+def test_fillers_have_caffes_spread(filler, mean, deviation):
+    caffe.set_random_seed(0)
+    options = f"inner_product_param {{ num_output: 300 weight_filler {{ {filler} }} }}"
+    net = net_over(layer("InnerProduct", options), {"x": np.zeros((1, 200))})
+    weights = net.params["InnerProduct"][0].data
+    assert weights.mean() == pytest.approx(mean, abs=0.02 * deviation)
+    assert weights.std() == pytest.approx(deviation, rel=0.02)
+
+
+def test_bf16_is_close_to_float32_and_keeps_labels_exact():
+    layers = FUSABLE + layer("PReLU", bottoms="y")
+    layers += layer("InnerProduct", "inner_product_param { num_output: 300 }", "y", "z")
+    layers += layer("SoftmaxWithLoss", bottoms="z label", tops="loss")
+    results = []
+    try:
+        for precision in "float32", "bf16":
+            caffe.set_precision(precision)
+            net = net_over(layers, {"x": X, "label": np.array([257, 299])})
+            randomize_parameters(net)
+            net.forward()
+            net.backward()
+            results.append(parameters(net, "diff")["InnerProduct"])
+    finally:
+        caffe.set_precision("float32")
+    assert np.flatnonzero(results[1][1] < 0).tolist() == [257, 299]
+    assert not np.array_equal(results[0][0], results[1][0])
+    assert_close(results[1], results[0], 0.05)
+
+
+@pytest.mark.parametrize(
+    ("layers", "message"),
+    [
+        (layer("Nope"), r"layer 'Nope' \(Nope\): unknown layer type"),
+        (layer("ReLU", bottoms="q"), "reads 'q', which no earlier layer writes"),
+        (layer("ReLU", bottoms="x x"), "has 2 bottoms, but takes 1"),
+        (layer("ReLU") + layer("ELU"), "the top 'y' is produced twice"),
+        (layer("ReLU", "relu_parm {}"), r'net.prototxt:2:\d+ .* no field named "relu_parm"'),
+        (CONVOLUTION.replace("size: 3", "size: 9"), r"input of \[6, 5\] is too small"),
+        (CONVOLUTION.replace('"y"', '"x"'), "cannot run in place"),
+        (layer("Python", 'python_param { module: "a/b.py" layer: "C" }'), "dotted module name"),
+        (layer("Python", 'python_param { module: "os" layer: "C" }'), "no subclass of caffe.Layer"),
+    ],
+)
+def test_a_bad_net_is_refused_by_name(layers, message):
+    with pytest.raises(caffe.CaffeError, match=message):
+        deploy(layers)
+
+
+def test_a_failed_load_changes_nothing(tmp_path):
+    path, _ = random_model(tmp_path / "model", 1)
+    net = deploy(CONVOLUTION + layer("Scale", "scale_param { num_axes: 0 }", "y"))
+    with pytest.raises(caffe.CaffeError, match=r"layer 'Scale'.*give it a new name"):
+        net.copy_from(path)
+    assert not net.params["Convolution"][0].data.any()
+
+
+def test_a_batch_of_one_row_stores_no_variance():
+    net = net_over(layer("BatchNorm"), {"x": np.array([[1.0, -2]])})
+    net.forward()
+    assert [blob.tolist() for blob in parameters(net)["BatchNorm"]] == [[1, -2], [0, 0], [1]]

@@ -1,0 +1,30 @@
+import shutil
+
+from face_eval.pairs import read_pairs
+from face_io.listing import person_of, read_list
+from tests.support.checks import assert_refused
+
+
+def test_the_demo_on_ones_own_folder_holds_people_out(any_caffe, faces, tmp_path):
+    root = shutil.copytree(faces, tmp_path / "my faces")
+    for folder in root.glob("*/"):
+        if folder.is_dir():
+            (folder / "broken.jpg").touch()
+    report = any_caffe.tool("demo", "--faces", root, "--max-iter", 3, cwd=tmp_path).stdout
+    assert "accuracy (%)" in report
+    assert "These faces are synthetic" not in report
+    trained = set(map(person_of, read_list(tmp_path / "demo/train.txt", root).paths))
+    tested = set(map(person_of, read_pairs(tmp_path / "demo/pairs.txt").images))
+    assert (len(trained), len(tested), len(trained | tested)) == (10, 2, 12)
+
+
+def test_the_demo_says_that_its_faces_are_synthetic(engine, tmp_path):
+    report = engine.run("facecaffe", "demo", "--max-iter", 3, cwd=tmp_path).stdout
+    assert "accuracy (%)" in report
+    assert "These faces are synthetic" in report
+
+
+def test_the_demo_clears_no_folder_but_its_own(engine, tmp_path):
+    (tmp_path / "precious").touch()
+    assert_refused(engine.tool("demo", "--out", tmp_path, check=False), "not the demo's")
+    assert (tmp_path / "precious").exists()
