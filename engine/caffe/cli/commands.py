@@ -74,6 +74,7 @@ def time(flags: Namespace) -> None:
     start = _now_ms()
     for iteration in range(flags.iterations):
         began = before = _now_ms()
+        net.release()
         for step in net.schedule.forward_steps(0, last):
             step.forward()
             layer_ms[step.first, 0] += -before + (before := _now_ms())

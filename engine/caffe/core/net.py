@@ -118,7 +118,16 @@ class Net:
 
     def run_forward(self) -> float:
         """A whole forward pass that hands out no blob. Returns the loss."""
+        self.release()
         return self._forward(0, len(self.layers) - 1)
+
+    def release(self) -> None:
+        """Free the last pass's tensors at once, so that the next lays out memory the same way.
+
+        Replacing them one by one fragments the heap, which then grows for many passes.
+        """
+        for node in self.graph.nodes:
+            node.release()
 
     def run_backward(self) -> None:
         self._backward(len(self.layers) - 1, 0)

@@ -9,6 +9,7 @@ import torch
 from caffe.core.blob import Blob
 from caffe.errors import located
 from caffe.layer import Layer
+from caffe.native.base import NativeLayer
 from caffe.proto.caffe_pb2 import LayerParameter, ParamSpec
 
 
@@ -44,6 +45,13 @@ class Node:
     def reshape(self) -> None:
         with located(self.place):
             self.layer.reshape(self.bottom, self.top)
+
+    def release(self) -> None:
+        if isinstance(self.layer, NativeLayer):
+            self.layer.release(self.bottom, self.top)
+        for blob, down in zip(self.bottom, self.propagate_down, strict=True):
+            if down and blob not in self.top:
+                blob.diff_storage.release()
 
     def forward(self) -> None:
         with located(self.place):

@@ -40,6 +40,10 @@ class Storage:
         """True while it is known to hold zeros only."""
         return self._tensor is None and self._array is None
 
+    def release(self) -> None:
+        """Forget a value that is about to be computed again."""
+        self._tensor = None
+
     def array(self, shape: Shape) -> np.ndarray:
         if self._array is None:
             self._array = self._hand_out()

@@ -125,6 +125,14 @@ class NativeLayer(Layer):
     def keep(self, inputs: list[Tensor]) -> None:
         self._inputs = inputs if any(self.wanted) else None
 
+    def release(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
+        """Let go of the last pass's tensors."""
+        self._inputs = None
+        sources = [blob.data_storage for blob in bottom]
+        for blob in top:
+            if bottom and blob.data_storage not in sources:
+                blob.data_storage.release()
+
     @property
     def inputs(self) -> list[Tensor]:
         """As they were in the last forward pass."""
@@ -161,6 +169,10 @@ class AutogradLayer(NativeLayer):
         with torch.enable_grad():
             self._recorded = self._outputs(self.inputs)
         return [output.detach() for output in self._recorded]
+
+    def release(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
+        super().release(bottom, top)
+        self._recorded = ()
 
     def gradients(self, *top_diffs: Tensor) -> Gradients:
         sources = [value for value in self.inputs if value.requires_grad]
