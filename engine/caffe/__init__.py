@@ -5,8 +5,10 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from caffe import proto
+from caffe import io, proto
 from caffe.errors import CaffeError
+from caffe.glog import info as log
+from caffe.glog import init_log
 from caffe.layer import Layer
 from caffe.net_spec import NetSpec, layers, params, to_proto
 from caffe.proto.caffe_pb2 import TEST, TRAIN
@@ -24,16 +26,31 @@ from caffe.runtime import (
 )
 
 if TYPE_CHECKING:
+    from caffe.classifier import Classifier
     from caffe.core.net import Net
     from caffe.native import layer_type_list
-    from caffe.solvers import SGDSolver, get_solver
+    from caffe.solvers import (
+        AdaDeltaSolver,
+        AdaGradSolver,
+        AdamSolver,
+        NesterovSolver,
+        RMSPropSolver,
+        SGDSolver,
+        get_solver,
+    )
 
 __version__ = "1.0.0"  # The Caffe whose interface this is; scripts test it.
 
 _LAZY = {
     "Net": "caffe.core.net",
     "layer_type_list": "caffe.native",
+    "Classifier": "caffe.classifier",
     "SGDSolver": "caffe.solvers",
+    "NesterovSolver": "caffe.solvers",
+    "AdaGradSolver": "caffe.solvers",
+    "RMSPropSolver": "caffe.solvers",
+    "AdaDeltaSolver": "caffe.solvers",
+    "AdamSolver": "caffe.solvers",
     "get_solver": "caffe.solvers",
 }
 

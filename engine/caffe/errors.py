@@ -5,9 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+FORK_HINT = (
+    "If this net comes from a fork of Caffe, tools/convert_prototxt.py "
+    "(`facecaffe convert_prototxt`) may be able to rewrite it."
+)
+
 
 class CaffeError(RuntimeError):
     """Bad input. The message names the file or layer, the value found and the remedy."""
+
+    def __init__(self, message: str, clue: str | None = None) -> None:
+        """`clue` is a pattern that finds the offending line in a prototxt."""
+        super().__init__(message)
+        self.clue = clue
 
 
 @contextmanager

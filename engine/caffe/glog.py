@@ -7,6 +7,12 @@ import sys
 from datetime import datetime
 
 
+def init_log(level: int | None = None, stderr: bool = True) -> None:
+    """Show only lines of this level and above: 0 info, 1 warnings, 2 errors."""
+    if level is not None:
+        os.environ["GLOG_minloglevel"] = str(level)  # noqa: SIM112
+
+
 def info(message: str) -> None:
     _write("I", message)
 

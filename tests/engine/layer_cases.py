@@ -134,6 +134,93 @@ for options in ["", "top_k: 2", "ignore_label: 1"]:
     case("Accuracy", f"accuracy_param {{ {options} }}", "all each", backward=False, **inputs)
 
 
+for kind in ["AbsVal", "BNLL", "Sigmoid", "TanH"]:
+    case(kind, x=np.concatenate([normal(2, 5), 30 * normal(1, 5), whole(0, 1, 1, 5)]))
+case("Threshold", "threshold_param { threshold: 1 }", backward=False, x=whole(-1, 4, 3, 5))
+for options in ["", "base: 2 scale: 0.5 shift: 1.5"]:
+    case("Exp", f"exp_param {{ {options} }}", x=image())
+    case("Log", f"log_param {{ {options} }}", x=abs(image()) + 0.1)
+for options in [
+    "power: 0",
+    "scale: -2 shift: 1",
+    "power: 2 shift: -1",
+    "power: 0.37 scale: 2 shift: 1",
+]:
+    case("Power", f"power_param {{ {options} }}", x=abs(image()))
+case("Power", "power_param { power: 2 scale: 0 shift: 3 }", x=image())
+
+for region in ["ACROSS_CHANNELS", "WITHIN_CHANNEL"]:
+    for size in [1, 3, 5, 9]:
+        options = f"local_size: {size} alpha: {random.rand()} beta: {random.rand()} k: 2"
+        case("LRN", f"lrn_param {{ norm_region: {region} {options} }}", x=image())
+for options in ["", "across_channels: true eps: 0.1", "normalize_variance: false"]:
+    case("MVN", f"mvn_param {{ {options} }}", x=image())
+
+case(
+    "Pooling",
+    "pooling_param { kernel_size: 3 stride: 2 pad: 1 }",
+    "y mask",
+    x=whole(0, 3, 2, 3, 6, 7),
+)
+for options in ["pyramid_height: 1", "pyramid_height: 3", "pyramid_height: 2 pool: AVE"]:
+    case("SPP", f"spp_param {{ {options} }}", x=normal(2, 3, 11, 16))
+for options, x in [
+    ("kernel_size: 3 stride: 2 pad: 1", image()),
+    ("kernel_h: 2 kernel_w: 3 pad_h: 1 pad_w: 0 dilation: 2", image()),
+    ("kernel_size: 2 force_nd_im2col: true", normal(2, 2, 3, 4, 3)),
+    ("kernel_size: 2 axis: 2", normal(2, 3, 2, 4, 5)),
+]:
+    case("Im2col", f"convolution_param {{ {options} }}", x=x)
+
+case("Concat", a=normal(2, 1, 3, 4), b=normal(2, 3, 3, 4), c=normal(2, 2, 3, 4))
+case("Concat", "concat_param { concat_dim: 0 }", a=normal(1, 3), b=normal(4, 3))
+case("Concat", "concat_param { axis: -1 }", a=normal(2, 3, 1), b=normal(2, 3, 4))
+case("Concat", x=image())
+case("Slice", tops="a b", x=image())
+case("Slice", "slice_param { slice_dim: 0 }", "a b c", x=normal(6, 2))
+case("Slice", "slice_param { axis: -2 slice_point: [1, 5] }", "a b c", x=image())
+for options in ["", "offset: 1", "axis: 1 offset: [1, 0, 2]", "axis: -1 offset: 3"]:
+    case("Crop", f"crop_param {{ {options} }}", x=normal(2, 4, 7, 8), like=normal(2, 2, 3, 5))
+for axis in [0, 1, -1]:
+    case("Tile", f"tile_param {{ axis: {axis} tiles: 3 }}", x=image())
+for options in ["", "axis: 0", "axis: 1 end_axis: 2", "axis: -2", "axis: 2 end_axis: 2"]:
+    case("Flatten", f"flatten_param {{ {options} }}", x=image())
+for options in [
+    "shape { dim: [0, -1] }",
+    "shape { dim: [-1, 0, 2, 1] }",
+    "shape { dim: [2, 2] } axis: 1 num_axes: 1",
+    "shape { dim: 1 } axis: -1",
+    "shape { dim: 1 } axis: 2 num_axes: 0",
+    "shape { dim: [0, -1] } axis: -3",
+]:
+    case("Reshape", f"reshape_param {{ {options} }}", x=normal(3, 4, 5, 6))
+
+for operation in ["SUM", "ASUM", "SUMSQ", "MEAN"]:
+    for axis in [0, 1, -1]:
+        options = f"operation: {operation} axis: {axis} coeff: 0.5"
+        case("Reduction", f"reduction_param {{ {options} }}", x=image())
+for options in ["", "top_k: 3 out_max_val: true", "axis: 1 top_k: 2", "axis: -1 out_max_val: true"]:
+    for x in [whole(0, 4, 2, 4, 3, 5), normal(3, 6)]:
+        case("ArgMax", f"argmax_param {{ {options} }}", backward=False, x=x)
+
+for options in ["", "bias_term: false"]:
+    options = f"loss_weight: 2 embed_param {{ input_dim: 4 num_output: 3 {options} }}"
+    case("Embed", options, backward="unforced", x=whole(0, 4, 2, 5))
+case("Parameter", "parameter_param { shape { dim: [2, 3] } }")
+
+case("EuclideanLoss", "loss_weight: 2", a=normal(3, 4, 5), b=normal(3, 20))
+for options in ["", "margin: 2.5", "margin: 6 legacy_version: true"]:
+    options = f"loss_weight: 2 contrastive_loss_param {{ {options} }}"
+    case("ContrastiveLoss", options, a=normal(9, 3) / 2, b=normal(9, 3), same=whole(0, 2, 9))
+for options in NORMALIZATIONS:
+    options = f"loss_weight: 2 loss_param {{ ignore_label: -1 {options} }}"
+    case("SigmoidCrossEntropyLoss", options, x=20 * normal(3, 4, 2), t=whole(-2, 3, 3, 4, 2) / 2)
+for norm in ["L1", "L2"]:
+    options = f"loss_weight: 2 hinge_loss_param {{ norm: {norm} }}"
+    case("HingeLoss", options, x=2 * normal(6, 4), label=whole(0, 4, 6))
+case("MultinomialLogisticLoss", "loss_weight: 2", p=abs(normal(6, 4)), label=whole(0, 4, 6))
+
+
 def python_layer(name, bottoms, tops):
     options = (
         f'python_param {{ module: "tests.support.foreign_layers" layer: "{name}" param_str: "2" }}'
@@ -151,3 +238,22 @@ net_case("Python reshaping", python_layer("PositiveRows", "x", "y") + _product, 
 _shared = 'param { name: "w" } inner_product_param { num_output: 4 }'
 _layers = layer("InnerProduct", _shared, "x", "y", "one") + layer("InnerProduct", _shared, "y", "z")
 net_case("shared and split", _layers + layer("Eltwise", "", "x y z", "sum"), x=normal(3, 4))
+
+# Stock Caffe refuses to force a gradient into indices or gains, so these learn what they read.
+_source = layer("Parameter", "parameter_param { shape { dim: [3, 4, 2] } }", "", "x")
+_layers = _source + layer("BatchReindex", "loss_weight: 2", "x rows")
+net_case("BatchReindex", _layers, backward="unforced", rows=np.float32([2, 0, 2, 2, 1]))
+_layers = _source + layer("Filter", "loss_weight: [2, 0]", "x b keep", "c d")
+net_case("Filter", _layers, backward="unforced", b=normal(3), keep=np.float32([[2], [0], [-1]]))
+for options in ["", "loss_param { ignore_label: 1 }", "loss_param { normalization: BATCH_SIZE }"]:
+    _layers = _source + layer("InfogainLoss", f"loss_weight: 2 {options}", "x label gains")
+    net_case(
+        "InfogainLoss",
+        _layers,
+        backward="unforced",
+        label=whole(0, 4, 3, 2),
+        gains=abs(normal(4, 4)),
+    )
+
+_layers = _convolution + layer("Flatten", "", "y", "flat") + layer("ReLU", "", "flat", "flat")
+net_case("in place after a view", _layers + layer("TanH", "", "flat", "z"), x=image())

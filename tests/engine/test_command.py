@@ -36,6 +36,7 @@ def messages(log, after):
     """The log from a given line on: its wording, and its numbers."""
     lines = re.findall(r"^I\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.]+:\d+\] (.*)$", log, re.M)
     text = "\n".join(lines[next(i for i, line in enumerate(lines) if line.startswith(after)) :])
+    text = re.sub(r"Ignoring source layer.*\n", "", text)  # Stock says so before every test.
     text = re.sub(r"\(\S+ iter/s, \S+s/", "(", text)
     return re.sub(NUMBER, "#", text), [float(number) for number in re.findall(NUMBER, text)]
 
@@ -136,3 +137,48 @@ def test_the_command_says_whose_it_is_and_runs_on_no_other_caffe(engine, tmp_pat
         [engine.bin / "caffe", "train"], env=environment, capture_output=True, text=True
     )
     assert_refused(done, f"`import caffe` finds {tmp_path}")
+
+
+@pytest.mark.parametrize("ending", ["", ".h5"])
+def test_adam_snapshots_resume_on_the_other_caffe(engine, stock, tmp_path, ending):
+    solver = f'{SOLVER} type: "Adam" snapshot_format: {"HDF5" if ending else "BINARYPROTO"}'
+    shared = 'param { name: "w" } inner_product_param { num_output: 3 }'
+    net = NET.replace("inner_product_param { num_output: 3 }", shared)
+    net += f'layer {{ name: "twin" type: "InnerProduct" bottom: "x" top: "twin" {shared} }}'
+    net += (
+        'layer { name: "gain" type: "Scale" bottom: "twin" top: "z" loss_weight: 1 scale_param { '
+        "num_axes: 0 } }"
+    )
+    for first, second in [(engine, stock), (stock, engine)]:
+        folder = project(tmp_path / first.name, solver, net)
+        straight = first.run("caffe", *TRAIN, cwd=folder).stderr
+        resumed = second.run(
+            "caffe", *TRAIN, "-snapshot", f"s_iter_4.solverstate{ending}", cwd=folder
+        )
+        wording, numbers = messages(straight, "Iteration 6, Testing")
+        assert messages(resumed.stderr, "Iteration 6, Testing") == (
+            wording,
+            pytest.approx(numbers, rel=1e-4),
+        )
+
+
+def test_several_test_nets_and_stages_log_as_on_stock(engine, stock, tmp_path):
+    solver = SOLVER + ' test_iter: [1, 3] test_net: "net.prototxt"'
+    solver += ' test_state {} test_state { stage: "extra" } test_state { level: 1 }'
+    net = (
+        NET + 'layer { name: "p" type: "Softmax" bottom: "fc" top: "p" include { stage: "extra" } }'
+    )
+    net += 'layer { name: "m" type: "Reduction" bottom: "x" top: "m" include { min_level: 1 } }'
+    folder = project(tmp_path, solver, net)
+    ours, theirs = (
+        messages(one.run("caffe", *TRAIN, "-level", 1, cwd=folder).stderr, "Solving")
+        for one in (engine, stock)
+    )
+    assert "p = #" in ours[0]
+    assert ours == (theirs[0], pytest.approx(theirs[1], rel=1e-4))
+
+
+def test_debug_info_shows_each_blob(engine, tmp_path):
+    log = engine.run("caffe", *TRAIN, cwd=project(tmp_path, SOLVER + " debug_info: true")).stderr
+    assert "[Forward] Layer d, top blob x data: 0.5" in log
+    assert "[Backward] Layer fc, param blob 1 diff: 0.888889" in log

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from google.protobuf.message import DecodeError
 
 import caffe
 from caffe.core.fusion import FoldedConvolution, NormAndScale
+from caffe.proto import caffe_pb2, stored_pb2
 from tests.engine.layer_cases import layer
 from tests.support.checks import assert_close
 from tests.support.pycaffe import input_layer, make_net, net_over, parameters, randomize_parameters
@@ -180,3 +182,39 @@ def test_a_batch_of_one_row_stores_no_variance():
     net = net_over(layer("BatchNorm"), {"x": np.array([[1.0, -2]])})
     net.forward()
     assert [blob.tolist() for blob in parameters(net)["BatchNorm"]] == [[1, -2], [0, 0], [1]]
+
+
+def test_stochastic_pooling_draws_in_proportion_and_tests_with_the_expectation():
+    caffe.set_random_seed(0)
+    pooling = layer("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 2 }")
+    x = np.tile(np.float32([[0, 1], [3, 4]]), (4000, 1, 1, 1))
+    net = net_over(pooling, {"x": x})
+    y = net.forward()["y"]
+    assert np.bincount(y.ravel().astype(int)) / 4000 == pytest.approx(
+        [0, 1 / 8, 0, 3 / 8, 4 / 8], abs=0.025
+    )
+    assert np.array_equal(net.backward(y=np.ones_like(y))["x"], x == y)
+    assert net_over(pooling, {"x": x[:1]}, caffe.TEST).forward()["y"].item() == 26 / 8
+
+
+@pytest.mark.parametrize(
+    ("layers", "line"),
+    [
+        (layer("CenterLoss"), 2),
+        (layer("ReLU") + layer("InnerProduct", "inner_product_param { normalize: true }"), 3),
+    ],
+)
+def test_a_forks_type_or_field_points_to_the_converter(layers, line):
+    with pytest.raises(caffe.CaffeError, match=rf"net\.prototxt:{line}:.*convert_prototxt"):
+        deploy(layers)
+
+
+def test_a_forks_caffemodel_loads_whatever_its_options(tmp_path):
+    path, expected = random_model(tmp_path / "model", 1)
+    model = stored_pb2.Model.FromString(path.read_bytes())
+    # Field 145 is parameter_param in stock Caffe, and these bytes do not parse as one.
+    model.layer[1].MergeFromString(b"\x8a\x09\x02\xff\xff")
+    path.write_bytes(model.SerializeToString())
+    with pytest.raises(DecodeError):
+        caffe_pb2.NetParameter.FromString(path.read_bytes())
+    assert_close(deploy(FUSABLE, path).forward(x=X)["y"], expected)

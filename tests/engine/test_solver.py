@@ -30,6 +30,12 @@ SETTINGS = {
     "iter_size": f"{FIXED} iter_size: 3",
     "clipping": f"{FIXED} iter_size: 2 clip_gradients: 4",
     "L1": f'{FIXED} regularization_type: "L1"',
+    "Nesterov": f'{FIXED} type: "Nesterov"',
+    "AdaGrad": 'lr_policy: "fixed" type: "AdaGrad" delta: 0.01',
+    "RMSProp": 'lr_policy: "fixed" type: "RMSProp" rms_decay: 0.9',
+    "AdaDelta": f'{FIXED} type: "AdaDelta" delta: 0.01',
+    "Adam": f'{FIXED} type: "Adam" momentum2: 0.95 iter_size: 2',
+    "solver_type": f"{FIXED} solver_type: ADAM",
 }
 
 
@@ -61,6 +67,7 @@ def test_twenty_steps_match_stock(name, runs, on_stock):
         ('lr_policy: "cosine"', "lr_policy is 'cosine'; use one of fixed"),
         ('lr_policy: "step"', "needs a stepsize"),
         (f'{FIXED} type: "Lion"', "type is 'Lion'"),
+        (f'{FIXED} type: "AdaGrad"', "AdaGrad has no momentum"),
         (f"{FIXED} test_iter: 1", "needs a test_interval"),
         (f'{FIXED} net: "other"', "set exactly one of net"),
     ],

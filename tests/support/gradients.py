@@ -14,28 +14,37 @@ def our_layer(name, options, bottoms, tops, extra=""):
 
 
 def examine(layers, inputs, step=4e-3):
-    """The outputs, parameters and diffs of one pass, and x's gradient by central differences."""
+    """The blobs and diffs of one pass, beside central differences for x and the parameters."""
     net = net_over(layers, inputs)
 
-    def objective(x):
-        net.blobs["x"].data[...] = x
+    def objective():
         outputs = net.forward()
         return sum(net.blob_loss_weights[n] * np.sum(outputs[n], dtype=float) for n in outputs)
 
-    x = inputs["x"]
-    numeric = np.zeros(x.shape)
-    for index in np.ndindex(x.shape):
-        nudge = np.zeros(x.shape)
-        nudge[index] = step
-        numeric[index] = (objective(x + nudge) - objective(x - nudge)) / (2 * step)
+    def central_differences(blob):
+        start, result = blob.data.copy(), np.zeros(blob.data.shape)
+        for index in np.ndindex(start.shape):
+            for sign in 1, -1:
+                blob.data[index] += sign * step
+                result[index] += sign * objective() / (2 * step)
+                blob.data[...] = start
+        return result
 
-    objective(x)
+    objective()
+    numeric = central_differences(net.blobs["x"])
+    numeric_parameters = {
+        name: list(map(central_differences, net.params[name])) for name in net.params
+    }
+
+    objective()
     net.blobs["x"].diff[...] = 99  # A layer must overwrite this, and add to its parameters' diffs.
     net.backward()
     first_diffs = parameters(net, "diff")
     net.backward()
     return {
         "outputs": {name: net.blobs[name].data.copy() for name in net.outputs},
+        "blobs": {name: blob.data.copy() for name, blob in net.blobs.items()},
+        "numeric parameter gradients": numeric_parameters,
         "gradient": net.blobs["x"].diff.copy(),
         "numeric gradient": numeric,
         "parameters": parameters(net),

@@ -25,11 +25,11 @@ def input_layer(**shapes):
     return f'layer {{ name: "input" type: "Input" {tops} input_param {{ {dims} }} }}\n'
 
 
-def net_over(layers, inputs, phase=caffe.TRAIN):
+def net_over(layers, inputs, phase=caffe.TRAIN, force=True):
     """A net that sends gradients all the way to `inputs`, filled with them."""
     shapes = {name: values.shape for name, values in inputs.items()}
     net = make_net(
-        f"force_backward: true\n{input_layer(**shapes) if shapes else ''}{layers}", phase
+        f"force_backward: {force}\n{input_layer(**shapes) if shapes else ''}{layers}", phase
     )
     for name, values in inputs.items():
         net.blobs[name].data[...] = values
@@ -51,8 +51,11 @@ def parameters(net, kind="data"):
 
 
 def forward_and_backward(layers, inputs, phase, backward):
-    """Everything that a pass produces, with seeded parameters and top diffs."""
-    net = net_over(layers, inputs, phase)
+    """Everything that a pass produces, with seeded parameters and top diffs.
+
+    `backward` is True, False, or "unforced" for layers that cannot send a gradient down.
+    """
+    net = net_over(layers, inputs, phase, force=backward is True)
     randomize_parameters(net)
     result = {"tops": {name: top.copy() for name, top in sorted(net.forward().items())}}
     if backward:
@@ -130,3 +133,7 @@ def net_spec_examples():
     net.silence = L.Silence(net.up, ntop=0)
     protos = [net.to_proto(), caffe.to_proto(net.loss), net.fc.to_proto()]
     return [proto.SerializeToString() for proto in protos]
+
+
+def layer_types():
+    return list(caffe.layer_type_list())

@@ -14,9 +14,9 @@ from torch import Tensor
 from caffe.core.blob import Parameter
 from caffe.core.node import Node
 from caffe.errors import located
-from caffe.native.batch_norm import BatchNorm
-from caffe.native.convolution import Convolution
-from caffe.native.scale import Scale
+from caffe.native.arithmetic.scale import Scale
+from caffe.native.normalization.batch_norm import BatchNorm
+from caffe.native.weighted.convolution import Convolution
 from caffe.runtime import settings
 
 
@@ -146,9 +146,10 @@ class Schedule:
         self._choices = [[*_fusions(nodes, step.first), step] for step in self._alone]
         self._ran = list(self._alone)
 
-    def forward_steps(self, first: int, last: int) -> Iterator[Step]:
+    def forward_steps(self, first: int, last: int, fuse: bool = True) -> Iterator[Step]:
         while first <= last:
-            step = next(s for s in self._choices[first] if s.last <= last and s.usable)
+            limit = last if fuse else first
+            step = next(s for s in self._choices[first] if s.last <= limit and s.usable)
             self._ran[first : step.last + 1] = [step] * len(step.nodes)
             yield step
             first = step.last + 1

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
 
 from caffe import glog
+from caffe.core import debug
 from caffe.core import weights as weight_io
 from caffe.core.blob import Blob
 from caffe.core.fusion import Schedule
 from caffe.core.graph import Graph
 from caffe.errors import CaffeError, located
-from caffe.formats import prototxt
+from caffe.formats import model, prototxt
 from caffe.formats.files import FileName
+from caffe.native.data.inputs import MemoryData
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter
 
 Arrays = dict[str, np.ndarray]
@@ -39,7 +41,7 @@ class Net:
         definition.state.phase = TRAIN if phase == TRAIN else TEST
         definition.state.level = level or 0
         definition.state.stage.extend(stages or ())
-        with located(str(network_file)):
+        with prototxt.defined_in(network_file):
             self._build(definition)
         if weights is not None:
             self.copy_from(weights)
@@ -52,6 +54,7 @@ class Net:
 
     def _build(self, definition: NetParameter) -> None:
         self.name = definition.name
+        self.debug_info = definition.debug_info
         self.graph = Graph(definition)
         nodes = self.graph.nodes
         self.schedule = Schedule(nodes)
@@ -71,6 +74,7 @@ class Net:
         # Private in name only: scripts use these to walk a net.
         self._layer_names = [node.name for node in nodes]
         self._blob_names = list(self.blobs)
+        self._blobs = list(self.blobs.values())
         glog.info("Network initialization done.")
 
     def forward(
@@ -101,12 +105,44 @@ class Net:
         names = self.inputs if end is None else self.bottom_names[end]
         return {name: self.blobs[name].diff for name in [*names, *(diffs or ())]}
 
+    def forward_all(self, blobs: Sequence[str] | None = None, **inputs: np.ndarray) -> Arrays:
+        """`forward` over any number of rows, a batch at a time."""
+        results = [
+            _copied(self.forward(blobs, None, None, **batch)) for batch in self._batches(inputs)
+        ]
+        return _joined(results, inputs)
+
+    def forward_backward_all(
+        self,
+        blobs: Sequence[str] | None = None,
+        diffs: Sequence[str] | None = None,
+        **arrays: np.ndarray,
+    ) -> tuple[Arrays, Arrays]:
+        """`arrays` holds the inputs and, optionally, the outputs' diffs."""
+        outputs, gradients = [], []
+        for batch in self._batches(arrays):
+            inputs = {name: batch.pop(name) for name in self.inputs}
+            outputs.append(_copied(self.forward(blobs, None, None, **inputs)))
+            gradients.append(_copied(self.backward(diffs, None, None, **batch)))
+        return _joined(outputs, arrays), _joined(gradients, arrays)
+
+    def _batches(self, arrays: Arrays) -> Iterator[Arrays]:
+        """The last batch is filled up with zeros."""
+        size, count = next(iter(self.blobs.values())).num, len(next(iter(arrays.values())))
+        for start in range(0, count, size):
+            batch = {name: np.zeros((size, *np.shape(rows[0]))) for name, rows in arrays.items()}
+            for name, rows in arrays.items():
+                batch[name][: count - start] = rows[start : start + size]
+            yield batch
+
     def _forward(self, first: int, last: int) -> float:
         """Returns the loss of those layers."""
         loss = 0.0
-        for step in self.schedule.forward_steps(first, last):
+        for step in self.schedule.forward_steps(first, last, fuse=not self.debug_info):
             step.forward()
             node = step.nodes[-1]
+            if self.debug_info:
+                debug.log_forward(node)
             for blob, weight in zip(node.top, node.loss_weights, strict=True):
                 if weight:  # The diff holds the weight, where a script may have changed it.
                     loss += float(torch.sum(blob.data_tensor.float() * blob.diff_tensor))
@@ -115,6 +151,8 @@ class Net:
     def _backward(self, last: int, first: int) -> None:
         for step in self.schedule.backward_steps(last, first):
             step.backward()
+            if self.debug_info:
+                debug.log_backward(step.nodes[0])
 
     def run_forward(self) -> float:
         """A whole forward pass that hands out no blob. Returns the loss."""
@@ -158,11 +196,33 @@ class Net:
         for learnable in self.graph.learnables:
             learnable.blob.diff_tensor = learnable.blob.diff_tensor.zero_()
 
-    def copy_from(self, caffemodel: FileName) -> None:
-        weight_io.load(self.graph.nodes, caffemodel)
+    def set_input_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
+        first = self.graph.nodes[0]
+        if not isinstance(first.layer, MemoryData):
+            raise CaffeError("set_input_arrays needs a net whose first layer is MemoryData")
+        with located(first.place):
+            first.layer.set_arrays(data, labels)
 
     def share_with(self, other: Net) -> None:
         weight_io.share(self.graph.nodes, other.graph.nodes)
 
+    def copy_from(self, caffemodel: FileName) -> None:
+        weight_io.load(self.graph.nodes, model.read(caffemodel), caffemodel)
+
+    def load_hdf5(self, path: FileName) -> None:
+        weight_io.load(self.graph.nodes, model.read_h5(path), path)
+
     def save(self, caffemodel: FileName, with_diffs: bool = False) -> None:
-        weight_io.save(self.graph.nodes, caffemodel, self.name, with_diffs)
+        model.write(caffemodel, self.name, weight_io.saved_layers(self.graph.nodes, with_diffs))
+
+    def save_hdf5(self, path: FileName, with_diffs: bool = False) -> None:
+        model.write_h5(path, weight_io.saved_layers(self.graph.nodes, with_diffs))
+
+
+def _copied(arrays: Arrays) -> Arrays:
+    return {name: np.array(values, ndmin=1) for name, values in arrays.items()}
+
+
+def _joined(batches: list[Arrays], given: Arrays) -> Arrays:
+    count = len(next(iter(given.values())))
+    return {name: np.concatenate([batch[name] for batch in batches])[:count] for name in batches[0]}

@@ -22,6 +22,11 @@ def layout(axes: int) -> torch.memory_format:
     return torch.channels_last if axes == 4 else torch.contiguous_format
 
 
+def to_array(tensor: Tensor) -> np.ndarray:
+    """A tensor's values to look at. Unlike `blob.data`, this does not hand the blob out."""
+    return tensor.float().cpu().numpy()
+
+
 class Storage:
     """Holds activations. Its tensors are values: they are replaced, never changed in place, so
     a layer can keep what it read for its backward pass, or pass it on without a copy."""

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 import torch
-from torch import Tensor
 
 from caffe import glog
 from caffe.core.node import Node
+from caffe.core.storage import to_array
 from caffe.errors import CaffeError
 from caffe.formats import model
 from caffe.formats.files import FileName
 
-_RENAME = "To train that layer afresh, give it a new name."
+_REMEDY = (
+    "To train that layer afresh, give it a new name. If its bias_term or group is wrong, "
+    "tools/convert_prototxt.py --weights mends that."
+)
 
 
-def to_array(tensor: Tensor) -> np.ndarray:
-    """A tensor's values to look at. Unlike `blob.data`, this does not hand the blob out."""
-    return tensor.float().cpu().numpy()
-
-
-def load(nodes: Sequence[Node], path: FileName) -> None:
-    stored = model.read(path)
+def load(nodes: Sequence[Node], stored: model.Weights, path: FileName) -> None:
     holders = [node for node in nodes if node.layer.blobs]
     matched = [node for node in nodes if node.name in stored]
     if holders and not matched:
@@ -33,16 +29,19 @@ def load(nodes: Sequence[Node], path: FileName) -> None:
         )
     for node in matched:  # All are checked first, so that a failure changes nothing.
         arrays, blobs = stored[node.name], node.layer.blobs
-        if len(arrays) != len(blobs) or not all(
-            array.fits(blob.shape) for array, blob in zip(arrays, blobs, strict=True)
-        ):
+        fits = [
+            # An h5 model stores a shared blob under its first layer only.
+            arrays[index].fits(blob.shape) if index in arrays else node.param_spec(index).name
+            for index, blob in enumerate(blobs)
+        ]
+        if max(arrays) >= len(blobs) or not all(fits):
             raise CaffeError(
                 f"{node.place} has blobs of shape {[blob.shape for blob in blobs]}, but {path} "
-                f"holds {[array.values.shape for array in arrays]}. {_RENAME}"
+                f"holds {[array.values.shape for array in arrays.values()]}. {_REMEDY}"
             )
     for node in matched:
-        for array, blob in zip(stored[node.name], node.layer.blobs, strict=True):
-            blob.data_tensor = torch.from_numpy(array.values)
+        for index, array in stored[node.name].items():
+            node.layer.blobs[index].data_tensor = torch.from_numpy(array.values)
 
     loaded = {node.name for node in matched}
     for name in stored:
@@ -58,15 +57,13 @@ def _some(names: list[str]) -> str:
     return (", ".join(names[:5]) or "no weights") + more
 
 
-def save(nodes: Sequence[Node], path: FileName, net_name: str, with_diffs: bool) -> None:
-    def saved(node: Node) -> model.SavedLayer:
+def saved_layers(nodes: Sequence[Node], with_diffs: bool) -> Iterator[model.SavedLayer]:
+    for node in nodes:
         blobs = [
             (to_array(blob.data_tensor), to_array(blob.diff_tensor) if with_diffs else None)
             for blob in node.layer.blobs
         ]
-        return model.SavedLayer(node.spec, blobs)
-
-    model.write(path, net_name, map(saved, nodes))
+        yield model.SavedLayer(node.spec, blobs)
 
 
 def share(nodes: Sequence[Node], owners: Sequence[Node]) -> None:

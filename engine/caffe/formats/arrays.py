@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caffe.errors import CaffeError
+from caffe.formats import files
 from caffe.proto import stored_pb2
 
 
@@ -44,3 +45,8 @@ def encode(data: np.ndarray, diff: np.ndarray | None = None) -> stored_pb2.Array
         data=[data.astype("<f4", copy=False).tobytes()],
         diff=[] if diff is None else [diff.astype("<f4", copy=False).tobytes()],
     )
+
+
+def read(path: files.FileName) -> np.ndarray:
+    """A file of one blob, such as mean.binaryproto."""
+    return decode(files.read_binary(path, stored_pb2.Array(), "binaryproto")).values

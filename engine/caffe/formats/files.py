@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError, Message
 
-from caffe.errors import CaffeError
+from caffe.errors import FORK_HINT, CaffeError
 
 M = TypeVar("M", bound=Message)
 FileName = str | os.PathLike[str]
@@ -32,7 +32,8 @@ def read_text(path: FileName, message: M) -> M:
     try:
         return text_format.Parse(text, message)
     except text_format.ParseError as error:
-        raise CaffeError(f"{path}:{error}") from None
+        is_foreign = "no field named" in str(error) and message.DESCRIPTOR.name == "NetParameter"
+        raise CaffeError(f"{path}:{error} {FORK_HINT * is_foreign}".strip()) from None
 
 
 def read_binary(path: FileName, message: M, kind: str) -> M:
@@ -41,6 +42,20 @@ def read_binary(path: FileName, message: M, kind: str) -> M:
     except DecodeError:
         raise CaffeError(f"{path} is not a {kind}, or it is cut off or damaged") from None
     return message
+
+
+def is_h5(path: FileName) -> bool:
+    """As in Caffe, the name decides."""
+    return os.fspath(path).endswith(".h5")
+
+
+def open_h5(path: FileName, mode: str = "r") -> Any:
+    import h5py  # Here, so that nets that need none start without it.
+
+    try:
+        return h5py.File(path, mode, libver=("earliest", "v110"))
+    except OSError as error:
+        raise CaffeError(f"cannot open the h5 file {path}: {error}") from None
 
 
 @contextmanager
@@ -53,7 +68,7 @@ def completed(path: FileName) -> Iterator[Path]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        raise CaffeError(f"cannot write {path}: {error.strerror}") from None
+        raise CaffeError(f"cannot write {path}: {error.strerror or error}") from None
     finally:
         partial.unlink(missing_ok=True)
 

@@ -1,17 +1,18 @@
-"""Trained weights: the .caffemodel file."""
+"""Trained weights: .caffemodel and .caffemodel.h5 files."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from caffe.errors import located
+from caffe.errors import CaffeError, located
 from caffe.formats import arrays, files
 from caffe.proto import caffe_pb2, stored_pb2
 
-Weights = dict[str, list[arrays.StoredArray]]
+Weights = dict[str, dict[int, arrays.StoredArray]]  # By layer name, then by position.
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,13 @@ class SavedLayer:
 
 def read(path: files.FileName) -> Weights:
     """The parameters of each layer that has any, by layer name."""
+    if files.is_h5(path):
+        return read_h5(path)
     model = files.read_binary(path, stored_pb2.Model(), "caffemodel")
     layers: list[stored_pb2.Layer | stored_pb2.V1Layer] = [*model.layer, *model.layers]
     with located(str(path)):
         return {
-            layer.name: [arrays.decode(blob) for blob in layer.blobs]
+            layer.name: dict(enumerate(map(arrays.decode, layer.blobs)))
             for layer in layers
             if layer.blobs
         }
@@ -40,3 +43,29 @@ def write(path: files.FileName, net_name: str, layers: Iterable[SavedLayer]) -> 
         del stored.blobs[:]
         stored.blobs.extend(arrays.encode(data, diff) for data, diff in layer.blobs)
     files.write_binary(path, model)
+
+
+def read_h5(path: files.FileName) -> Weights:
+    weights: Weights = {}
+
+    def visit(name: str, item: Any) -> None:
+        layer, _, index = name.rpartition("/")  # A slash in a layer's name nests the groups.
+        if hasattr(item, "shape") and index.isdecimal():
+            array = arrays.StoredArray(np.array(item[()], np.float32))
+            weights.setdefault(layer, {})[int(index)] = array
+
+    with files.open_h5(path) as file:
+        if not hasattr(file.get("data"), "visititems"):
+            raise CaffeError(f"{path} is not a model: it has no group `data`")
+        file["data"].visititems(visit)
+    return weights
+
+
+def write_h5(path: files.FileName, layers: Iterable[SavedLayer]) -> None:
+    with files.completed(path) as partial, files.open_h5(partial, "w") as file:
+        file.create_group("data")
+        for layer in layers:
+            for index, pair in enumerate(layer.blobs):
+                for group, values in zip(("data", "diff"), pair, strict=True):
+                    if values is not None:
+                        file.require_group(f"{group}/{layer.spec.name}")[str(index)] = values

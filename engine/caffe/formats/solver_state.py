@@ -1,10 +1,12 @@
-"""What a solver needs to resume, beside the weights: the .solverstate file."""
+"""What a solver needs to resume, beside the weights: .solverstate and .solverstate.h5 files."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from caffe.errors import CaffeError, located
 from caffe.formats import arrays, files
@@ -20,17 +22,35 @@ class SolverState:
 
 
 def read(path: files.FileName) -> SolverState:
-    stored = files.read_binary(path, stored_pb2.SolverState(), "solverstate")
-    # A caffemodel parses as a solver state too, but without the iteration.
-    if not stored.HasField("iter"):
+    state = _read_h5(path) if files.is_h5(path) else _read_binary(path)
+    if state is None:
         raise CaffeError(
             f"{path} is not a solver state. Resume from the .solverstate file, "
             "or start afresh from a .caffemodel with -weights."
         )
+    return replace(state, weights=_find_weights(Path(path), state.weights))
+
+
+def _read_binary(path: files.FileName) -> SolverState | None:
+    stored = files.read_binary(path, stored_pb2.SolverState(), "solverstate")
+    if not stored.HasField("iter"):  # A caffemodel parses as a solver state too, without this.
+        return None
     with located(str(path)):
         history = [arrays.decode(blob) for blob in stored.history]
-    weights = _find_weights(Path(path), os.fsdecode(stored.learned_net))
-    return SolverState(stored.iter, stored.current_step, weights, history)
+    return SolverState(stored.iter, stored.current_step, os.fsdecode(stored.learned_net), history)
+
+
+def _read_h5(path: files.FileName) -> SolverState | None:
+    with files.open_h5(path) as file:
+        if not {"iter", "current_step", "learned_net", "history"} <= set(file):
+            return None
+        blobs = [file["history"][name][()] for name in sorted(file["history"], key=int)]
+        return SolverState(
+            file["iter"][()].item(),
+            file["current_step"][()].item(),
+            os.fsdecode(file["learned_net"][()]),
+            [arrays.StoredArray(np.array(blob, np.float32)) for blob in blobs],
+        )
 
 
 def _find_weights(state: Path, recorded: str) -> str:
@@ -44,6 +64,21 @@ def _find_weights(state: Path, recorded: str) -> str:
 
 
 def write(path: files.FileName, state: SolverState) -> None:
+    (_write_h5 if files.is_h5(path) else _write_binary)(path, state)
+
+
+def _write_h5(path: files.FileName, state: SolverState) -> None:
+    with files.completed(path) as partial, files.open_h5(partial, "w") as file:
+        file["iter"] = np.array([state.iteration], np.int32)
+        file["current_step"] = np.array([state.current_step], np.int32)
+        name = os.fsencode(state.weights)
+        file["learned_net"] = np.array(name, f"S{len(name) + 1}")  # Caffe reads a C string.
+        history = file.create_group("history")
+        for index, array in enumerate(state.history):
+            history[str(index)] = array.values
+
+
+def _write_binary(path: files.FileName, state: SolverState) -> None:
     stored = stored_pb2.SolverState(
         iter=state.iteration,
         learned_net=os.fsencode(state.weights),

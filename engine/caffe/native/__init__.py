@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from caffe.errors import CaffeError
+import re
+
+from caffe.errors import FORK_HINT, CaffeError
 from caffe.layer import Layer
 from caffe.native import (  # noqa: F401
     activations,
-    batch_norm,
-    classification,
-    convolution,
-    eltwise,
-    inner_product,
-    inputs,
-    pooling,
+    arithmetic,
+    data,
+    losses,
+    normalization,
     python,
-    scale,
     shaping,
+    weighted,
 )
 from caffe.native.base import REGISTRY
 from caffe.proto.caffe_pb2 import LayerParameter
+
+REFUSED_TYPES = ("LSTM", "LSTMUnit", "RNN", "WindowData")
 
 
 def layer_type_list() -> list[str]:
@@ -26,6 +27,9 @@ def layer_type_list() -> list[str]:
 
 
 def create_layer(spec: LayerParameter) -> Layer:
-    if spec.type not in REGISTRY:
-        raise CaffeError(f"unknown layer type. The known ones are {', '.join(layer_type_list())}.")
-    return REGISTRY[spec.type](spec)
+    if spec.type in REGISTRY:
+        return REGISTRY[spec.type](spec)
+    clue = rf"type\s*:\s*[\"']{re.escape(spec.type)}[\"']"
+    if spec.type in REFUSED_TYPES:
+        raise CaffeError(f"{spec.type} is not supported; this net needs stock Caffe", clue)
+    raise CaffeError(f"unknown layer type. {FORK_HINT}", clue)

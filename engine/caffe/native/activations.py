@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import ClassVar
 
 import torch
 import torch.nn.functional as F
@@ -84,3 +86,65 @@ class Dropout(AutogradLayer):
 
     def compute(self, x: Tensor) -> Tensor:
         return F.dropout(x, self.ratio, training=self.phase == TRAIN)
+
+
+class _Function(AutogradLayer):
+    precision = "any"
+    function: ClassVar[Callable[[Tensor], Tensor]]
+
+    def compute(self, x: Tensor) -> Tensor:
+        return type(self).function(x)
+
+
+@register
+class AbsVal(_Function):
+    function = torch.abs
+
+
+@register
+class BNLL(_Function):
+    function = F.softplus
+
+
+@register
+class Sigmoid(_Function):
+    function = torch.sigmoid
+
+
+@register
+class TanH(_Function):
+    function = torch.tanh
+
+
+def _log_of_base(base: float) -> float:
+    if base != -1 and base <= 0:
+        raise CaffeError(f"base is {base:g}; it must be above 0, or -1 for e")
+    return 1 if base == -1 else math.log(base)
+
+
+@register
+class Exp(AutogradLayer):
+    def compute(self, x: Tensor) -> Tensor:
+        options = self.spec.exp_param
+        return ((x * options.scale + options.shift) * _log_of_base(options.base)).exp()
+
+
+@register
+class Log(AutogradLayer):
+    def compute(self, x: Tensor) -> Tensor:
+        options = self.spec.log_param
+        return (x * options.scale + options.shift).log() / _log_of_base(options.base)
+
+
+@register
+class Power(AutogradLayer):
+    def compute(self, x: Tensor) -> Tensor:
+        options = self.spec.power_param
+        y = x * options.scale + options.shift
+        return y if options.power == 1 else y**options.power
+
+
+@register
+class Threshold(AutogradLayer):
+    def compute(self, x: Tensor) -> Tensor:
+        return (x > self.spec.threshold_param.threshold).to(x.dtype)

@@ -145,6 +145,13 @@ class NativeLayer(Layer):
     ) -> None:
         if not any(self.wanted):
             return
+        if self.is_loss and any(
+            self.wanted[slot : slot + 1] == [True] for slot in self.label_bottoms
+        ):
+            raise CaffeError(
+                "cannot send a gradient to its labels. If they come from a Python layer with a "
+                "blob that is not to be learned, give that layer `param { lr_mult: 0 }`."
+            )
         gradients = self.gradients(*(blob.diff_tensor for blob in top))
         for blob, down, gradient in zip(bottom, propagate_down, gradients, strict=False):
             if down and gradient is not None:
@@ -181,7 +188,9 @@ class AutogradLayer(NativeLayer):
             for output, diff in zip(self._recorded, top_diffs, strict=False)
             if output.requires_grad
         ]
-        outputs, diffs = zip(*pairs, strict=True) if pairs else ((), ())
+        if not pairs:  # A step function, such as Threshold.
+            return [torch.zeros_like(x) if x.requires_grad else None for x in self.inputs]
+        outputs, diffs = zip(*pairs, strict=True)
         # The graph is kept because scripts run several backward passes after one forward.
         found = iter(
             torch.autograd.grad(outputs, sources, diffs, retain_graph=True, materialize_grads=True)

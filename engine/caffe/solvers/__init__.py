@@ -13,3 +13,23 @@ def get_solver(path: FileName) -> Solver:
 
 class SGDSolver(Solver):
     forced_type = "SGD"
+
+
+class NesterovSolver(Solver):
+    forced_type = "Nesterov"
+
+
+class AdaGradSolver(Solver):
+    forced_type = "AdaGrad"
+
+
+class RMSPropSolver(Solver):
+    forced_type = "RMSProp"
+
+
+class AdaDeltaSolver(Solver):
+    forced_type = "AdaDelta"
+
+
+class AdamSolver(Solver):
+    forced_type = "Adam"

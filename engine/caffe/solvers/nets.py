@@ -53,5 +53,5 @@ def _build(source: Source, state: NetState, override: NetState) -> Net:
     state.MergeFrom(definition.state)
     state.MergeFrom(override)
     definition.state.CopyFrom(state)
-    with located(source if isinstance(source, str) else "its net"):
+    with prototxt.defined_in(source) if isinstance(source, str) else located("its net"):
         return Net.from_definition(definition)

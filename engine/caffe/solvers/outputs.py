@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from caffe.core.net import Net
-from caffe.core.weights import to_array
+from caffe.core.storage import to_array
 
 
 def output_values(net: Net) -> np.ndarray:

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 import torch
 
 from caffe import glog
-from caffe.core.weights import to_array
+from caffe.core.storage import to_array
 from caffe.errors import CaffeError
 from caffe.formats import solver_state
 from caffe.formats.arrays import StoredArray
 from caffe.formats.files import FileName
+from caffe.native.data.batches import BatchLayer
+from caffe.proto.caffe_pb2 import SolverParameter
 
 if TYPE_CHECKING:
     from caffe.solvers.solver import Solver
@@ -35,10 +37,12 @@ def save(solver: Solver) -> str:
     param = solver.param
     make_folder(param.snapshot_prefix)
     stem = f"{param.snapshot_prefix}_iter_{solver.iter}"
-    weights, state = f"{stem}.caffemodel", f"{stem}.solverstate"
-    glog.info(f"Snapshotting to binary proto file {weights}")
-    solver.net.save(weights, with_diffs=param.snapshot_diff)
-    glog.info(f"Snapshotting solver state to binary proto file {state}")
+    as_h5 = param.snapshot_format == SolverParameter.HDF5
+    kind, ending = ("HDF5", ".h5") if as_h5 else ("binary proto", "")
+    weights, state = f"{stem}.caffemodel{ending}", f"{stem}.solverstate{ending}"
+    glog.info(f"Snapshotting to {kind} file {weights}")
+    (solver.net.save_hdf5 if as_h5 else solver.net.save)(weights, param.snapshot_diff)
+    glog.info(f"Snapshotting solver state to {kind} file {state}")
     history = [StoredArray(to_array(blob.data_tensor)) for blob in solver.updater.history]
     solver_state.write(
         state, solver_state.SolverState(solver.iter, solver.rates.current_step, weights, history)
@@ -60,3 +64,6 @@ def restore(solver: Solver, path: FileName) -> None:
     for stored, blob in zip(state.history, history, strict=True):
         blob.data_tensor = torch.from_numpy(stored.values)
     solver.iter, solver.rates.current_step = state.iteration, state.current_step
+    for layer in solver.net.layers:
+        if isinstance(layer, BatchLayer):
+            layer.seek(solver.iter * solver.param.iter_size)

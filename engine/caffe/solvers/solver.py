@@ -11,6 +11,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from caffe import glog, runtime
+from caffe.core.net import Net
 from caffe.errors import CaffeError, located
 from caffe.formats import prototxt
 from caffe.formats.files import FileName
@@ -104,12 +105,13 @@ class Solver:
         self.net.clear_param_diffs()
         for on_start, _ in self._callbacks:
             on_start()
+        display = self._is_due(self.param.display)
+        self.net.debug_info = display and self.param.debug_info
         loss = 0.0
         for _ in range(self.param.iter_size):
             loss += self._forward()
             self.net.run_backward()
         self._losses.append(loss / self.param.iter_size)
-        display = self._is_due(self.param.display)
         if display:
             self._display()
         for _, on_gradients_ready in self._callbacks:
@@ -179,5 +181,5 @@ class Solver:
         self._last_snapshot = str(solverstate)
         self._last_display = (self.iter, time.perf_counter())
 
-    def share_weights(self, net: nets.Net) -> None:
+    def share_weights(self, net: Net) -> None:
         net.share_with(self.net)

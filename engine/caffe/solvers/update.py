@@ -2,33 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import torch
-from torch import Tensor
 
 from caffe import glog
 from caffe.core.blob import Parameter
 from caffe.core.graph import Learnable
 from caffe.errors import CaffeError
 from caffe.proto.caffe_pb2 import SolverParameter
-
-
-@dataclass(frozen=True)
-class Rule:
-    """`apply(param, rate, iteration, gradient, *history)` turns the gradient, in place, into the
-    amount to subtract from the parameter."""
-
-    apply: Callable[..., None]
-    history_blobs: int = 1
-
-
-def _sgd(param: SolverParameter, rate: float, _: int, g: Tensor, velocity: Tensor) -> None:
-    g.copy_(velocity.mul_(param.momentum).add_(g, alpha=rate))
-
-
-RULES = {"SGD": Rule(_sgd)}
+from caffe.solvers.rules import RULES
 
 
 class Updater:
@@ -37,6 +20,10 @@ class Updater:
             raise CaffeError(f"type is {param.type!r}; use one of {', '.join(RULES)}")
         if param.regularization_type not in ("L1", "L2"):
             raise CaffeError(f"regularization_type is {param.regularization_type!r}; use L1 or L2")
+        if param.type in ("AdaGrad", "RMSProp") and param.momentum:
+            raise CaffeError(f"{param.type} has no momentum; remove that line")
+        if not 0 <= param.rms_decay < 1:
+            raise CaffeError(f"rms_decay is {param.rms_decay:g}; it must be from 0 to below 1")
         self.param, self.learnables, self.rule = param, learnables, RULES[param.type]
         # In a solverstate's order: every parameter's first history blob, then every second one.
         self.history = [

@@ -1,73 +1,24 @@
-"""Softmax, its loss, and accuracy."""
+"""Softmax, accuracy, and the losses that take one class per sample."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
+from caffe.formats import arrays
 from caffe.native.base import AutogradLayer, Gradients, NativeLayer, canonical_axis, register
-from caffe.proto.caffe_pb2 import AccuracyParameter, LossParameter
+from caffe.native.losses.labels import Labels, normalizer
+from caffe.proto.caffe_pb2 import HingeLossParameter, LossParameter
 
 # Caffe floors a probability at the smallest normal float: a sample's loss is at most 87.3365.
 _LARGEST_LOG_LOSS = -math.log(torch.finfo(torch.float32).tiny)
-
-
-class Labels:
-    """Scores as outer x classes x inner, with one checked label for each outer and inner index."""
-
-    def __init__(
-        self, scores: Shape, labels: Shape, axis: int, options: LossParameter | AccuracyParameter
-    ) -> None:
-        axis = canonical_axis(axis, scores)
-        self.outer, self.inner = math.prod(scores[:axis]), math.prod(scores[axis + 1 :])
-        self.classes = scores[axis]
-        self.ignored = options.ignore_label if options.HasField("ignore_label") else None
-        if math.prod(labels) != self.outer * self.inner:
-            raise CaffeError(
-                f"scores of shape {scores} need {self.outer * self.inner} labels, "
-                f"but its second bottom is {labels}"
-            )
-
-    def scores(self, x: Tensor) -> Tensor:
-        return x.reshape(self.outer, self.classes, self.inner)
-
-    def read(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Class indices (0 where ignored) and which of them count, both outer x 1 x inner."""
-        labels = labels.reshape(self.outer, 1, self.inner).trunc()
-        counted = labels != (math.inf if self.ignored is None else self.ignored)
-        wrong = counted & ~((labels >= 0) & (labels < self.classes))
-        if wrong.any():
-            raise CaffeError(
-                f"got label {labels[wrong][0]:g}, but there are {self.classes} classes. Labels "
-                f"must run from 0 to {self.classes - 1}: renumber them, or raise num_output."
-            )
-        return (labels * counted).long(), counted
-
-
-def normalizer(options: LossParameter, default: int, outer: int, counted: Tensor) -> Tensor | int:
-    """What a summed loss is divided by."""
-    mode = default
-    if options.HasField("normalization"):
-        mode = options.normalization
-    elif options.HasField("normalize"):
-        mode = LossParameter.VALID if options.normalize else LossParameter.BATCH_SIZE
-    if mode == LossParameter.VALID:
-        return counted.sum().clamp_min(1)
-    sizes: dict[int, int] = {LossParameter.FULL: counted.numel(), LossParameter.BATCH_SIZE: outer}
-    return max(sizes.get(mode, 1), 1)
-
-
-def refuse_label_gradient(layer: NativeLayer) -> None:
-    if any(layer.wanted[slot] for slot in layer.label_bottoms):
-        raise CaffeError(
-            "cannot send a gradient to its labels. If they come from a layer with a blob, "
-            "such as FaceData, give that layer `param { lr_mult: 0 }`."
-        )
+_LEAST_PROBABILITY = 1e-20  # The floor of its other log losses.
 
 
 @register
@@ -105,11 +56,81 @@ class SoftmaxWithLoss(NativeLayer):
         return [loss, log_p.exp()] if len(self.spec.top) == 2 else [loss]
 
     def gradients(self, loss_weight: Tensor, *_: Tensor) -> Gradients:
-        refuse_label_gradient(self)
         shape = self.inputs[0].shape
         log_p, index, shares = self._saved
         gradient = log_p.exp().scatter_add_(1, index, log_p.new_full(index.shape, -1))
         return [gradient.mul_(shares * loss_weight).view(shape)]
+
+
+class _RowLoss(NativeLayer):
+    """Each sample's values are its classes' scores. `compute` leaves the gradient behind."""
+
+    bottom_count: ClassVar[tuple[int, int]] = (2, 2)
+    label_bottoms: ClassVar[Sequence[int]] = (1,)
+    is_loss = True
+    _gradient: Tensor
+
+    def shapes(self, *shapes: Shape) -> Sequence[Shape]:
+        rows = (*shapes[0][:1], math.prod(shapes[0][1:]))
+        self.labels = Labels(rows, shapes[1], 1, LossParameter())
+        return [()]
+
+    def gradients(self, loss_weight: Tensor, *_: Tensor) -> Gradients:
+        return [self._gradient * loss_weight]
+
+
+@register
+class MultinomialLogisticLoss(_RowLoss):
+    """Takes probabilities."""
+
+    def compute(self, x: Tensor, labels: Tensor) -> Tensor:
+        index, p = self.labels.read(labels)[0], self.labels.scores(x)
+        own = p.gather(1, index).clamp_min(_LEAST_PROBABILITY)
+        self._gradient = torch.zeros_like(p).scatter_(1, index, -1 / (own * len(p)))
+        return -own.log().mean()
+
+
+@register
+class HingeLoss(_RowLoss):
+    def compute(self, x: Tensor, labels: Tensor) -> Tensor:
+        index, scores = self.labels.read(labels)[0], self.labels.scores(x)
+        signs = torch.ones_like(scores).scatter_(1, index, -1)
+        excess = (1 + signs * scores).clamp_min(0)
+        squared = self.spec.hinge_loss_param.norm == HingeLossParameter.L2
+        self._gradient = signs * (2 * excess if squared else excess.sign()) / len(scores)
+        return (excess.square() if squared else excess).sum() / len(scores)
+
+
+@register
+class InfogainLoss(_RowLoss):
+    """Softmax loss with a classes x classes matrix of gains, from `source` or a third bottom."""
+
+    bottom_count = (2, 3)
+    top_count = (1, 2)
+    label_bottoms = (1, 2)
+
+    def prepare(self, *shapes: Shape) -> None:
+        if len(shapes) == 2:
+            if not self.spec.infogain_loss_param.source:
+                raise CaffeError("needs its matrix, as a third bottom or in `source`")
+            self.matrix = torch.from_numpy(arrays.read(self.spec.infogain_loss_param.source))
+
+    def shapes(self, *shapes: Shape) -> Sequence[Shape]:
+        axis = self.spec.infogain_loss_param.axis
+        self.labels = Labels(shapes[0], shapes[1], axis, self.spec.loss_param)
+        matrix = shapes[2] if len(shapes) == 3 else tuple(self.matrix.shape)
+        if math.prod(matrix) != self.labels.classes**2:
+            raise CaffeError(f"has {self.labels.classes} classes, but a matrix of {matrix}")
+        return [(), shapes[0]]
+
+    def compute(self, x: Tensor, labels: Tensor, matrix: Tensor | None = None) -> list[Tensor]:
+        index, counted = self.labels.read(labels)
+        matrix = (self.matrix.to(x) if matrix is None else matrix).reshape(self.labels.classes, -1)
+        divisor = normalizer(self.spec.loss_param, LossParameter.VALID, len(index), counted)
+        gains = matrix[index[:, 0]].mT * counted / divisor
+        p = self.labels.scores(x).softmax(1)
+        self._gradient = gains.sum(1, keepdim=True) * p - gains
+        return [-(gains * p.clamp_min(_LEAST_PROBABILITY).log()).sum(), p]
 
 
 @register

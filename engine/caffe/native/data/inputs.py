@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from caffe.core.blob import Blob
+from caffe.core.storage import Shape
 from caffe.errors import CaffeError
-from caffe.native.base import MANY, NativeLayer, register
+from caffe.native.base import MANY, AutogradLayer, NativeLayer, register
 from caffe.native.fillers import constant, fill
 from caffe.runtime import settings
 
@@ -68,3 +70,55 @@ class DummyData(NativeLayer):
     def _draw(self, blob: Blob, index: int) -> None:
         values = torch.empty(blob.shape, device=settings.device)
         blob.data_tensor = fill(values, self.fillers[index])
+
+
+@register
+class MemoryData(NativeLayer):
+    """Batches from the arrays given to `Net.set_input_arrays`, which it does not copy."""
+
+    bottom_count = (0, 0)
+    top_count = (2, 2)
+    _arrays: tuple[np.ndarray, np.ndarray] | None = None
+
+    def setup(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
+        super().setup(bottom, top)
+        options = self.spec.memory_data_param
+        self.shape = (options.batch_size, options.channels, options.height, options.width)
+        if 0 in self.shape:
+            raise CaffeError("needs batch_size, channels, height and width, all above 0")
+        top[0].reshape(*self.shape)
+        top[1].reshape(options.batch_size)
+
+    def set_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
+        if data.shape[1:] != self.shape[1:] or labels.size != len(data) or not len(data):
+            raise CaffeError(
+                f"needs N x {self.shape[1:]} data and N labels, not {data.shape} and {labels.shape}"
+            )
+        if len(data) % self.shape[0]:
+            raise CaffeError(f"got {len(data)} rows, not a multiple of batch_size {self.shape[0]}")
+        self._arrays, self._start = (data, labels), 0
+
+    def forward(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
+        if self._arrays is None:
+            raise CaffeError("has no data yet: call net.set_input_arrays(data, labels) first")
+        size = self.shape[0]
+        top[1].reshape(size, 1, 1, 1)
+        for blob, array in zip(top, self._arrays, strict=True):
+            blob.data_tensor = array[self._start : self._start + size]
+        self._start = (self._start + size) % len(self._arrays[0])
+
+
+@register
+class Parameter(AutogradLayer):
+    """Its top is its one learned blob."""
+
+    bottom_count = (0, 0)
+
+    def prepare(self, *shapes: Shape) -> None:
+        self.add_parameter(self.spec.parameter_param.shape.dim, constant(0))
+
+    def shapes(self, *shapes: Shape) -> Sequence[Shape]:
+        return [self.blobs[0].shape]
+
+    def compute(self, value: torch.Tensor) -> torch.Tensor:
+        return value.clone()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -11,6 +12,7 @@ from caffe.core.storage import Shape, layout
 from caffe.errors import CaffeError
 from caffe.native.base import (
     MANY,
+    AutogradLayer,
     Gradients,
     NativeLayer,
     canonical_axis,
@@ -144,3 +146,26 @@ class Convolution(NativeLayer):
 @register
 class Deconvolution(Convolution):
     transposed = True
+
+
+@register
+class Im2col(AutogradLayer):
+    """Each window of the input becomes the channels of one output position."""
+
+    precision = "any"
+
+    def shapes(self, *shapes: Shape) -> Sequence[Shape]:
+        shape = shapes[0]
+        self.geometry = geometry = Geometry(self.spec.convolution_param, shape)
+        channels = shape[geometry.axis] * math.prod(geometry.kernel)
+        size = geometry.output_size(shape[geometry.axis + 1 :])
+        return [(*shape[: geometry.axis], channels, *size)]
+
+    def compute(self, x: Tensor) -> Tensor:
+        geometry, axes = self.geometry, self.geometry.axes
+        padding = [side for pad in reversed(geometry.pad) for side in (pad, pad)]
+        x = torch.nn.functional.pad(geometry.as_batch(x), padding)
+        steps = zip(geometry.kernel, geometry.stride, geometry.dilation, strict=True)
+        for axis, (kernel, stride, dilation) in enumerate(steps, 2):
+            x = x.unfold(axis, dilation * (kernel - 1) + 1, stride)[..., ::dilation]
+        return x.movedim(tuple(range(-axes, 0)), tuple(range(2, 2 + axes)))

@@ -1,0 +1,3 @@
+"""Layers that standardise activations."""
+
+from caffe.native.normalization import batch_norm, response  # noqa: F401

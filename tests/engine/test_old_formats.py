@@ -1,0 +1,77 @@
+import pytest
+
+import caffe
+from caffe.formats import v1
+from caffe.native import REFUSED_TYPES
+from caffe.proto.caffe_pb2 import V1LayerParameter
+from tests.support import pycaffe, scripts
+from tests.support.checks import assert_close, saved_weights
+
+V1_NET = """input: "x" input_dim: [4, 5, 1, 1] input: "label" input_dim: [4, 1, 1, 1]
+layers { name: "a" type: INNER_PRODUCT bottom: "x" top: "a" param: "w" blobs_lr: [1, 2]
+         weight_decay: [2, 0] inner_product_param { num_output: 5 } }
+layers { name: "tanh" type: TANH bottom: "a" top: "a" }
+layers { name: "b" type: INNER_PRODUCT bottom: "a" top: "b" param: "w" blob_share_mode: PERMISSIVE
+         inner_product_param { num_output: 5 } }
+layers { name: "skipped" type: RELU bottom: "b" top: "b" include { phase: TEST } }
+layers { name: "loss" type: SOFTMAX_LOSS bottom: "b" bottom: "label" loss_weight: 2 }"""
+
+
+def test_every_v1_type_has_its_present_name():
+    constants = set(V1LayerParameter.LayerType.values()) - {V1LayerParameter.NONE}
+    names = {v1.upgrade_layer(V1LayerParameter(type=constant)).type for constant in constants}
+    assert len(names) == len(constants)
+    assert names <= {*caffe.layer_type_list(), *REFUSED_TYPES}
+
+
+def test_a_v1_net_trains_as_on_stock(stock, tmp_path):
+    (tmp_path / "net").write_text(V1_NET)
+    solver = tmp_path / "solver"
+    solver.write_text(f'net: "{tmp_path}/net" base_lr: 0.1 weight_decay: 0.1 lr_policy: "fixed"')
+    assert_close(pycaffe.train(str(solver), 20), stock.call(pycaffe.train, str(solver), 20))
+
+
+def test_every_real_model_gives_stocks_blobs(stock, real_data):
+    models = real_data / "models"
+    files = {f"det{n}": (f"mtcnn/det{n}.prototxt", f"mtcnn/det{n}.caffemodel") for n in range(1, 5)}
+    files["mobilefacenet"] = (
+        "mobilefacenet/deploy.prototxt",
+        "mobilefacenet/mobilefacenet.caffemodel",
+    )
+    old = "cifar10_quick_v1/cifar10_quick"
+    files["cifar"] = f"{old}.prototxt", f"{old}_iter_5000.caffemodel"
+    assert {models / weights for _, weights in files.values()} == set(models.glob("*/*.caffemodel"))
+    cases = {name: [str(models / file) for file in pair] for name, pair in files.items()}
+    expected = stock.call(pycaffe.each, scripts.run_model, cases)
+    assert_close(pycaffe.each(scripts.run_model, cases), expected)
+
+
+def test_a_v1_solverstate_resumes_as_on_stock(engine, stock, real_data, tmp_path):
+    old = real_data / "models/cifar10_quick_v1"
+    net = (old / "cifar10_quick_train.prototxt").read_text().replace('"mean.', f'"{old}/mean.')
+    source = f'"{real_data}/lmdb/train_lmdb" backend: LMDB'
+    # 5,000 batches of 19 end exactly where the 380 records start again.
+    net = net.replace('"cifar10-leveldb/cifar-train-leveldb"', source).replace(
+        "size: 128", "size: 19"
+    )
+    (tmp_path / "net").write_text(net)
+    state = caffe.proto.caffe_pb2.SolverState.FromString(
+        (old / "cifar10_quick_iter_5000.solverstate").read_bytes()
+    )
+    state.learned_net = str(old / "cifar10_quick_iter_5000.caffemodel")
+    (tmp_path / "state").write_bytes(state.SerializeToString())
+    for one in engine, stock:
+        settings = 'base_lr: 0.0001 momentum: 0.9 lr_policy: "fixed" max_iter: 5003'
+        (tmp_path / "solver").write_text(
+            f'train_net: "net" {settings} snapshot_prefix: "{one.name}"'
+        )
+        one.run("caffe", "train", "-solver", "solver", "-snapshot", "state", cwd=tmp_path)
+    ours, theirs = (
+        saved_weights(tmp_path / f"{one.name}_iter_5003.caffemodel") for one in (engine, stock)
+    )
+    assert_close(ours, theirs)
+
+
+def test_the_v0_format_is_refused_by_name():
+    with pytest.raises(caffe.CaffeError, match="V0 format"):
+        pycaffe.make_net('layers { layer { name: "a" type: "relu" } }')
