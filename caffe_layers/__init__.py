@@ -10,6 +10,15 @@ _MODULES = {
     "CenterLoss": "losses.center",
     "TripletLoss": "losses.triplet",
     "L2Normalize": "normalize",
+    "NormFace": "classifiers",
+    "CosFace": "classifiers",
+    "ArcFace": "classifiers",
+    "SphereFace": "classifiers",
+    "ChannelScale": "forks.scales",
+    "ClampedScale": "forks.scales",
+    "Flip": "forks.flip",
+    "LabelSpecificAdd": "forks.label_add",
+    "UnitInnerProduct": "forks.unit_inner_product",
 }
 
 

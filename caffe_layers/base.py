@@ -54,9 +54,18 @@ def rows(array: Array) -> Array:
     return array.reshape(array.shape[0], -1)
 
 
-def class_indices(blob: Blob, classes: int) -> Array:
+def sample_labels(blob: Blob, count: int) -> Array:
+    if blob.count != count:
+        raise InputError(
+            f"needs one label for each of its {count} samples, but gets {blob.count}. "
+            "The labels are its second bottom."
+        )
+    return data(blob).reshape(-1)
+
+
+def class_indices(blob: Blob, count: int, classes: int) -> Array:
     """Labels as indices. Unchecked, a negative one would quietly count from the end."""
-    labels = data(blob).reshape(-1)
+    labels = sample_labels(blob, count)
     xp = array_namespace(labels)
     valid = (labels >= 0) & (labels < classes)
     if not xp.all(valid):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Sequence
 
-from caffe_layers.base import Blobs, FaceLayer, data, diff, rows, set_data, set_diff
+from caffe_layers.base import Blobs, FaceLayer, data, diff, set_data, set_diff
 from caffe_layers.maths.normalize import normalize, normalize_gradient
 from caffe_layers.options import require_at_least
 
@@ -13,25 +13,36 @@ from caffe_layers.options import require_at_least
 @dataclass(frozen=True)
 class NormalizeOptions:
     eps: float = 1e-12  # Keeps a zero vector at zero.
+    norm_gradient: bool = True  # Whether a gradient flows back through the second top.
 
     def __post_init__(self) -> None:
         require_at_least(0, eps=self.eps)
 
 
 class L2Normalize(FaceLayer):
-    """y = x / |x| over each whole sample. The top has the bottom's shape, and may be in place."""
+    """y = x / sqrt(|x|^2 + eps) across the channels, at each position.
+
+    Bottom: N x C x ... Tops: the same shape (it may be in place) and, optionally, the norms.
+    """
 
     bottoms = ("x",)
     tops = ("y",)
+    optional_tops = ("norms",)
     options_type = NormalizeOptions
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        top[0].reshape(*bottom[0].shape)
+        count, channels, *size = bottom[0].shape
+        for blob, depth in zip(top, (channels, 1)):
+            blob.reshape(count, depth, *size)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        self._y, self._norms = normalize(rows(data(bottom[0])), self.options.eps)
-        set_data(top[0], self._y)
+        self._y, self._norms = normalize(data(bottom[0]), self.options.eps)
+        for blob, value in zip(top, (self._y, self._norms)):
+            set_data(blob, value)
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         if propagate_down[0]:
-            set_diff(bottom[0], normalize_gradient(self._y, self._norms, rows(diff(top[0]))))
+            gradient = normalize_gradient(self._y, self._norms, diff(top[0]))
+            if len(top) == 2 and self.options.norm_gradient:
+                gradient += diff(top[1]) * self._y
+            set_diff(bottom[0], gradient)

@@ -16,6 +16,11 @@ Options = TypeVar("Options")
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
+@dataclasses.dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
 def parse_options(param_str: str, options_type: type[Options]) -> Options:
     try:
         values = yaml.safe_load(param_str)

@@ -9,6 +9,7 @@ from typing import Optional, Sequence, Tuple
 import numpy as np
 
 import caffe
+from caffe_layers import counter
 from caffe_layers.base import Blobs, FaceLayer, log, set_data
 from caffe_layers.data.batches import FaceBatches
 from caffe_layers.data.loader import BatchLoader
@@ -22,7 +23,6 @@ from face_io.images import describe_shape
 from face_io.parallel import core_count
 from face_io.preprocessing import Preprocessing
 
-_STEP_BASE = 1 << 20  # The step is kept as two digits, since float32 stops counting at 2^24.
 _REMAKE = "Write prototxts for this data with make_prototxt: tools/make_prototxt.py RECIPE --data"
 
 
@@ -50,6 +50,9 @@ class DataOptions:
         if self.shape is not None and len(self.shape) != 3:
             raise InputError(f"shape is {list(self.shape)}; give [channels, height, width]")
 
+    def open_faces(self) -> FaceSet:
+        return open_faces(Path(self.source), Path(self.root) if self.root else None)
+
 
 class FaceData(FaceLayer):
     """Tops: images (N x C x H x W, preprocessed) and labels (N).
@@ -64,7 +67,7 @@ class FaceData(FaceLayer):
 
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
         options = self.options
-        faces = open_faces(Path(options.source), Path(options.root) if options.root else None)
+        faces = options.open_faces()
         self._check_fit(faces)
         first_row = caffe.solver_rank() * options.batch_size
         batches = FaceBatches(
@@ -84,7 +87,7 @@ class FaceData(FaceLayer):
             blob.reshape(*map(int, shape))
         self._test_step = 0
         if self.phase == caffe.TRAIN:
-            self.blobs.add_blob(2)
+            self.blobs.add_blob(counter.BITS)
         kind = describe_shape(faces.shape)
         log("I", f"{options.source}: {len(faces):,} images, {kind}, in {faces.classes:,} classes")
 
@@ -125,10 +128,7 @@ class FaceData(FaceLayer):
         if self.phase != caffe.TRAIN:
             self._test_step += 1
             return self._test_step - 1
-        counter = self.blobs[0].data
-        step = int(counter[0]) * _STEP_BASE + int(counter[1])
-        counter[:] = divmod(step + 1, _STEP_BASE)
-        return step
+        return counter.advance(self.blobs[0])
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         pass

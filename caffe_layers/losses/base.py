@@ -7,7 +7,6 @@ from typing import Sequence
 import caffe
 from caffe_layers.base import Blobs, FaceLayer, diff, log, set_data, set_diff
 from caffe_layers.maths import Array
-from face_io.errors import InputError
 
 
 class FeatureLoss(FaceLayer):
@@ -25,11 +24,6 @@ class FeatureLoss(FaceLayer):
         """Add to the diffs of the layer's own blobs."""
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        if bottom[1].count != bottom[0].shape[0]:
-            raise InputError(
-                f"needs one label for each of its {bottom[0].shape[0]} features, but gets "
-                f"{bottom[1].count}. Its bottoms are the features, then the labels."
-            )
         for blob in top:
             blob.reshape()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from caffe_layers.base import Blobs, data, rows
+from caffe_layers.base import Blobs, data, rows, sample_labels
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array
 from caffe_layers.maths.triplet import TripletReport, triplet_loss
@@ -33,6 +33,7 @@ class TripletLoss(FeatureLoss):
     optional_tops = TripletReport._fields[1:]
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
-        features, labels = rows(data(bottom[0])), data(bottom[1]).reshape(-1)
+        features = rows(data(bottom[0]))
+        labels = sample_labels(bottom[1], len(features))
         report, gradient = triplet_loss(features, labels, self.options.margin, self.options.mining)
         return list(report), gradient

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import caffe
+from caffe_layers.counter import write_count
 from caffe_layers.data.sampling import ImageSampler, PeopleSampler
 from data_prep.arguments import BuildSettings
 from data_prep.build import build
@@ -80,7 +81,7 @@ def test_the_counter_alone_decides_the_batch(small_lmdbs):
     expected, _ = batches(layer, 8)
     net = make_net(layer)
     for step in [5, 6, 1, 7, 0]:
-        net.params["FaceData"][0].data[:] = 0, step
+        write_count(net.params["FaceData"][0], step)
         assert np.array_equal(net.forward()["data"], expected[step])
 
 

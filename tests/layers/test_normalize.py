@@ -11,7 +11,7 @@ LAYER = our_layer("L2Normalize", "", "x", "y", f"loss_weight: {LOSS_WEIGHT}")
 
 def test_values_match_a_loop_and_the_gradient_finite_differences(any_caffe):
     result = any_caffe.call(examine, LAYER, {"x": X})
-    assert_close(result["outputs"]["y"], np.array([x / np.sqrt(np.sum(x**2)) for x in X]), 1e-6)
+    assert_close(result["outputs"]["y"], np.array([x / np.sqrt(np.sum(x**2, 0)) for x in X]), 1e-6)
     assert_close(result["gradient"], result["numeric gradient"], 1e-3)
 
 

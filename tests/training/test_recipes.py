@@ -147,7 +147,7 @@ def test_fine_tuning_twice_onto_other_people(any_caffe, small_lmdbs, faces, tmp_
             == after[f"center_loss{suffix}"][0].shape
             == (people, 128)
         )
-        assert after[f"train_data{suffix}"][0].tolist() == [0, 1]
+        assert after[f"train_data{suffix}"][0].tolist() == [1] + [0] * 39
     with pytest.raises(InputError, match="has no weights for the layers conv1a"):
         write_recipe(Request("center", faces, tmp_path / "other", finetune=weights))
 

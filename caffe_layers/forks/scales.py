@@ -1,0 +1,95 @@
+"""The ClampedScale and ChannelScale layers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Optional, Sequence
+
+import numpy as np
+
+from caffe_layers.base import Blob, Blobs, FaceLayer, data, diff, set_data, set_diff
+from caffe_layers.maths import Array
+from caffe_layers.options import NoOptions
+from face_io.errors import InputError
+
+
+@dataclass(frozen=True)
+class ClampedScaleOptions:
+    min_value: Optional[float] = None
+    max_value: Optional[float] = None
+    value: float = 1  # The scale starts from this, and the bias from 0.
+    bias: bool = False
+    axis: int = 1
+    num_axes: int = 1
+
+
+class ClampedScale(FaceLayer):
+    """Caffe's Scale, whose learned values are pushed back into a range before each pass."""
+
+    bottoms = ("x",)
+    tops = ("y",)
+    options_type = ClampedScaleOptions
+
+    def prepare(self, bottom: Blobs, top: Blobs) -> None:
+        options, shape = self.options, tuple(bottom[0].shape)
+        if not -len(shape) <= options.axis < len(shape):
+            raise InputError(f"axis {options.axis} is out of range for a bottom of shape {shape}")
+        self._axis = options.axis % len(shape)
+        own = shape[self._axis :][: None if options.num_axes < 0 else options.num_axes]
+        for _ in range(1 + options.bias):
+            self.blobs.add_blob(*own)
+        set_data(self.blobs[0], np.full(own, options.value, np.float32))
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        top[0].reshape(*bottom[0].shape)
+
+    def _spread(self, array: Array) -> Array:
+        """As (axes before the scale's, the scale's, those after)."""
+        return array.reshape(math.prod(array.shape[: self._axis]), self.blobs[0].count, -1)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        low, high = self.options.min_value, self.options.max_value
+        scale = _column(self.blobs[0]).clip(-math.inf if low is None else low, high)
+        set_data(self.blobs[0], scale)
+        self._x = self._spread(data(bottom[0])) * 1  # A copy, since the top may be in place.
+        y = self._x * scale
+        set_data(top[0], y + _column(self.blobs[1]) if self.options.bias else y)
+
+    def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
+        dy = self._spread(diff(top[0]))
+        for index, terms in enumerate([dy * self._x, dy][: len(self.blobs)]):
+            blob = self.blobs[index]
+            set_diff(blob, diff(blob).reshape(-1) + terms.sum((0, 2)))
+        if propagate_down[0]:
+            set_diff(bottom[0], dy * _column(self.blobs[0]))
+
+
+def _column(blob: Blob) -> Array:
+    return data(blob).reshape(-1, 1)
+
+
+class ChannelScale(FaceLayer):
+    """y[n, c, ...] = x[n, c, ...] * scale[n, ...]: one factor for all channels of a position."""
+
+    bottoms = ("x", "scale")
+    tops = ("y",)
+    options_type = NoOptions
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        shape = tuple(bottom[0].shape)
+        if bottom[1].count * shape[1] != bottom[0].count:
+            raise InputError(f"needs a scale per position of {shape}, not {tuple(bottom[1].shape)}")
+        top[0].reshape(*shape)
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        self._x = data(bottom[0]) * 1  # A copy, since the top may be in place.
+        self._scale = data(bottom[1]).reshape(len(self._x), 1, *self._x.shape[2:])
+        set_data(top[0], self._x * self._scale)
+
+    def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
+        dy = diff(top[0])
+        if propagate_down[1]:
+            set_diff(bottom[1], (dy * self._x).sum(1))
+        if propagate_down[0]:
+            set_diff(bottom[0], dy * self._scale)
