@@ -34,13 +34,21 @@ setup(
         "facecaffe.prototxt": "prototxt",
     },
     package_data={"caffe.proto": ["*.proto", "*.pyi"], "facecaffe.prototxt": ["*/*.prototxt"]},
-    install_requires=[*pipeline_requirements, "protobuf>=4.25", "torch>=2.11"],
+    install_requires=[
+        *pipeline_requirements,
+        "onnx>=1.16",
+        "protobuf>=4.25",
+        "scikit-image>=0.21",
+        "torch>=2.11",
+    ],
     extras_require={
         "dev": [
             "import-linter",
             "mypy",
+            "onnxruntime",
             "pillow",
             "pytest",
+            "pytorch-metric-learning",
             "ruff",
             "types-protobuf",
             "types-PyYAML",

@@ -38,6 +38,16 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace existing output")
 
 
+def add_input_shape(parser: argparse.ArgumentParser) -> None:
+    def shape(text: str) -> tuple[int, ...]:
+        if not re.fullmatch(r"([13]x)?[1-9]\d*x[1-9]\d*", text):
+            raise argparse.ArgumentTypeError(f"{text!r} is not like 112x96, or 1x112x96 for grey")
+        return (3, *map(int, text.split("x")))[-3:]
+
+    help_text = "the images' size, for when the data is not at hand (1xHxW for grey)"
+    parser.add_argument("--input", type=shape, metavar="HxW", help=help_text)
+
+
 def image_size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([1-9]\d*)[xX]([1-9]\d*)", text)
     if not match:

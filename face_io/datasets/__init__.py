@@ -15,7 +15,7 @@ from face_io.errors import InputError
 from face_io.listing import LARGEST_LABEL, list_folder, read_list
 
 
-def open_faces(source: Path, root: Path | None = None) -> FaceSet:
+def open_faces(source: Path, root: Path | None = None, check_labels: bool = True) -> FaceSet:
     """`root` is where a list file's paths start: by default, the list's own folder."""
     faces: FaceSet
     if not source.exists():
@@ -34,7 +34,7 @@ def open_faces(source: Path, root: Path | None = None) -> FaceSet:
     if not len(labels):
         raise InputError(f"{source} holds no images")
     wrong = labels[(labels < 0) | (labels > LARGEST_LABEL) | (labels != np.floor(labels))]
-    if len(wrong):
+    if check_labels and len(wrong):
         raise InputError(
             f"{source} has the label {wrong[0]}, but labels must be whole numbers from 0 to "
             f"{LARGEST_LABEL:,}. build_lmdb numbers people from 0."

@@ -11,6 +11,7 @@ from google.protobuf import text_format
 
 from caffe.proto import caffe_pb2
 from face_io.errors import InputError
+from face_io.models import prototxt
 from face_io.preprocessing import Preprocessing
 
 _NOTE = "# facecaffe: "
@@ -29,17 +30,10 @@ class Deploy:
 
 
 def read_deploy(path: Path) -> Deploy:
-    """Parsed here first, because stock Caffe aborts the process on a bad file."""
-    text = path.read_text("utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text. --model takes a deploy.prototxt.")
-    try:
-        net = text_format.Parse(text, caffe_pb2.NetParameter())
-    except text_format.ParseError as error:
-        raise InputError(f"{path}:{error}") from None
+    net = prototxt.read_net(path)
     if not net.input and not any(layer.type == "Input" for layer in net.layer):
         raise InputError(f"{path} has no Input layer. Give the net's deploy.prototxt.")
-    note = re.search(f"^[ \t]*{_NOTE}(.*)", text, re.MULTILINE)
+    note = re.search(f"^[ \t]*{_NOTE}(.*)", prototxt.read_text(path), re.MULTILINE)
     return Deploy(net, _parse_note(path, note[1]) if note else None)
 
 

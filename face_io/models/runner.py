@@ -1,13 +1,12 @@
-"""Runs a deploy net over batches of images, on either Caffe. The engine's extras are used here."""
+"""Runs a deploy net over batches of images, on either Caffe."""
 
 from __future__ import annotations
 
 import dataclasses
 import hashlib
 import math
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -16,46 +15,37 @@ from face_io.errors import InputError
 from face_io.models import weights as weight_files
 from face_io.models.arguments import ModelChoice
 from face_io.models.deploy import read_deploy
+from face_io.models.extras import as_input_errors, tune_process
 from face_io.preprocessing import Preprocessing
 
 
-@contextmanager
-def _as_input_errors() -> Iterator[None]:
-    try:
-        yield
-    except getattr(caffe, "CaffeError", ()) as error:
-        raise InputError(str(error)) from None
+def load_net(path: Path, phase: int = caffe.TEST) -> Any:
+    with as_input_errors():
+        return caffe.Net(str(path), phase)
 
 
-def load_net(path: Path) -> Any:
-    with _as_input_errors():
-        return caffe.Net(str(path), caffe.TEST)
-
-
-def _set_up_caffe(choice: ModelChoice) -> None:
-    if hasattr(caffe, "set_precision"):
-        caffe.set_precision(choice.precision)
-        caffe.reuse_freed_memory()
-    elif choice.precision != "float32":
-        raise InputError(
-            f"--precision {choice.precision} needs facecaffe's engine, not stock Caffe"
-        )
-    if choice.gpu is not None:
-        caffe.set_device(choice.gpu)
-        caffe.set_mode_gpu()
+def load_weights(net: Any, model: Path, weights: Path) -> None:
+    """Every layer must get its weights: features from a half-loaded net look fine, and are not."""
+    remedy = (
+        f"Give the weights that were trained with {model}. If its bias_term or group is wrong, "
+        "tools/convert_prototxt.py --weights mends that."
+    )
+    weight_files.check_covers(weights, weight_files.read_shapes(weights), net, remedy)
+    with as_input_errors():
+        (net.load_hdf5 if weights.suffix == ".h5" else net.copy_from)(str(weights))
 
 
 class FeatureModel:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
         deploy = read_deploy(choice.model)
-        stored = weight_files.read_shapes(choice.weights)
-        with _as_input_errors():
-            _set_up_caffe(choice)
-            self._net = load_net(choice.model)
-            remedy = f"Give the weights that were trained with {choice.model}."
-            weight_files.check_covers(choice.weights, stored, self._net, remedy)
-            self._net.copy_from(str(choice.weights))
+        tune_process(choice.precision)
+        if choice.gpu is not None:
+            with as_input_errors():
+                caffe.set_device(choice.gpu)
+                caffe.set_mode_gpu()
+        self._net = load_net(choice.model)
+        load_weights(self._net, choice.model, choice.weights)
 
         inputs = [self._net.blobs[name] for name in self._net.inputs]
         shapes = [tuple(blob.shape) for blob in inputs]
@@ -104,7 +94,7 @@ class FeatureModel:
         """N x D features of N x H x W x C images."""
         self._input.reshape(len(images), *self.shape)
         self.preprocessing.apply(images, self._input.data)
-        with _as_input_errors():
+        with as_input_errors():
             self._net.forward()
         output = self._net.blobs[self.blob].data
         if output.shape[:1] != (len(images),):

@@ -1,0 +1,39 @@
+"""What the engine offers beyond pycaffe. Outside the layers' base class, only this asks for it."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from typing import Any, Iterator
+
+import caffe
+from caffe.proto import caffe_pb2
+from face_io.errors import InputError
+
+
+def is_engine() -> bool:
+    return hasattr(caffe, "CaffeError")
+
+
+@contextmanager
+def as_input_errors() -> Iterator[None]:
+    try:
+        yield
+    except getattr(caffe, "CaffeError", ()) as error:
+        raise InputError(str(error)) from None
+
+
+def tune_process(precision: str) -> None:
+    if is_engine():
+        caffe.set_precision(precision)
+        caffe.reuse_freed_memory()
+    elif precision != "float32":
+        raise InputError(f"--precision {precision} needs facecaffe's engine, not stock Caffe")
+
+
+def caffemodel_message() -> Any:
+    """The engine's passes over the layers' options, on which forks disagree."""
+    if not is_engine():
+        return caffe_pb2.NetParameter
+    from caffe.proto import stored_pb2
+
+    return stored_pb2.Model

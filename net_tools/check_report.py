@@ -1,0 +1,126 @@
+"""Runs every check on a solver or a net, and says which Caffe and which weights would be used."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Iterable, Sequence
+
+import caffe
+from caffe.proto import caffe_pb2
+from face_io.errors import InputError, first_few
+from face_io.images import Shape
+from face_io.models import prototxt, weights
+from face_io.models.extras import is_engine
+from net_tools import checks
+from net_tools.instance import Instance, in_phase, instantiate
+from net_tools.outline import outline
+
+
+@dataclass
+class CheckReport:
+    weights_file: Path | None = None
+    image: Shape | None = None
+    facts: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def check(self, path: Path) -> None:
+        self._describe_caffe()
+        self._stored = weights.read_shapes(self.weights_file) if self.weights_file else {}
+        text = prototxt.read_text(path)
+        tree = outline(text, path)
+        if tree.all("layer") or tree.all("layers"):
+            definition = prototxt.read_net(path)
+            is_deploy = definition.input or any(layer.type == "Input" for layer in definition.layer)
+            self._check_net(path, [caffe.TEST] if is_deploy else [caffe.TRAIN, caffe.TEST])
+        else:
+            self._check_solver(prototxt.parse(text, caffe_pb2.SolverParameter(), path), path)
+
+    def _describe_caffe(self) -> None:
+        whose = _WHOSE[is_engine()]
+        self.facts.append(f"`import caffe` gives {whose}: {os.path.dirname(caffe.__file__)}")
+        command = shutil.which("caffe")
+        if command:
+            with open(command, "rb") as file:
+                is_ours = b"caffe_launcher" in file.read(4096)
+            self.facts.append(f"`caffe` runs {_WHOSE[is_ours]}: {command}")
+        else:
+            self.facts.append("There is no `caffe` command on PATH")
+        if "Python" not in caffe.layer_type_list():
+            self.problems.append(
+                "This Caffe has no Python layers. Build it with WITH_PYTHON_LAYER=1."
+            )
+
+    def _check_solver(self, solver: caffe_pb2.SolverParameter, path: Path) -> None:
+        folder = Path(f"{solver.snapshot_prefix}_iter").parent
+        if not folder.is_dir():
+            self.problems.append(f"{path}: the snapshot folder {folder} does not exist. Create it.")
+        if not solver.net and not solver.train_net:
+            raise InputError(f"{path} is neither a net, nor a solver that names a net's file")
+        shared_test = bool(solver.net) and len(solver.test_iter) > len(solver.test_net)
+        self._check_net(
+            Path(solver.net or solver.train_net), [caffe.TRAIN] + [caffe.TEST] * shared_test
+        )
+        for test_net in solver.test_net:
+            self._check_net(Path(test_net), [caffe.TEST])
+
+    def _check_net(self, path: Path, phases: Sequence[int]) -> None:
+        definition = prototxt.read_net(path)
+        tree = outline(prototxt.read_text(path), path)
+        lines = {
+            layer.SerializeToString(): block.line
+            for layer, block in zip(definition.layer, tree.all("layer"))
+        }
+
+        def add(findings: Iterable[checks.Finding]) -> None:
+            for layer, message in findings:
+                line = lines.get(layer.SerializeToString())
+                problem = (
+                    f"{path}{f', line {line}' if line else ''}: layer {layer.name!r} {message}"
+                )
+                self.problems += [problem] * (problem not in self.problems)
+
+        for phase in phases:
+            layers = [layer for layer in definition.layer if in_phase(layer, phase)]
+            if layers and not definition.input and all(layer.bottom for layer in layers):
+                continue  # That phase has no data, so it is never built.
+            try:
+                instance = instantiate(path, phase, self.image)
+            except InputError as error:
+                instance = None
+                self.problems.append(str(error))
+            layers = layers or (instance.layers if instance else [])  # V1 nets, once upgraded
+            add(checks.check_settings(layers, phase))
+            add(checks.check_data(layers, instance, phase))
+            if phase == caffe.TRAIN:
+                add(checks.check_frozen_statistics(layers, list(self._stored)))
+            if instance and self.weights_file and phase == phases[0]:
+                self._check_weights(instance, path)
+
+    def _check_weights(self, instance: Instance, path: Path) -> None:
+        stored, file = self._stored, self.weights_file
+        needed = weights.needed_shapes(instance.net)
+        loaded = [name for name in needed if name in stored]
+        fresh = [name for name in needed if name not in stored]
+        unused = [name for name in stored if stored[name] and name not in instance.net.layer_dict]
+        for what, names in [("loads", loaded), ("leaves unset", fresh), ("has no use for", unused)]:
+            self.facts.append(
+                f"{path} {what} {len(names)} layers with {file}: {first_few(names, 8)}".rstrip(": ")
+            )
+        if needed and not loaded:
+            self.problems.append(f"{file} has weights for none of the layers of {path}.")
+        self.problems += [
+            f"{path}: layer {name!r} needs weights of shape {needed[name]}, but {file} holds "
+            f"{stored[name]}. To train it afresh, give it a new name."
+            for name in loaded
+            if not weights.fit(needed[name], stored[name])
+        ]
+
+    def __str__(self) -> str:
+        verdict = f"{len(self.problems)} problems:" if self.problems else "No problems found."
+        return "\n".join([*self.facts, "", verdict, *(f"- {problem}" for problem in self.problems)])
+
+
+_WHOSE = {True: "facecaffe's engine", False: "a compiled Caffe"}

@@ -1,0 +1,1 @@
+"""Rewrites a fork's net to stock layers and ours."""

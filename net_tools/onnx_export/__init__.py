@@ -1,0 +1,1 @@
+"""A deploy net as an ONNX model, with a free batch size."""

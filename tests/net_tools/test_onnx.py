@@ -1,0 +1,139 @@
+import json
+import re
+
+import cv2
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import caffe
+from face_io.errors import InputError
+from net_tools.onnx_export.export import export
+from net_tools.onnx_export.our_layers import OUR_LAYERS
+from net_tools.onnx_export.stock_layers import STOCK_LAYERS
+from tests.engine.layer_cases import CASES, layer
+from tests.support.caffes import CHECKOUT
+from tests.support.checks import assert_close
+from tests.support.gradients import our_layer
+from tests.support.pycaffe import input_layer, make_net, randomize_parameters
+
+IMAGES = np.random.RandomState(0).randn(2, 3, 4, 5).astype(np.float32)
+OUR_CASES = {
+    "ChannelScale": our_layer("L2Normalize", "", "x", "u n")
+    + our_layer("ChannelScale", "", "x n", "y"),
+    "ClampedScale": our_layer("ClampedScale", "{min_value: 0.2, bias: true}", "x", "y"),
+    "Flip": our_layer("Flip", "{height: true}", "x", "y"),
+    "L2Normalize": our_layer("L2Normalize", "{eps: 0.1}", "x", "y"),
+    "LabelSpecificAdd": our_layer("LabelSpecificAdd", "{bias: -1}", "x x", "y"),
+    "NormFace": our_layer("NormFace", "{classes: 4}", "x", "y"),
+    "UnitInnerProduct": our_layer("UnitInnerProduct", "{classes: 4, bias: true}", "x", "y"),
+    **{
+        name: our_layer(name, "{classes: 4}", "x x", "y")
+        for name in ["CosFace", "ArcFace", "SphereFace"]
+    },
+}
+UNEXPORTABLE = (
+    r'use_global_stats: false|"mask"|kernel_size: 2 axis: 2|SUM axis: 0|SQ axis: 0|MEAN axis: 0'
+)
+EXPORTED = {
+    **{name: (layers, {"x": IMAGES}) for name, layers in OUR_CASES.items()},
+    **{
+        name: (layers, inputs)
+        for name, (layers, inputs, *_) in CASES.items()
+        if set(re.findall(r'type: "(\w+)"', layers)) <= set(STOCK_LAYERS)
+        and not re.search(f"{UNEXPORTABLE}|Silence", layers)
+    },
+}
+
+
+def exported(folder, layers, inputs):
+    text = input_layer(**{name: x.shape for name, x in inputs.items()}) + layers
+    net = make_net(text, caffe.TEST)
+    randomize_parameters(net)
+    net.save(folder / "weights")
+    (folder / "deploy").write_text(text)
+    return net, export(folder / "deploy", folder / "weights").SerializeToString()
+
+
+def on_onnx_runtime(model, inputs):
+    session = onnxruntime.InferenceSession(model)
+    return session.run(None, {name: np.asarray(x) for name, x in inputs.items()})
+
+
+def on_opencv(path, x):
+    net = cv2.dnn.readNetFromONNX(str(path))
+    net.setInput(x)
+    return net.forward()
+
+
+def test_every_converter_has_a_case():
+    assert set(OUR_CASES) == set(OUR_LAYERS)
+    types = set(re.findall(r'type: "(\w+)"', "".join(layers for layers, _ in EXPORTED.values())))
+    assert types >= set(STOCK_LAYERS) - {"Silence"}
+
+
+@pytest.mark.parametrize("name", EXPORTED)
+def test_a_layer_gives_the_engines_values(tmp_path, name):
+    layers, inputs = EXPORTED[name]
+    try:
+        net, model = exported(tmp_path, layers, inputs)
+    except InputError as error:
+        assert "a window that lies wholly outside the image" in str(error)
+        return
+    for key, x in inputs.items():
+        net.blobs[key].data[...] = x
+    assert_close(on_onnx_runtime(model, inputs), list(net.forward().values()))
+
+
+@pytest.mark.parametrize(
+    ("layers", "message"),
+    [
+        (layer("ArgMax"), r"layer 'ArgMax' \(ArgMax\) has no ONNX form"),
+        (
+            layer("BatchNorm", "batch_norm_param { use_global_stats: false }"),
+            "depends on the batch",
+        ),
+        (layer("Reduction"), "reduces over the batch"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused(tmp_path, layers, message):
+    with pytest.raises(InputError, match=message):
+        exported(tmp_path, layers, {"x": IMAGES})
+
+
+def check_runtimes(engine, deploy, weights, folder):
+    """At a batch size that the prototxt does not have."""
+    engine.tool("export_onnx", "--model", deploy, "--weights", weights, "--out", folder / "m.onnx")
+    x = np.random.RandomState(0).uniform(-1, 1, (3, 3, 112, 96)).astype(np.float32)
+    net = caffe.Net(deploy, weights, caffe.TEST)
+    net.blobs["data"].reshape(*x.shape)
+    (expected,) = net.forward(data=x).values()
+    assert np.ptp(expected, axis=0).mean() > 0.01 * np.abs(expected).max()
+    assert_close(on_onnx_runtime(folder / "m.onnx", {"data": x}), [expected])
+    assert_close(on_opencv(folder / "m.onnx", x), expected)
+
+
+def test_face_resnet_with_its_normalisation(engine, tmp_path):
+    deploy = CHECKOUT / "prototxt/triplet/deploy.prototxt"
+    caffe.set_random_seed(0)
+    caffe.Net(deploy, caffe.TEST).save(tmp_path / "weights")
+    check_runtimes(engine, deploy, tmp_path / "weights", tmp_path)
+    assert json.loads(onnx.load(tmp_path / "m.onnx").metadata_props[0].value)["mean"] == [127.5]
+
+
+def test_mobilefacenet(engine, real_data, tmp_path):
+    folder = real_data / "models/mobilefacenet"
+    check_runtimes(
+        engine, folder / "deploy.prototxt", folder / "mobilefacenet.caffemodel", tmp_path
+    )
+
+
+def test_a_forks_net_that_doubles_its_batch(engine, real_data, tmp_path):
+    source = (
+        real_data / "prototxt/happynear+AMSoftmax/prototxt/face_deploy_mirror_normalize.prototxt"
+    )
+    engine.tool("convert_prototxt", source, tmp_path / "deploy")
+    caffe.set_random_seed(0)
+    caffe.Net(tmp_path / "deploy", caffe.TEST).save(tmp_path / "weights")
+    check_runtimes(engine, tmp_path / "deploy", tmp_path / "weights", tmp_path)

@@ -1,0 +1,32 @@
+"""Plot the loss, accuracy and learning rate from the logs of either Caffe."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add("logs", type=Path, nargs="+", metavar="LOG", help="saved with `caffe train ... 2> LOG`")
+    add("--out", type=Path, metavar="OUT.png", help="PNG, SVG or PDF (default: the first LOG.png)")
+    cli.add_force(parser)
+    arguments = parser.parse_args()
+
+    from net_tools.figures import save_figure
+    from net_tools.training_log import plot_curves, read_curves
+
+    logs = [(str(path), read_curves(path)) for path in arguments.logs]
+    out = arguments.out or Path(f"{arguments.logs[0]}.png")
+    save_figure(plot_curves(logs), out, arguments.force)
+    print(f"{out}: {sum(len(curves) for _, curves in logs)} curves")
+
+
+if __name__ == "__main__":
+    main()
