@@ -41,7 +41,7 @@ proto:
 
 $(VENV)/installed: setup.py requirements-stock.txt constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) --no-compile --editable .
+	$(PIP) --editable .
 	touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed

@@ -19,7 +19,7 @@ from face_io.images import decode_image, shape_of
 
 # Every record's label, so that opening a database of ours does not mean reading all of it.
 _LABELS = "labels.npy"
-_BYTES_PER_COMMIT = 16 << 20
+_BYTES_PER_COMMIT = 2 << 20
 
 
 def _key_prefix(index: int) -> bytes:

@@ -89,6 +89,7 @@ def solver_by_hand(folder):
     solver.snapshot()
     seen = [parameters(solver.net), solver.net.blobs["label"].data.copy()]
     solver.step(3)
+    solver.test_nets[0].share_with(solver.net)
     seen.append(solver.test_nets[0].forward()["loss"].copy())
     solver.restore(f"{folder}/s_iter_3.solverstate")
     solver.solve()
