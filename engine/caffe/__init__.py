@@ -17,6 +17,7 @@ from caffe.runtime import (
     set_device,
     set_mode_cpu,
     set_mode_gpu,
+    set_multiprocess,
     set_precision,
     set_random_seed,
     set_solver_count,
@@ -53,6 +54,9 @@ _LAZY = {
     "AdamSolver": "caffe.solvers",
     "get_solver": "caffe.solvers",
 }
+
+_STANDARD = ("TYPE_CHECKING", "Any", "annotations", "importlib")
+__all__ = [*(name for name in dir() if name[0] != "_" and name not in _STANDARD), *_LAZY]
 
 
 def __getattr__(name: str) -> Any:

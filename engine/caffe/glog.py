@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import sys
 from datetime import datetime
+from typing import IO
+
+_file: IO[str] | None = None
 
 
 def init_log(level: int | None = None, stderr: bool = True) -> None:
@@ -25,10 +28,29 @@ def fatal(message: str) -> None:
     _write("F", message)
 
 
+def _setting(name: str) -> str:
+    """glog takes each of its flags from the environment too."""
+    return os.environ.get(f"GLOG_{name}", "")
+
+
+def open_log_file() -> None:
+    """For commands: with a log_dir, lines also go to a new file there, linked as caffe.INFO."""
+    global _file
+    if folder := _setting("log_dir"):
+        name = f"caffe.log.INFO.{datetime.now():%Y%m%d-%H%M%S}.{os.getpid()}"
+        os.makedirs(folder, exist_ok=True)
+        _file = open(os.path.join(folder, name), "w", errors="replace")  # noqa: SIM115
+        link = os.path.join(folder, "caffe.INFO")
+        if os.path.islink(link):
+            os.remove(link)
+        os.symlink(name, link)
+
+
 def _write(severity: str, message: str) -> None:
-    if "IWEF".index(severity) < int(os.environ.get("GLOG_minloglevel") or 0):  # noqa: SIM112
+    if "IWEF".index(severity) < int(_setting("minloglevel") or 0):
         return
     caller = sys._getframe(2)
     place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
     prefix = f"{severity}{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5} {place}]"
-    print(prefix, message, file=sys.stderr, flush=True)
+    for stream in filter(None, (sys.stderr, _file)):
+        print(prefix, message, file=stream, flush=True)

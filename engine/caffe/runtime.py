@@ -16,6 +16,7 @@ class Settings:
     device: str = "cpu"
     gpu_id: int = 0
     precision: str = "float32"
+    seed: int = 0
     solver_count: int = 1
     solver_rank: int = 0
 
@@ -62,7 +63,12 @@ def set_precision(precision: str) -> None:
 def set_random_seed(seed: int) -> None:
     import torch
 
+    settings.seed = seed
     torch.manual_seed(seed)
+
+
+def set_multiprocess(_: bool) -> None:
+    """Stock Caffe needs to be told that ranks are processes. Here they always are."""
 
 
 def solver_count() -> int:

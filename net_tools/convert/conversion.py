@@ -25,13 +25,13 @@ def convert(path: Path, weights: Path | None) -> tuple[str, list[str]]:
     net = outline(text, path)
     if not net.all("layer"):
         raise InputError(f"{path} has no `layer {{ }}`. Solvers and V1 nets need no conversion.")
-    mender = Mender(read_shapes(weights), _input_channels(net)) if weights else None
+    mender = Mender(read_shapes(weights) if weights else {}, _input_channels(net))
     pieces, position, report, refusals = [], 0, [], []
     for layer in net.all("layer"):
         place = f"{path}, line {layer.line}: layer {layer.get('name')!r} ({layer.get('type')})"
         try:
             spec, changes = _convert_layer(layer)
-            changes += mender.mend(spec) if mender else []
+            changes += mender.mend(spec, is_depthwise="Depthwise" in layer.get("type"))
         except InputError as error:
             refusals.append(f"{place} {error}")
             continue
@@ -42,7 +42,7 @@ def convert(path: Path, weights: Path | None) -> tuple[str, list[str]]:
             position = layer.span[1]
     if refusals:
         raise InputError("\n".join([f"{len(refusals)} layers cannot be converted:", *refusals]))
-    if mender and not mender.matched:
+    if weights and not mender.matched:
         raise InputError(f"{weights} has weights for none of the layers of {path}")
     result = "".join([*pieces, text[position:]])
     prototxt.parse(result, caffe_pb2.NetParameter(), path)

@@ -198,7 +198,6 @@ def _flip(layer: Field) -> caffe_pb2.LayerParameter:
 def _depthwise(layer: Field) -> caffe_pb2.LayerParameter:
     spec = parse_layer(layer)
     spec.type, options = "Convolution", spec.convolution_param
-    options.group = options.group if options.group > 1 else options.num_output
     options.engine = options.CAFFE  # cuDNN is very slow with many groups.
     return spec
 

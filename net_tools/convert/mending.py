@@ -27,7 +27,10 @@ class Mender:
         self.stored, self.channels = stored, inputs
         self.matched = 0
 
-    def mend(self, layer: caffe_pb2.LayerParameter) -> list[str]:
+    def mend(self, layer: caffe_pb2.LayerParameter, is_depthwise: bool) -> list[str]:
+        options = layer.convolution_param
+        if is_depthwise and options.group == 1:
+            options.group = self.channels.get(layer.bottom[0]) or options.num_output
         shapes = self.stored.get(layer.name)
         self.matched += bool(shapes)
         changes = list(self._changes(layer, shapes)) if shapes and layer.type in _OPTIONS else []

@@ -184,13 +184,18 @@ def _relu(v: LayerView) -> Value:
     return v.op("LeakyRelu", v.x, alpha=slope) if slope else v.op("Relu", v.x)
 
 
+def _bnll(v: LayerView) -> Value:
+    """OpenCV's Softplus overflows on large values, so it gets negative ones only."""
+    return v.op("Add", v.op("Relu", v.x), v.op("Softplus", v.affine(v.op("Abs", v.x), -1, 0)))
+
+
 def _tile(v: LayerView) -> Value:
     return v.op("Concat", *[v.x] * v.spec.tile_param.tiles, axis=v.axis(v.spec.tile_param.axis))
 
 
 STOCK_LAYERS: dict[str, Converter] = {
     "AbsVal": lambda v: v.op("Abs", v.x),
-    "BNLL": lambda v: v.op("Softplus", v.x),
+    "BNLL": _bnll,
     "BatchNorm": _batch_norm,
     "Bias": _scale_or_bias,
     "Concat": _concat,

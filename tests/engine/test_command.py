@@ -182,3 +182,11 @@ def test_debug_info_shows_each_blob(engine, tmp_path):
     log = engine.run("caffe", *TRAIN, cwd=project(tmp_path, SOLVER + " debug_info: true")).stderr
     assert "[Forward] Layer d, top blob x data: 0.5" in log
     assert "[Backward] Layer fc, param blob 1 diff: 0.888889" in log
+
+
+def test_glogs_flags(engine, tmp_path):
+    log = engine.run(
+        "caffe", "--alsologtostderr", *TRAIN, "-log_dir=logs", cwd=project(tmp_path)
+    ).stderr
+    assert "Optimization Done" in log
+    assert (tmp_path / "logs/caffe.INFO").read_text() == log

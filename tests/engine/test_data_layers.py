@@ -1,10 +1,11 @@
 import h5py
+import lmdb
 import numpy as np
 import pytest
 
 import caffe
-from data_prep.arguments import BuildSettings
-from data_prep.build import build
+from data_prep.building.arguments import BuildSettings
+from data_prep.building.build import build
 from face_io.datasets.lmdb_faces import LmdbWriter
 from tests.engine.layer_cases import layer
 from tests.support import pycaffe, scripts
@@ -129,10 +130,7 @@ def test_training_crops_and_mirrors_at_random_with_the_mean_in_step(placed):
 def test_a_resumed_run_goes_on_where_it_stopped(placed, tmp_path, text):
     net = placed(text) + layer("InnerProduct", "inner_product_param { num_output: 7 }", "data")
     net += layer("SoftmaxWithLoss", bottoms="y label", tops="loss")
-    settings = (
-        'base_lr: 1e-5 lr_policy: "fixed" random_seed: 1 iter_size: 2 snapshot_prefix: '
-        f'"{tmp_path}/s"'
-    )
+    settings = f'base_lr: 1e-5 lr_policy: "fixed" iter_size: 2 snapshot_prefix: "{tmp_path}/s"'
     (tmp_path / "solver").write_text(f"net_param {{ {net} }} {settings}")
     straight, resumed = (caffe.get_solver(tmp_path / "solver") for _ in range(2))
     straight.step(3)
@@ -149,3 +147,14 @@ def test_a_bad_list_line_is_refused(tmp_path):
         caffe.CaffeError, match=r"line 3: 'b\.jpg cat' is not a path and a whole number"
     ):
         pycaffe.make_net(listed("").replace("DIR", str(tmp_path)))
+
+
+def test_a_script_may_open_the_lmdb_that_its_net_reads(placed):
+    with lmdb.open(placed("DIR/encoded"), readonly=True) as environment:
+        labels = pycaffe.batches(placed(data("encoded")), 7)[1]
+        assert len(set(labels.ravel())) == environment.stat()["entries"]
+
+
+def test_a_missing_lmdb_is_named():
+    with pytest.raises(caffe.CaffeError, match="cannot read the LMDB DIR/nowhere"):
+        pycaffe.make_net(data("nowhere"))

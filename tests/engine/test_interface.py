@@ -64,3 +64,9 @@ def test_wiring_matches_stock(stock):
     cases = {index: (WIRED, *state) for index, state in enumerate(states)}
     expected = stock.call(pycaffe.each, pycaffe.structure, cases)
     assert pycaffe.each(pycaffe.structure, cases) == expected
+
+
+def test_a_star_import_brings_the_classes():
+    names = {}
+    exec("from caffe import *", names)
+    assert {"Net", "SGDSolver", "Classifier", "TEST", "io", "layers"} <= set(names)

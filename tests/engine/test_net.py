@@ -218,3 +218,24 @@ def test_a_forks_caffemodel_loads_whatever_its_options(tmp_path):
     with pytest.raises(DecodeError):
         caffe_pb2.NetParameter.FromString(path.read_bytes())
     assert_close(deploy(FUSABLE, path).forward(x=X)["y"], expected)
+
+
+def test_weights_written_in_the_prototxt_are_used():
+    options = (
+        "blobs { shape { dim: [1, 2] } data: [3, 4] } inner_product_param { num_output: 1 "
+        "bias_term: false }"
+    )
+    assert net_over(layer("InnerProduct", options), {"x": np.array([[1, 10]])}).forward()["y"] == 43
+
+
+def test_a_forked_child_can_run_a_net_that_its_parent_has_used(engine):
+    program = f"""
+import multiprocessing, numpy
+from tests.support.pycaffe import net_over
+net = net_over({CONVOLUTION!r}, {{"x": numpy.ones((8, 3, 200, 200))}})
+net.forward()
+child = multiprocessing.get_context("fork").Process(target=net.forward, daemon=True)
+child.start()
+child.join(60)
+print(child.exitcode)"""
+    assert engine.run("python", "-c", program).stdout == "0\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from data_prep.arguments import BuildSettings
-from data_prep.build import build
+from data_prep.building.arguments import BuildSettings
+from data_prep.building.build import build
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_train.tailoring import Request, write_recipe
 from net_tools.check_report import CheckReport

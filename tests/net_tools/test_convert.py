@@ -193,3 +193,9 @@ def test_the_published_mobilefacenet(any_caffe, real_data, faces, tmp_path):
     assert "group changed from 1 to 64" in report
     found = any_caffe.call(scripts.run_model, str(tmp_path / "net"), str(weights))
     assert_close(found["fc5"], scripts.run_model(folder / "deploy.prototxt", weights)["fc5"])
+
+
+def test_a_depthwise_layer_may_multiply_its_channels(tmp_path):
+    depthwise = layer("DepthwiseConvolution", "convolution_param { num_output: 8 kernel_size: 1 }")
+    (_, spec), _ = converted(tmp_path, input_layer(x=(1, 4, 2, 2)) + depthwise)
+    assert spec.convolution_param.group == 4

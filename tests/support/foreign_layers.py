@@ -8,6 +8,10 @@ import caffe
 class LearnedGain(caffe.Layer):
     """Holds a blob, and writes through flat views."""
 
+    def __init__(self, spec):
+        super().__init__(spec)
+        self.param_str = None  # Caffe fills it in afterwards.
+
     def setup(self, bottom, top):
         self.blobs.add_blob(1)
         self.blobs[0].data[0] = float(self.param_str)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib.metadata
+import os
 import sys
 
 import caffe
@@ -46,6 +47,10 @@ def _parser() -> argparse.ArgumentParser:
     flag("stage", "the net's stages, separated by commas", default="")
     flag("sigint_effect", "what Ctrl-C does (default: stop)", choices=effects, default="stop")
     flag("sighup_effect", "(default: snapshot)", choices=effects, default="snapshot")
+    flag("log_dir", "also write the log to a file in this folder")
+    flag("minloglevel", "1 hides info lines, and 2 warnings too", choices=["0", "1", "2", "3"])
+    for name in ("logtostderr", "alsologtostderr", "colorlogtostderr", "stderrthreshold", "v"):
+        flag(name, argparse.SUPPRESS)  # The log always goes to stderr, as on stock.
     release = importlib.metadata.version("facecaffe")
     version = f"caffe version {caffe.__version__} (facecaffe {release}, on PyTorch)"
     flag("version", "say which Caffe this is", action="version", version=version)
@@ -54,9 +59,21 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
-    flags = _parser().parse_args(sys.argv[1:] or ["--help"])
+    # A flag without a value must not take the command for one.
+    words = [
+        f"{word}=1" if word.lstrip("-").endswith("logtostderr") and word[0] == "-" else word
+        for word in sys.argv[1:]
+    ]
+    flags = _parser().parse_args(words or ["--help"])
     from caffe.cli import commands  # Imports PyTorch, which --help can do without.
 
+    for name in ("log_dir", "minloglevel"):
+        if getattr(flags, name):
+            os.environ[f"GLOG_{name}"] = getattr(flags, name)
+    try:
+        glog.open_log_file()
+    except OSError as error:
+        sys.exit(f"caffe: cannot write a log file in -log_dir: {error}")
     try:
         runtime.reuse_freed_memory()
         runtime.set_precision(flags.precision)

@@ -8,9 +8,12 @@ from caffe import glog
 from caffe.core import wiring
 from caffe.core.blob import Blob
 from caffe.core.node import Node, describe
+from caffe.core.weights import assign
 from caffe.errors import CaffeError, located
+from caffe.formats import arrays
 from caffe.native import create_layer
 from caffe.native.base import NativeLayer
+from caffe.proto import stored_pb2
 from caffe.proto.caffe_pb2 import LayerParameter, NetParameter, ParamSpec
 
 
@@ -50,6 +53,9 @@ class Graph:
                 raise CaffeError(f"has {len(top)} tops, so give that many loss_weights, or none")
         node = Node(spec, layer, bottom, top, weights)
         node.setup()
+        if spec.blobs:
+            inline = (stored_pb2.Array.FromString(blob.SerializeToString()) for blob in spec.blobs)
+            assign([node], {node.name: dict(enumerate(map(arrays.decode, inline)))}, "the prototxt")
         with located(node.place):
             self._register_parameters(node)
         self.nodes.append(node)

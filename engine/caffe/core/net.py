@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -20,6 +22,9 @@ from caffe.native.data.inputs import MemoryData
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter
 
 Arrays = dict[str, np.ndarray]
+
+if hasattr(os, "register_at_fork"):  # OpenMP's threads do not survive a fork, and would be awaited.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class Net:
@@ -58,12 +63,14 @@ class Net:
         self.graph = Graph(definition)
         nodes = self.graph.nodes
         self.schedule = Schedule(nodes)
-        self.blobs = self.graph.blobs
+        self.blobs = OrderedDict(self.graph.blobs)
         self.outputs = self.graph.outputs
         self.inputs = [top for node in nodes if node.spec.type == "Input" for top in node.spec.top]
         self.layers = [node.layer for node in nodes]
         self.layer_dict = {node.name: node.layer for node in nodes}
-        self.params = {node.name: node.layer.blobs for node in nodes if node.layer.blobs}
+        self.params = OrderedDict(
+            (node.name, node.layer.blobs) for node in nodes if node.layer.blobs
+        )
         self.bottom_names = {node.name: list(node.spec.bottom) for node in nodes}
         self.top_names = {node.name: list(node.spec.top) for node in nodes}
         self.blob_loss_weights = {
@@ -75,7 +82,18 @@ class Net:
         self._layer_names = [node.name for node in nodes]
         self._blob_names = list(self.blobs)
         self._blobs = list(self.blobs.values())
+        self._blob_loss_weights = [self.blob_loss_weights[name] for name in self.blobs]
+        self._inputs, self._outputs = self._ids(self.inputs), self._ids(self.outputs)
         glog.info("Network initialization done.")
+
+    def _ids(self, blob_names: Iterable[str]) -> list[int]:
+        return list(map(self._blob_names.index, blob_names))
+
+    def _bottom_ids(self, layer: int) -> list[int]:
+        return self._ids(self.graph.nodes[layer].spec.bottom)
+
+    def _top_ids(self, layer: int) -> list[int]:
+        return self._ids(self.graph.nodes[layer].spec.top)
 
     def forward(
         self,

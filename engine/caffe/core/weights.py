@@ -27,7 +27,18 @@ def load(nodes: Sequence[Node], stored: model.Weights, path: FileName) -> None:
             f"{path} has weights for none of the net's layers. It holds {_some(list(stored))}; "
             f"the net needs {_some([node.name for node in holders])}. Is it the right file?"
         )
-    for node in matched:  # All are checked first, so that a failure changes nothing.
+    assign(matched, stored, path)
+    loaded = {node.name for node in matched}
+    for name in stored:
+        if name not in loaded:
+            glog.info(f"Ignoring source layer {name}")
+    glog.info(f"Loaded the weights of {len(loaded)} layers from {path}")
+    if fresh := [node.name for node in holders if node.name not in loaded]:
+        glog.warning(f"{path} has no weights for {_some(fresh)}")
+
+
+def assign(nodes: Sequence[Node], stored: model.Weights, path: FileName) -> None:
+    for node in nodes:  # All are checked first, so that a failure changes nothing.
         arrays, blobs = stored[node.name], node.layer.blobs
         fits = [
             # An h5 model stores a shared blob under its first layer only.
@@ -39,17 +50,9 @@ def load(nodes: Sequence[Node], stored: model.Weights, path: FileName) -> None:
                 f"{node.place} has blobs of shape {[blob.shape for blob in blobs]}, but {path} "
                 f"holds {[array.values.shape for array in arrays.values()]}. {_REMEDY}"
             )
-    for node in matched:
+    for node in nodes:
         for index, array in stored[node.name].items():
             node.layer.blobs[index].data_tensor = torch.from_numpy(array.values)
-
-    loaded = {node.name for node in matched}
-    for name in stored:
-        if name not in loaded:
-            glog.info(f"Ignoring source layer {name}")
-    glog.info(f"Loaded the weights of {len(loaded)} layers from {path}")
-    if fresh := [node.name for node in holders if node.name not in loaded]:
-        glog.warning(f"{path} has no weights for {_some(fresh)}")
 
 
 def _some(names: list[str]) -> str:

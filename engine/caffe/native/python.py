@@ -27,7 +27,10 @@ def _create(spec: LayerParameter) -> Layer:
     layer_class = getattr(module, class_name, None)
     if not (isinstance(layer_class, type) and issubclass(layer_class, Layer)):
         raise CaffeError(f"{module.__file__} has no subclass of caffe.Layer named {class_name!r}")
-    return layer_class(spec)
+    layer = layer_class(spec)
+    # Stock Caffe sets these after __init__, which may have given them placeholder values.
+    layer.param_str, layer.phase = spec.python_param.param_str, spec.phase
+    return layer
 
 
 REGISTRY["Python"] = _create

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -33,11 +34,12 @@ class BatchLayer(NativeLayer):
         raise NotImplementedError
 
     def random(self, *purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self._seed, *purpose])
+        return np.random.default_rng([*self._seed, *purpose])
 
     def setup(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         super().setup(bottom, top)
-        self._seed = int(torch.randint(1 << 62, ()))
+        # The same in every run, even without a random_seed, or resuming would reshuffle.
+        self._seed = [settings.seed, self.phase, zlib.crc32(self.spec.name.encode())]
         self.open()
         if not self.batch_size:
             raise CaffeError("needs a batch_size above 0")

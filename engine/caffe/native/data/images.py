@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
-import weakref
-from collections.abc import MutableMapping
-from typing import Any, ClassVar
 
-import lmdb
 import numpy as np
 from google.protobuf.message import DecodeError
 
 from caffe import io
 from caffe.errors import CaffeError, located
 from caffe.formats.files import read_bytes
+from caffe.formats.lmdb_records import Records
 from caffe.native.base import register
 from caffe.native.data.batches import BatchLayer
 from caffe.native.data.transform import Transform
 from caffe.proto.caffe_pb2 import DataParameter, Datum
+from caffe.runtime import settings
 
 
 def _decode(content: bytes, color: bool | None, size: tuple[int, int] | None = None) -> np.ndarray:
@@ -32,31 +29,6 @@ def _decode(content: bytes, color: bool | None, size: tuple[int, int] | None = N
     if image.dtype != np.uint8:
         raise CaffeError("has more than 8 bits per pixel; set force_color or force_gray")
     return np.atleast_3d(cv2.resize(image, size[::-1]) if size else image).transpose(2, 0, 1)
-
-
-class _Database:
-    """py-lmdb allows one handle per process, which layers with the same source share."""
-
-    _open: ClassVar[MutableMapping[tuple[int, int], _Database]] = weakref.WeakValueDictionary()
-
-    def __init__(self, folder: str, size: int) -> None:
-        self.environment: Any = lmdb.open(folder, readonly=True, lock=False)
-        statistics = self.environment.stat()
-        if size < (self.environment.info()["last_pgno"] + 1) * statistics["psize"]:
-            raise CaffeError(f"{folder}/data.mdb is cut off. Copy or build it again.")
-        self.count = statistics["entries"]
-        if not self.count:
-            raise CaffeError(f"{folder} is empty")
-
-    @classmethod
-    def at(cls, folder: str) -> _Database:
-        try:
-            status = os.stat(os.path.join(folder, "data.mdb"))
-            identity = status.st_dev, status.st_ino
-            database = cls._open[identity] = cls._open.get(identity) or cls(folder, status.st_size)
-        except (OSError, lmdb.Error) as error:
-            raise CaffeError(f"cannot open the LMDB {folder}: {error}") from None
-        return database
 
 
 @register
@@ -74,27 +46,27 @@ class Data(BatchLayer):
             raise CaffeError("give force_color or force_gray, not both")
         self.batch_size, self.transform = options.batch_size, Transform(transform, self.phase)
         self.color = True if transform.force_color else False if transform.force_gray else None
-        self._database = _Database.at(options.source)
-        self._place = (0, b"")  # A record's index and key, from which the cursor goes on.
+        self._records: Records | None = None
+
+    def _record(self, position: int) -> tuple[bytes, bytes]:
+        source, records = self.spec.data_param.source, self._records
+        if not records or not 0 <= position - records.position < settings.solver_count:
+            records = self._records = Records(source, position)
+        try:
+            while records.position < position:  # Those of the other ranks
+                records.take()
+            return records.take()
+        except OSError as error:
+            raise CaffeError(f"cannot read the LMDB {source}: {error}") from None
 
     def read(self, positions: range, random: np.random.Generator) -> list[np.ndarray]:
         images, labels = [], []
-        with self._database.environment.begin() as transaction:
-            cursor, (at, key) = transaction.cursor(), self._place
-            cursor.set_range(key)
-            for position in positions:
-                index = position % self._database.count
-                if index < at:
-                    at, _ = 0, cursor.first()
-                for _ in range(index - at):
-                    cursor.next()
-                at, key = index, cursor.key()
-                name = f"record {key.decode(errors='replace')} of {self.spec.data_param.source}"
-                with located(name):
-                    image, label = self._unpack(cursor.value())
-                images.append((name, image))
-                labels.append(label)
-        self._place = at, key
+        for key, record in map(self._record, positions):
+            name = f"record {key.decode(errors='replace')} of {self.spec.data_param.source}"
+            with located(name):
+                image, label = self._unpack(record)
+            images.append((name, image))
+            labels.append(label)
         return [self.transform.batch(images, len(images), random), np.array(labels, np.float32)]
 
     def _unpack(self, record: bytes) -> tuple[np.ndarray, int]:
