@@ -17,6 +17,7 @@ STOCK = Path(os.environ.get("FACECAFFE_STOCK", CHECKOUT / ".stock-caffe"), "bin"
 class Finished(NamedTuple):
     output: str
     seconds: float
+    megabytes: float  # The peak memory of its largest process.
 
 
 def real_data() -> Path:
@@ -36,12 +37,14 @@ def run(bin_folder: Path, program: str, *arguments: object) -> Finished:
     )
     command = [str(bin_folder / program), *map(str, arguments)]
     start = time.perf_counter()
-    done = subprocess.run(
+    with subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
-    if done.returncode:
-        sys.exit(f"{command} failed:\n{done.stdout[-3000:]}")
-    return Finished(done.stdout, time.perf_counter() - start)
+    ) as process:
+        output = "".join(process.stdout or ())
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit(f"{command} failed:\n{output[-3000:]}")
+    return Finished(output, time.perf_counter() - start, usage.ru_maxrss / 1000)
 
 
 def tool(name: str, *arguments: object, bin_folder: Path = ENGINE) -> Finished:

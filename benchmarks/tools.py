@@ -12,8 +12,8 @@ from typing import Callable
 from tabulate import tabulate
 
 from benchmarks.commands import STOCK, Finished, real_data, run, tool
-from face_io.listing import list_folder
-from face_io.text import write_lines
+from face_io.text.lines import write_lines
+from face_io.text.listing import list_folder
 
 Job = Callable[[Path], Finished]  # It is given a fresh name to write to.
 

@@ -25,7 +25,10 @@ class Jitter:
             if not 0 <= value < limit:
                 raise InputError(f"jitter's {field.name} is {value}; give 0 to below {limit}")
 
-    def apply(self, image: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def apply(
+        self, image: np.ndarray, random: np.random.Generator, flip: bool = False
+    ) -> np.ndarray:
+        """With `flip`, half of the results are mirrored too."""
         zoom, turn, right, down, light = random.uniform(-1, 1, 5)
         height, width = image.shape[:2]
         if self.scale or self.rotation or self.shift:
@@ -35,4 +38,4 @@ class Jitter:
             image = cv2.warpAffine(image, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
         if self.brightness:
             image = cv2.addWeighted(image, 1 + light * self.brightness, image, 0, 0)  # Saturates.
-        return np.atleast_3d(image)
+        return np.atleast_3d(cv2.flip(image, 1) if flip and random.random() < 0.5 else image)

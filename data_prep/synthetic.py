@@ -11,13 +11,13 @@ import numpy as np
 
 from face_io.images import encode_image
 from face_io.opencv import cv2
+from face_io.text.landmarks import POINT_COLUMNS
 
 HEIGHT, WIDTH = 112, 96
 POSES = (-30, -15, 0, 15, 30)  # yaw in degrees; positive looks to the image's right
 LIGHTS = ("left", "front", "right")
 EXPRESSIONS = ("neutral", "smile", "frown", "surprise")
 GENDERS = ("female", "male")
-POINTS = ("eye1", "eye2", "nose", "mouth1", "mouth2")  # 1 is on the image's left
 
 _SUBPIXEL_BITS = 4
 
@@ -191,8 +191,7 @@ def write_faces(folder: Path, people: int, images_each: int, seed: int = 0) -> N
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "labels.csv", "w", newline="") as file:
         table = csv.writer(file)
-        coordinates = [f"{point}_{axis}" for point in POINTS for axis in "xy"]
-        table.writerow(["path", "gender", "pose", "light", "expression", *coordinates])
+        table.writerow(["path", "gender", "pose", "light", "expression", *POINT_COLUMNS])
         for number in range(people):
             random, name = np.random.default_rng([seed, number]), f"synthetic{number:04d}"
             person = Person.draw_from(random)

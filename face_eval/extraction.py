@@ -9,14 +9,32 @@ from typing import Iterator, Sequence
 
 import numpy as np
 
+from data_prep.patches import patch_named
 from face_eval.pairs import Pairs
 from face_io import images
 from face_io.errors import InputError, first_few
 from face_io.features import Features
-from face_io.listing import scan_images
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
 from face_io.parallel import map_chunks
+from face_io.text.listing import scan_images
+
+
+def with_mirror(model: FeatureModel, face: np.ndarray) -> np.ndarray:
+    """The net's input from an aligned face, and that from its mirror image, stacked."""
+    name = model.preprocessing.patch
+    if not name:
+        face = images.resize(images.with_channels(face, model.shape[0]), model.shape[1:])
+        return np.stack([face, face[:, ::-1]])
+    patches = [patch_named(name).cut(side) for side in (face, np.ascontiguousarray(face[:, ::-1]))]
+    return np.stack(
+        [images.resize(images.with_channels(p, model.shape[0]), model.shape[1:]) for p in patches]
+    )
+
+
+def embed_both(model: FeatureModel, pairs: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    features = model.embed(np.concatenate(pairs))
+    return features[::2], features[1::2]
 
 
 class Extraction:
@@ -35,26 +53,26 @@ class Extraction:
             if loaded:
                 paths, sizes, faces = zip(*loaded)
                 self._sizes.update(sizes)
-                batch = np.stack(faces)
-                both = self.model.embed(np.concatenate([batch, batch[:, :, ::-1]]))
-                yield Features(list(paths), both[: len(batch)], both[len(batch) :])
+                yield Features(list(paths), *embed_both(self.model, faces))
         if not self._sizes:
             raise InputError(
                 f"no image under {self.root} can be read: {first_few(self.unreadable, 3)}"
             )
 
     def _load(self, paths: Sequence[str]) -> list[tuple[str, tuple[int, int], np.ndarray]]:
-        channels, height, width = self.model.shape
+        channels, patch = self.model.shape[0], self.model.preprocessing.patch
         loaded = []
         for path in paths:
             try:
-                image = images.read_image(os.path.join(self.root, path), gray=channels == 1)
+                image = images.read_image(
+                    os.path.join(self.root, path), channels == 1 and not patch
+                )
             except images.UnreadableImage as error:
                 if self.strict:
                     raise
                 self.unreadable.append(f"{path}: {error.reason}")
             else:
-                loaded.append((path, image.shape[:2], images.resize(image, (height, width))))
+                loaded.append((path, image.shape[:2], with_mirror(self.model, image)))
         return loaded
 
     def notes(self) -> list[str]:
@@ -64,10 +82,11 @@ class Extraction:
             f"Feature {model.blob!r} of {images.describe_shape(model.shape)} input; "
             f"preprocessing {model.preprocessing} ({model.preprocessing_origin})"
         ]
-        others = {size: count for size, count in self._sizes.items() if size != (height, width)}
+        sizes = {} if model.preprocessing.patch else self._sizes
+        others = {size: count for size, count in sizes.items() if size != (height, width)}
         if others:
-            sizes = first_few([f"{h}x{w}" for h, w in others], 3)
-            lines.append(f"{sum(others.values()):,} images were resized from {sizes}")
+            listed = first_few([f"{h}x{w}" for h, w in others], 3)
+            lines.append(f"{sum(others.values()):,} images were resized from {listed}")
         if any(abs(h * width / (w * height) - 1) > 0.05 for h, w in others):
             lines.append(
                 "Warning: that changed their proportions. Are they aligned for this model?"

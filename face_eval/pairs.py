@@ -12,8 +12,8 @@ from typing import Sequence
 import numpy as np
 
 from face_io.errors import InputError, first_few
-from face_io.listing import indices_by_label, is_image_name
-from face_io.text import read_lines, write_lines
+from face_io.text.lines import read_lines, write_lines
+from face_io.text.listing import indices_by_label, is_image_name
 
 FOLDS = 10
 _FORMS = "`name i j`, `name i other j`, or `path path 1` (0 for different people)"

@@ -38,6 +38,10 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace existing output")
 
 
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=whole_number, default=0, help="of all that is random (0)")
+
+
 def add_input_shape(parser: argparse.ArgumentParser) -> None:
     def shape(text: str) -> tuple[int, ...]:
         if not re.fullmatch(r"([13]x)?[1-9]\d*x[1-9]\d*", text):
@@ -77,3 +81,10 @@ def fraction(text: str) -> float:
     if not 0 < float(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number between 0 and 1")
     return float(text)
+
+
+def count_range(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9]\d*)(?:-(\d+))?", text)
+    if not match or int(match[2] or match[1]) < int(match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number or a range, such as 80-160")
+    return int(match[1]), int(match[2] or match[1])

@@ -70,6 +70,23 @@ def encode_image(image: np.ndarray, lossless: bool) -> bytes:
     return cv2.imencode(".png" if lossless else ".jpg", image)[1].tobytes()
 
 
+def encode_for(name: str, image: np.ndarray) -> bytes:
+    """In the format of the name's ending; as PNG where OpenCV cannot write that without loss."""
+    ending = os.path.splitext(name)[1].lower()
+    image = with_channels(image, 1) if ending == ".pgm" else image
+    if ending in (".bmp", ".pgm", ".pnm", ".tif", ".tiff", ".webp"):
+        return cv2.imencode(ending, image)[1].tobytes()
+    return encode_image(image, lossless=ending not in (".jpg", ".jpeg", ".jpe", ".jfif"))
+
+
+def with_channels(image: np.ndarray, channels: int) -> np.ndarray:
+    if image.shape[2] == channels:
+        return image
+    return np.atleast_3d(
+        cv2.cvtColor(image, cv2.COLOR_BGR2GRAY if channels == 1 else cv2.COLOR_GRAY2BGR)
+    )
+
+
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if image.shape[:2] == size:
         return image

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
+import multiprocessing
 import os
+import signal
+import threading
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Callable, Iterator, Sequence, TypeVar
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, Callable, Iterable, Iterator, Sequence, Sized, TypeVar
 
 from tqdm import tqdm
+
+from face_io.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,32 +24,71 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def progress(items: Iterable[Item], title: str, unit: str = "image") -> Iterable[Item]:
+    return tqdm(items, title, unit=unit, disable=None, leave=False)
+
+
 def map_chunks(
     work: Callable[[Sequence[Item]], Result],
-    items: Sequence[Item],
+    items: Iterable[Item],
     chunk_size: int,
     title: str,
     unit: str = "image",
+    processes: int = 0,
 ) -> Iterator[Result]:
     """`work(chunk)` for each chunk, in order. Only a few results exist at any time.
 
-    Threads suffice, since OpenCV releases the interpreter while it decodes and resizes.
+    Threads suffice for work in OpenCV, which releases the interpreter. For other work give a
+    number of `processes`; each gets its own copy of `work`, once.
     """
-    threads = core_count()
+    workers = processes or core_count()
+    pool: Executor = _process_pool(work, processes) if processes else ThreadPoolExecutor(workers)
     pending: deque[tuple[Future[Result], int]] = deque()
-    progress = tqdm(desc=title, total=len(items), unit=unit, disable=None, leave=False)
+    total = len(items) if isinstance(items, Sized) else None
+    bar = tqdm(desc=title, total=total, unit=unit, disable=None, leave=False)
 
     def oldest() -> Result:
         future, count = pending.popleft()
         result = future.result()
-        progress.update(count)
+        bar.update(count)
         return result
 
-    with progress, ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(items), chunk_size):
-            chunk = items[start : start + chunk_size]
-            pending.append((pool.submit(work, chunk), len(chunk)))
-            if len(pending) > 2 * threads:
+    remaining = iter(items)
+    try:
+        with bar, pool:
+            while chunk := list(itertools.islice(remaining, chunk_size)):
+                pending.append((pool.submit(_own_work if processes else work, chunk), len(chunk)))
+                if len(pending) > 2 * workers:
+                    yield oldest()
+            while pending:
                 yield oldest()
-        while pending:
-            yield oldest()
+    except BrokenProcessPool:
+        raise InputError("a worker process died, perhaps out of memory. Lower --workers.") from None
+
+
+def _process_pool(work: Callable[..., Any], processes: int) -> Executor:
+    threads = str(max(1, core_count() // processes))
+    os.environ.update(OMP_NUM_THREADS=threads, OPENBLAS_NUM_THREADS=threads)
+    return ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (work,))
+
+
+_work_of_this_process: Callable[..., Any]
+
+
+def _start(work: Callable[..., Any]) -> None:
+    global _work_of_this_process
+    _work_of_this_process = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever after the parent is killed."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _own_work(chunk: Sequence[Any]) -> Any:
+    return _work_of_this_process(chunk)

@@ -14,6 +14,7 @@ class Preprocessing:
     mean: tuple[float, ...] = (127.5,)
     scale: float = 1 / 128
     rgb: bool = False
+    patch: str | None = None  # The part of an aligned face to cut out first.
 
     def apply(self, images: np.ndarray, out: np.ndarray) -> None:
         """Fill `out` (N x C x H x W float32) from `images` (N x H x W x C, BGR or grey)."""
@@ -25,4 +26,5 @@ class Preprocessing:
     def __str__(self) -> str:
         mean = ", ".join(f"{value:g}" for value in self.mean)
         mean = mean if len(self.mean) == 1 else f"[{mean}]"
-        return f"{'RGB' if self.rgb else 'BGR'}, (x - {mean}) * {self.scale:g}"
+        patch = f"patch {self.patch}, " if self.patch else ""
+        return f"{patch}{'RGB' if self.rgb else 'BGR'}, (x - {mean}) * {self.scale:g}"

@@ -17,8 +17,8 @@ from data_prep.synthetic import write_faces
 from face_eval.pairs import write_random_pairs
 from face_io.errors import InputError
 from face_io.images import UnreadableImage, read_image
-from face_io.listing import Listing, indices_by_label, list_folder
-from face_io.text import write_lines
+from face_io.text.lines import write_lines
+from face_io.text.listing import Listing, indices_by_label, list_folder
 from face_train.prototxts import DEPLOY, SOLVER, final_weights
 
 _MARKER = "made-by-facecaffe-demo"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from google.protobuf import text_format
@@ -22,7 +23,7 @@ def prototxts(nets: Nets, folder: Path, test_batches: int = 0) -> dict[str, str]
     """The text of each file. As everywhere in Caffe, paths count from the working directory."""
     return {
         TRAIN_VAL: text_format.MessageToString(nets.train_val()),
-        DEPLOY: Deploy(nets.deploy(), PREPROCESSING).text(),
+        DEPLOY: Deploy(nets.deploy(), replace(PREPROCESSING, patch=nets.settings.patch)).text(),
         SOLVER: text_format.MessageToString(
             _solver(nets, folder, test_batches), use_index_order=True
         ),

@@ -50,7 +50,13 @@ class Nets:
 
     def train_val(self) -> caffe_pb2.NetParameter:
         settings, net = self.settings, caffe.NetSpec()
-        augmentation = {"flip": True, **({"jitter": JITTER} if settings.jitter else {})}
+        augmentation: dict[str, Any] = {
+            "flip": True,
+            **({"jitter": JITTER} if settings.jitter else {}),
+        }
+        augmentation.update(
+            balance=settings.balance and list(settings.balance), member=settings.member
+        )
         own = {"name": self._fresh("train_data"), "include": _IN_TRAIN, "param": [FROZEN]}
         net.data, net.label = self._data(self.train, own, augmentation)
         feature = dropped = BACKBONES[settings.net](net, net.data, self.shape)
@@ -78,6 +84,7 @@ class Nets:
             "root": source.root,
             "batch_size": source.batch_size,
             "images_per_person": source.images_per_person,
+            "patch": self.settings.patch,
             **augmentation,
             "mean": PREPROCESSING.mean[0],
             "scale": PREPROCESSING.scale,

@@ -19,6 +19,9 @@ class Settings:
     center_weight: float
     jitter: bool
     images_per_person: int | None = None
+    balance: tuple[int, int] | None = None
+    member: int | None = None
+    patch: str | None = None
     dropout: float = 0
     seed: int = 0
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from caffe_layers.data.sampling import people_for_groups
+from data_prep.patches import patch_named, patch_shape
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.errors import InputError
@@ -37,6 +38,9 @@ class Request:
     lr: float | None = None
     dropout: float | None = None
     jitter: bool | None = None
+    balance: tuple[int, int] | None = None
+    member: int | None = None
+    patch: str | None = None
     finetune: Path | None = None
     seed: int = 0
     force: bool = False
@@ -50,6 +54,10 @@ def write_recipe(request: Request) -> str:
             f"{request.data} has {faces.classes} classes of {describe_shape(faces.shape)} images, "
             "but training needs two people or more, in grey or colour"
         )
+    if (request.member and not request.balance) or (
+        request.balance and request.recipe == "triplet"
+    ):
+        raise InputError("--member needs --balance, and triplet batches are balanced already")
     settings = _settings(request)
     train = _source(request, faces, settings.batch_size, settings.images_per_person)
     settings = replace(
@@ -57,7 +65,8 @@ def write_recipe(request: Request) -> str:
     )
     val, test_batches = _validation(request, faces, train) if request.val else (None, 0)
     stored = weights.read_shapes(request.finetune) if request.finetune else {}
-    nets = Nets(settings, faces.shape, faces.classes, train, val, taken_names=stored)
+    shape = patch_shape(patch_named(request.patch) if request.patch else None, faces.shape)
+    nets = Nets(settings, shape, faces.classes, train, val, taken_names=stored)
     files = prototxts(nets, request.out, test_batches)
     if request.finetune:
         _check_backbone(files[DEPLOY], request.finetune, stored)
@@ -68,7 +77,7 @@ def write_recipe(request: Request) -> str:
 
 
 def _settings(request: Request) -> Settings:
-    names = ("max_iter", "batch_size", "dropout", "jitter", "seed")
+    names = ("max_iter", "batch_size", "dropout", "jitter", "balance", "member", "patch", "seed")
     given = {name: getattr(request, name) for name in names if getattr(request, name) is not None}
     return replace(default_settings(request.recipe, request.net), **given)
 

@@ -80,7 +80,7 @@ def top_shapes(layer: Layer, image: Shape | None) -> list[tuple[int, ...]]:
         batch, image = layer.image_data_param.batch_size, image or _listed_shape(layer)
     else:
         options = face_data_options(layer)
-        batch, image = options.batch_size, image or options.shape or options.open_faces().shape  # type: ignore[assignment]
+        batch, image = options.batch_size, image or options.output_shape()  # type: ignore[assignment]
     assert image
     crop = layer.transform_param.crop_size
     return [(batch, *((image[0], crop, crop) if crop else image)), (batch,)][: len(layer.top)]

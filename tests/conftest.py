@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from data_prep.arguments import BuildSettings
-from data_prep.build import build
+from data_prep.building.arguments import BuildSettings
+from data_prep.building.build import build
 from data_prep.synthetic import write_faces
 from face_io.datasets.lmdb_faces import LmdbWriter
 from tests.support.caffes import ENGINE, STOCK

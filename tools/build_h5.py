@@ -9,7 +9,7 @@ from __future__ import annotations
 if not __package__:
     import _checkout  # noqa: F401
 
-from data_prep.arguments import add_build_arguments, parse_build_settings
+from data_prep.building.arguments import add_build_arguments, parse_build_settings
 from face_io import cli
 
 
@@ -19,7 +19,7 @@ def main() -> None:
     add_build_arguments(parser, "OUT.h5")
     settings = parse_build_settings(parser)
 
-    from data_prep.build import build
+    from data_prep.building.build import build
     from face_io.datasets.h5_faces import H5Writer
 
     print(build(settings, H5Writer))

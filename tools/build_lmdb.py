@@ -9,7 +9,7 @@ from __future__ import annotations
 if not __package__:
     import _checkout  # noqa: F401
 
-from data_prep.arguments import add_build_arguments, parse_build_settings
+from data_prep.building.arguments import add_build_arguments, parse_build_settings
 from face_io import cli
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("--encoded", action="store_true", help="store JPEG or PNG, not raw pixels")
     settings = parse_build_settings(parser)
 
-    from data_prep.build import build
+    from data_prep.building.build import build
     from face_io.datasets.lmdb_faces import LmdbWriter
 
     print(build(settings, LmdbWriter))

@@ -8,7 +8,6 @@ if not __package__:
     import _checkout  # noqa: F401
 
 from face_io import cli
-from face_io.errors import InputError
 from face_io.models.arguments import ModelChoice, add_model_arguments
 
 
@@ -17,20 +16,21 @@ def main() -> None:
     parser = cli.new_parser(__doc__)
     add_model_arguments(parser, required=True)
     parser.add_argument("--out", type=Path, required=True, metavar="F.h5")
+    parser.add_argument("--list", type=Path, metavar="FILE", help="only the images that it names")
     cli.add_force(parser)
     arguments = parser.parse_args()
 
     from face_eval.extraction import Extraction
     from face_io.features import write_features
-    from face_io.listing import scan_images
+    from face_io.image_folder import aligner_of
     from face_io.models.runner import FeatureModel
+    from face_io.text.listing import images_under
 
-    paths, others = scan_images(arguments.images)
-    if not paths:
-        raise InputError(f"there are no images under {arguments.images}")
+    paths, others = images_under(arguments.images, arguments.list)
     model = FeatureModel(ModelChoice.from_arguments(arguments))
     extraction = Extraction(model, arguments.images, paths, strict=False)
-    count, size = write_features(arguments.out, extraction, model.provenance(), arguments.force)
+    provenance = {**model.provenance(), "aligner": aligner_of(arguments.images)}
+    count, size = write_features(arguments.out, extraction, provenance, arguments.force)
     print(*extraction.notes(), sep="\n")
     if others:
         print(f"{others:,} files passed over: not images")

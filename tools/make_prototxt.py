@@ -30,8 +30,11 @@ def main() -> None:
     add("--dropout", type=cli.fraction, metavar="RATIO", help="on the feature (default: none)")
     add("--jitter", action="store_const", const=True, help="the default for the small net")
     add("--no-jitter", dest="jitter", action="store_const", const=False, help="flip only")
+    add("--balance", type=cli.count_range, metavar="N[-M]", help="images per person in each epoch")
+    add("--member", type=cli.positive_int, metavar="J", help="keep to EasyEnsemble's list J")
+    add("--patch", metavar="NAME", help="train on this part of each face, such as eyes")
     add("--finetune", type=Path, metavar="W", help="start from this caffemodel, with new people")
-    add("--seed", type=cli.whole_number, default=0, help="of the weights and the batches (0)")
+    cli.add_seed(parser)
     cli.add_force(parser)
     arguments = parser.parse_args()
 

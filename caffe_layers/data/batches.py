@@ -9,6 +9,7 @@ import numpy as np
 
 from caffe_layers.data.sampling import AUGMENTATION, Sampler
 from data_prep.jitter import Jitter
+from data_prep.patches import Patch, patch_shape
 from face_io.datasets.base import FaceSet
 from face_io.preprocessing import Preprocessing
 
@@ -22,18 +23,21 @@ class FaceBatches:
     jitter: Jitter
     preprocessing: Preprocessing
     seed: int
+    patch: Patch | None = None
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:
-        return [(len(self.own_rows), *self.faces.shape), (len(self.own_rows),)]
+        return [
+            (len(self.own_rows), *patch_shape(self.patch, self.faces.shape)),
+            (len(self.own_rows),),
+        ]
 
     def fill(self, step: int, arrays: Sequence[np.ndarray]) -> None:
         data, labels = arrays
         indices = self.sampler.indices(step)
         for slot, row in enumerate(self.own_rows):
             random = np.random.default_rng([self.seed, AUGMENTATION, step, row])
-            image = self.jitter.apply(self.faces.image(int(indices[row])), random)
-            if self.flip and random.random() < 0.5:
-                image = image[:, ::-1]
+            image = self.jitter.apply(self.faces.image(int(indices[row])), random, self.flip)
+            image = self.patch.cut(image) if self.patch else image
             self.preprocessing.apply(image[None], data[slot : slot + 1])
             labels[slot] = self.faces.labels[indices[row]]

@@ -13,13 +13,15 @@ from caffe_layers import counter
 from caffe_layers.base import Blobs, FaceLayer, log, set_data
 from caffe_layers.data.batches import FaceBatches
 from caffe_layers.data.loader import BatchLoader
-from caffe_layers.data.sampling import ImageSampler, PeopleSampler, Sampler
+from caffe_layers.data.sampling import BalancedSampler, ImageSampler, PeopleSampler, Sampler
 from caffe_layers.options import require_at_least
 from data_prep.jitter import Jitter
+from data_prep.lists.balancing import Balancer
+from data_prep.patches import patch_named, patch_shape
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.errors import InputError
-from face_io.images import describe_shape
+from face_io.images import Shape, describe_shape
 from face_io.parallel import core_count
 from face_io.preprocessing import Preprocessing
 
@@ -32,6 +34,9 @@ class DataOptions:
     batch_size: int
     root: Optional[str] = None
     images_per_person: Optional[int] = None
+    balance: Optional[Tuple[int, ...]] = None
+    member: Optional[int] = None
+    patch: Optional[str] = None
     shuffle: Optional[bool] = None
     flip: bool = False
     jitter: Jitter = Jitter()  # noqa: RUF009 (it is frozen)
@@ -49,6 +54,17 @@ class DataOptions:
             raise InputError(f"batch_size {self.batch_size} is no multiple of images_per_person")
         if self.shape is not None and len(self.shape) != 3:
             raise InputError(f"shape is {list(self.shape)}; give [channels, height, width]")
+        require_at_least(1, member=self.member)
+        if self.balance is not None and (len(self.balance) not in (1, 2) or self.images_per_person):
+            raise InputError(
+                "balance is N or [least, most], and does not go with images_per_person"
+            )
+        if self.member and not self.balance:
+            raise InputError("member needs balance, the number of images per person")
+
+    def output_shape(self) -> Tuple[int, ...]:
+        patch = patch_named(self.patch) if self.patch else None
+        return self.shape or patch_shape(patch, self.open_faces().shape)
 
     def open_faces(self) -> FaceSet:
         return open_faces(Path(self.source), Path(self.root) if self.root else None)
@@ -68,7 +84,8 @@ class FaceData(FaceLayer):
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
         options = self.options
         faces = options.open_faces()
-        self._check_fit(faces)
+        patch = patch_named(options.patch) if options.patch else None
+        self._check_fit(faces, patch_shape(patch, faces.shape))
         first_row = caffe.solver_rank() * options.batch_size
         batches = FaceBatches(
             faces,
@@ -78,6 +95,7 @@ class FaceData(FaceLayer):
             options.jitter,
             Preprocessing(options.mean, options.scale),
             options.seed,
+            patch,
         )
         default_workers = min(8, max(1, core_count() // 2))
         self._loader = BatchLoader(
@@ -91,11 +109,11 @@ class FaceData(FaceLayer):
         kind = describe_shape(faces.shape)
         log("I", f"{options.source}: {len(faces):,} images, {kind}, in {faces.classes:,} classes")
 
-    def _check_fit(self, faces: FaceSet) -> None:
+    def _check_fit(self, faces: FaceSet, shape: Shape) -> None:
         options, source = self.options, self.options.source
-        if options.shape and options.shape != faces.shape:
+        if options.shape and options.shape != shape:
             raise InputError(
-                f"{source} holds {describe_shape(faces.shape)} images, but this net is for "
+                f"{source} holds {describe_shape(shape)} images, but this net is for "
                 f"{describe_shape(options.shape)}. {_REMAKE} {source}"
             )
         if options.classes and faces.classes > options.classes:
@@ -103,13 +121,20 @@ class FaceData(FaceLayer):
                 f"{source} has labels up to {faces.classes - 1}, but this net is for "
                 f"{options.classes} classes. {_REMAKE} {source}"
             )
-        if len(options.mean) not in (1, faces.shape[0]):
-            raise InputError(f"give mean one value, or {faces.shape[0]}: one for each channel")
+        if len(options.mean) not in (1, shape[0]):
+            raise InputError(f"give mean one value, or {shape[0]}: one for each channel")
 
     def _sampler(self, faces: FaceSet, size: int) -> Sampler:
         options, each = self.options, self.options.images_per_person
         if not each:
             shuffle = self.phase == caffe.TRAIN if options.shuffle is None else options.shuffle
+            if options.balance:
+                balancer = Balancer(
+                    faces.labels, options.balance[0], options.balance[-1], options.seed
+                )
+                log("I", f"{options.source}, in each epoch: {balancer.describe()}")
+                turn = options.member - 1 if options.member else None
+                return BalancedSampler(balancer, turn, size, options.seed, shuffle)
             return ImageSampler(len(faces), size, options.seed, shuffle)
         sampler = PeopleSampler(faces.labels, size // each, each, options.seed)
         left_out = len(np.unique(faces.labels)) - len(sampler.groups)

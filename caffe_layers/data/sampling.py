@@ -6,8 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from data_prep.lists.balancing import Balancer
 from face_io.errors import InputError
-from face_io.listing import indices_by_label
+from face_io.text.listing import indices_by_label
 
 # Each use of the seed draws from a stream of its own.
 _EPOCH, _PERSON, AUGMENTATION = range(3)
@@ -24,10 +25,13 @@ class _Epochs:
         self.count, self.seed, self.shuffle = count, seed, shuffle
         self._latest: tuple[int, np.ndarray] | None = None
 
+    def draw(self, epoch: int) -> np.ndarray:
+        random = np.random.default_rng([self.seed, _EPOCH, epoch])
+        return random.permutation(self.count) if self.shuffle else np.arange(self.count)
+
     def order(self, epoch: int) -> np.ndarray:
         if self._latest is None or self._latest[0] != epoch:
-            random = np.random.default_rng([self.seed, _EPOCH, epoch])
-            self._latest = epoch, (random.permutation if self.shuffle else np.arange)(self.count)
+            self._latest = epoch, self.draw(epoch)
         return self._latest[1]
 
 
@@ -42,6 +46,24 @@ class ImageSampler:
         epochs, places = np.divmod(positions, self.epochs.count)
         parts = [self.epochs.order(int(e))[places[epochs == e]] for e in np.unique(epochs)]
         return np.concatenate(parts)
+
+
+class _BalancedEpochs(_Epochs):
+    def __init__(self, balancer: Balancer, turn: int | None, seed: int, shuffle: bool) -> None:
+        super().__init__(len(balancer), seed, shuffle)
+        self.balancer, self.turn = balancer, turn
+
+    def draw(self, epoch: int) -> np.ndarray:
+        return self.balancer.indices(epoch if self.turn is None else self.turn)[super().draw(epoch)]
+
+
+class BalancedSampler(ImageSampler):
+    """Each epoch is the balancer's next turn or, for one member of an ensemble, always the same."""
+
+    def __init__(
+        self, balancer: Balancer, turn: int | None, batch_size: int, seed: int, shuffle: bool
+    ) -> None:
+        self.epochs, self.batch_size = _BalancedEpochs(balancer, turn, seed, shuffle), batch_size
 
 
 def people_for_groups(labels: np.ndarray, images_each: int) -> list[np.ndarray]:

@@ -18,6 +18,7 @@ class BuildSettings:
     gray: bool = False
     encoded: bool = False
     val: Path | None = None
+    val_list: Path | None = None
     val_fraction: float = 0.05
     shuffle: bool = True
     seed: int = 0
@@ -35,14 +36,15 @@ def add_build_arguments(parser: argparse.ArgumentParser, output: str) -> None:
     add("--gray", action="store_true", help="store one channel")
     add("--val", type=Path, metavar=output, help="also write a validation set, of the same people")
     add("--val-fraction", type=cli.fraction, metavar="F", help="its share of the images (0.05)")
+    add("--val-list", type=Path, metavar="FILE", help="its images, in place of a random share")
     add("--no-shuffle", dest="shuffle", action="store_false", help="keep the listed order")
-    add("--seed", type=cli.whole_number, default=0, help="of the shuffle and the split (0)")
+    cli.add_seed(parser)
     cli.add_force(parser)
 
 
 def parse_build_settings(parser: argparse.ArgumentParser) -> BuildSettings:
     arguments = parser.parse_args()
-    if arguments.val_fraction and not arguments.val:
-        parser.error("--val-fraction needs --val, the name of the validation set")
+    if (arguments.val_fraction or arguments.val_list) and not arguments.val:
+        parser.error("--val-fraction and --val-list need --val, the name of the validation set")
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     return BuildSettings(**given)

@@ -11,14 +11,16 @@ from typing import Sequence
 import numpy as np
 
 from caffe.proto import caffe_pb2
-from data_prep.arguments import BuildSettings
+from data_prep.building.arguments import BuildSettings
+from data_prep.lists.people import merge
+from data_prep.lists.splitting import originals, split_by_image
 from face_io import images
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, Record, companion
 from face_io.errors import InputError, first_few
-from face_io.listing import Listing, indices_by_label, list_folder, read_list
 from face_io.outputs import staged
 from face_io.parallel import map_chunks
-from face_io.text import write_lines
+from face_io.text.lines import write_lines
+from face_io.text.listing import indices_by_label, list_folder, read_list
 
 _PIXELS_PER_CHUNK = 1 << 21
 
@@ -31,6 +33,7 @@ class BuildReport:
     unreadable: dict[str, str] = field(default_factory=dict)  # path -> reason
     people_dropped: int = 0
     passed_over: int = 0
+    left_out: int = 0
 
     def unreadable_lines(self) -> list[str]:
         return [f"{path}: {reason}" for path, reason in sorted(self.unreadable.items())]
@@ -46,6 +49,11 @@ class BuildReport:
             lines += [f"  {line}" for line in self.unreadable_lines()[:10]]
         if self.people_dropped:
             lines.append(f"{self.people_dropped:,} people dropped, for lack of a readable image")
+        if self.left_out:
+            lines.append(
+                f"{self.left_out:,} images left out: copies of validation images, or of people "
+                "who are not trained on"
+            )
         if self.passed_over:
             lines.append(f"{self.passed_over:,} files passed over: not images in a person's folder")
         return "\n".join(lines)
@@ -60,10 +68,7 @@ def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuildReport
             stack.enter_context(staged(path, settings.force, writer_type.own_files))
             for path in outputs
         ]
-        root = settings.root
-        builder = _Builder(
-            read_list(settings.list, root) if settings.list else list_folder(root), settings
-        )
+        builder = _Builder(settings)
         for output, stand_in, indices in zip(outputs, stand_ins, builder.split()):
             with closing(writer_type(stand_in, output)) as writer:
                 mean = builder.write(indices, writer, output)
@@ -74,14 +79,19 @@ def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuildReport
 
 
 class _Builder:
-    def __init__(self, listing: Listing, settings: BuildSettings) -> None:
-        self.listing, self.settings = listing, settings
+    def __init__(self, settings: BuildSettings) -> None:
+        root, self.settings = settings.root, settings
+        listing = read_list(settings.list, root) if settings.list else list_folder(root)
+        self.training_count = len(listing.paths)  # Any images after these are for validation.
+        if settings.val_list:
+            listing = merge([listing, read_list(settings.val_list, root)])
+        self.listing = listing
         self.report = BuildReport(passed_over=listing.passed_over)
         self.random = np.random.default_rng(settings.seed)
 
         # Labels are written as the images stream by, so who has a readable image must be known
         # first. That image is the person's anchor: it always goes to the training set.
-        people = indices_by_label(listing.labels)
+        people = indices_by_label(listing.labels[: self.training_count])
         chunks = map_chunks(self._find_anchors, people, 64, "Checking", "person")
         self.anchors = np.array([anchor for chunk in chunks for anchor in chunk], int)
         if not len(self.anchors):
@@ -91,7 +101,9 @@ class _Builder:
             )
         kept = listing.labels[self.anchors]
         self.names = [listing.names[label] for label in kept]
-        self.labels = np.searchsorted(kept, listing.labels)
+        self.labels = np.where(
+            np.isin(listing.labels, kept), np.searchsorted(kept, listing.labels), -1
+        )
         self.first_path = listing.paths[self.anchors[0]]
         self.report.shape = self._load(self.anchors[0]).planes.shape
         self.report.people, self.report.people_dropped = len(kept), len(people) - len(kept)
@@ -113,27 +125,39 @@ class _Builder:
         """The images of the training set and of the validation set, in the order to write them."""
         settings, unreadable = self.settings, self.report.unreadable
         usable = np.flatnonzero([path not in unreadable for path in self.listing.paths])
-        held_out = np.zeros(0, int)
-        if settings.val:
-            spare = np.setdiff1d(usable, self.anchors)
-            wanted = max(1, round(settings.val_fraction * len(usable)))
-            held_out = np.sort(self.random.permutation(spare)[:wanted])
-        parts = [np.setdiff1d(usable, held_out), held_out]
-        return [self.random.permutation(part) for part in parts] if settings.shuffle else parts
+        parts: Sequence[np.ndarray] = [usable]
+        if settings.val_list:
+            given = usable[(usable >= self.training_count) & (self.labels[usable] >= 0)]
+            source, training = originals(self.listing.paths), usable[usable < self.training_count]
+            if np.isin(source[given], source[training]).any():
+                raise InputError(
+                    f"some images of {settings.val_list}, or copies of them, are among the "
+                    "training "
+                    "images. Make both lists with split_list."
+                )
+            parts = training, given
+        elif settings.val:
+            parts = split_by_image(
+                self.listing.paths, usable, self.anchors, settings.val_fraction, self.random
+            )
+        self.report.left_out = len(usable) - sum(map(len, parts))
+        return (
+            [self.random.permutation(part) for part in parts] if settings.shuffle else list(parts)
+        )
 
     def write(self, indices: np.ndarray, writer: FaceWriter, output: Path) -> np.ndarray:
         """Returns the mean image."""
         total, count = np.zeros(self.report.shape), 0
         chunk_size = int(np.clip(_PIXELS_PER_CHUNK // total.size, 1, 64))
-        for records, pixel_sum in map_chunks(self._load_chunk, indices, chunk_size, str(output)):  # type: ignore[arg-type]
+        for records, pixel_sum in map_chunks(self._load_chunk, indices, chunk_size, str(output)):
             if records:
                 writer.append(records)
                 total += pixel_sum
                 count += len(records)
         if not count:
             raise InputError(
-                f"no image is left for {output}, since each person keeps one for training. "
-                "Leave out --val, or add images."
+                f"no image is left for {output}: it takes only people who keep an image for "
+                "training. Leave out --val, or add images."
             )
         writer.finish()
         self.report.counts[output] = count

@@ -12,7 +12,12 @@ from face_io.datasets.h5_faces import H5Faces
 from face_io.datasets.listed_faces import ListedFaces
 from face_io.datasets.lmdb_faces import LmdbFaces
 from face_io.errors import InputError
-from face_io.listing import LARGEST_LABEL, list_folder, read_list
+from face_io.text.listing import LARGEST_LABEL, list_folder, read_list
+
+
+def is_built(source: Path) -> bool:
+    """An LMDB or an h5 file, as against a list or a folder of images."""
+    return (source / "data.mdb").is_file() or (source.is_file() and h5py.is_hdf5(source))
 
 
 def open_faces(source: Path, root: Path | None = None, check_labels: bool = True) -> FaceSet:
@@ -20,10 +25,8 @@ def open_faces(source: Path, root: Path | None = None, check_labels: bool = True
     faces: FaceSet
     if not source.exists():
         raise InputError(f"{source} does not exist. Make it with build_lmdb or build_h5.")
-    if (source / "data.mdb").is_file():
-        faces = LmdbFaces(source)
-    elif source.is_file() and h5py.is_hdf5(source):
-        faces = H5Faces(source)
+    if is_built(source):
+        faces = LmdbFaces(source) if source.is_dir() else H5Faces(source)
     else:
         listing = (
             list_folder(source) if source.is_dir() else read_list(source, root or source.parent)

@@ -10,6 +10,7 @@ import numpy as np
 
 from face_io.errors import InputError
 from face_io.images import Shape, describe_shape, shape_of
+from face_io.text.lines import read_names
 
 NAMES, MEAN, SKIPPED = "names.txt", "mean.binaryproto", "skipped.txt"
 
@@ -37,10 +38,7 @@ class FaceSet(ABC):
     @property
     def names(self) -> list[str] | None:
         """Who each label is, where that is recorded."""
-        file = companion(self.source, NAMES)
-        if not file.is_file():
-            return None
-        return file.read_text("utf-8", errors="surrogateescape").split("\n")[:-1]
+        return read_names(companion(self.source, NAMES))
 
     def image(self, index: int) -> np.ndarray:
         image, name = self._read(index)

@@ -13,7 +13,7 @@ import numpy as np
 from face_io.datasets.base import FaceSet, FaceWriter, Record, companion
 from face_io.errors import InputError
 from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5
-from face_io.text import write_lines
+from face_io.text.lines import write_lines
 
 HDF5_DATA_LIST = "txt"
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from face_io.datasets.base import FaceSet
 from face_io.images import read_image, shape_of
-from face_io.listing import Listing
+from face_io.text.lines import read_names
+from face_io.text.listing import Listing, names_file
 
 
 class ListedFaces(FaceSet):
@@ -17,14 +18,14 @@ class ListedFaces(FaceSet):
     def __init__(self, source: Path, listing: Listing) -> None:
         self.source, self._listing = source, listing
         self._root = listing.root.resolve()
-        self.labels = listing.labels
-        if listing.numbered:
-            self.labels = np.array(listing.names, float)[listing.labels]
+        self.labels = listing.written_labels()[listing.labels]
         self.shape = shape_of(self._read(0)[0])
 
     @property
     def names(self) -> list[str] | None:
-        return None if self._listing.numbered else self._listing.names
+        if self._listing.numbers:
+            return read_names(names_file(self.source))
+        return self._listing.names
 
     def _read(self, index: int) -> tuple[np.ndarray, str]:
         path = self._listing.paths[index]

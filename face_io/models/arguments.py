@@ -19,6 +19,7 @@ class ModelChoice:
     mean: tuple[float, ...] | None = None
     scale: float | None = None
     rgb: bool | None = None
+    patch: str | None = None
     precision: str = "float32"
     gpu: int | None = None
     batch_size: int | None = None
@@ -48,6 +49,7 @@ def add_model_arguments(parser: argparse.ArgumentParser, required: bool) -> None
     add("--rgb", action="store_const", const=True, help="feed RGB in place of BGR")
     add("--mean", type=_means, metavar="M", help="subtracted from pixels: one value, or a,b,c")
     add("--scale", type=cli.positive_float, metavar="S", help="multiplies pixels after the mean")
+    add("--patch", metavar="NAME", help="feed this part of each face, such as eyes")
     add("--precision", choices=["float32", "bf16"], default="float32", help="bf16: engine only")
     add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
     add("--batch-size", type=cli.positive_int, metavar="N", help="default: 8, or 128 on a GPU")

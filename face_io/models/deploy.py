@@ -25,7 +25,10 @@ class Deploy:
 
     def text(self) -> str:
         assert self.preprocessing
-        note = json.dumps({"format_version": FORMAT_VERSION, **asdict(self.preprocessing)})
+        fields = {
+            key: value for key, value in asdict(self.preprocessing).items() if value is not None
+        }
+        note = json.dumps({"format_version": FORMAT_VERSION, **fields})
         return f"{_NOTE}{note}\n{text_format.MessageToString(self.net)}"
 
 
@@ -43,7 +46,8 @@ def _parse_note(path: Path, note: str) -> Preprocessing:
         newer = fields["format_version"] > FORMAT_VERSION
         if not newer:
             mean = tuple(map(float, fields["mean"]))
-            return Preprocessing(mean, float(fields["scale"]), bool(fields["rgb"]))
+            patch = fields.get("patch") and str(fields["patch"])
+            return Preprocessing(mean, float(fields["scale"]), bool(fields["rgb"]), patch)
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: its `{_NOTE.strip()}` line is damaged ({error!r})") from None
     raise InputError(f"{path} comes from a newer facecaffe. Upgrade to read it.")

@@ -19,6 +19,14 @@ from face_io.models.extras import as_input_errors, tune_process
 from face_io.preprocessing import Preprocessing
 
 
+def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:
+    tune_process(precision)
+    if gpu is not None:
+        with as_input_errors():
+            caffe.set_device(gpu)
+            caffe.set_mode_gpu()
+
+
 def load_net(path: Path, phase: int = caffe.TEST) -> Any:
     with as_input_errors():
         return caffe.Net(str(path), phase)
@@ -39,11 +47,7 @@ class FeatureModel:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
         deploy = read_deploy(choice.model)
-        tune_process(choice.precision)
-        if choice.gpu is not None:
-            with as_input_errors():
-                caffe.set_device(choice.gpu)
-                caffe.set_mode_gpu()
+        set_up_caffe(choice.precision, choice.gpu)
         self._net = load_net(choice.model)
         load_weights(self._net, choice.model, choice.weights)
 
@@ -58,7 +62,7 @@ class FeatureModel:
 
         given = {
             name: getattr(choice, name)
-            for name in ("mean", "scale", "rgb")
+            for name in ("mean", "scale", "rgb", "patch")
             if getattr(choice, name) is not None
         }
         self.preprocessing = dataclasses.replace(deploy.preprocessing or Preprocessing(), **given)
@@ -88,6 +92,7 @@ class FeatureModel:
             "input_shape": self.shape,
             "precision": self.choice.precision,
             **dataclasses.asdict(self.preprocessing),
+            "patch": self.preprocessing.patch or "",
         }
 
     def embed(self, images: np.ndarray) -> np.ndarray:

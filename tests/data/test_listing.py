@@ -1,7 +1,7 @@
 import pytest
 
 from face_io.errors import InputError
-from face_io.listing import list_folder, read_list
+from face_io.text.listing import list_folder, read_list
 
 CLEAN = "Zoë B/b 1.jpg 10\na/1.JPG 9\n"
 
@@ -22,6 +22,8 @@ def read(tmp_path, content):
         CLEAN.replace("/", "\\"),
         "./Zoë B/b 1.jpg\t10\n./a/1.JPG   9",
         'My faces 2024\npath,label\n"Zoë B/b 1.jpg",10\n,\na/1.JPG,"9"\n',
+        "label,path\n10,Zoë B/b 1.jpg\n9 a/1.JPG\n",
+        "Zoë B/b 1.jpg 1.0e+01\na/1.JPG 9.0e+00\n",
         "# A comment.\nZoë B/b 1.jpg;10.0;\na/1.JPG;9;\n",
     ],
 )
@@ -44,6 +46,7 @@ def test_without_labels_the_folder_is_the_person(tmp_path):
         ("a.jpg 1\nb.jpg 1 2\n", "line 2: .* one whole-number label"),
         ("a.jpg 1\nb.jpg 1.5\n", "line 2: .* one whole-number label"),
         ("a.jpg 1\nb/b.jpg\n", "line 2: give a label on every line or on none"),
+        ("a.jpg,1\nTotal,1\n", "line 2: 'Total,1' is not a path"),
         ("a.jpg -1\n", "line 1: the label -1 is negative"),
         ("a.jpg\n", "line 1: 'a.jpg' needs a label"),
         ("\n", "lists no images"),

@@ -2,8 +2,9 @@ import csv
 
 import numpy as np
 
-from data_prep.synthetic import POINTS, write_faces
+from data_prep.synthetic import write_faces
 from face_io.images import read_image
+from face_io.text.landmarks import POINTS
 
 
 def test_the_seed_decides_the_faces(faces, tmp_path):

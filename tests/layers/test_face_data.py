@@ -10,8 +10,8 @@ import pytest
 import caffe
 from caffe_layers.counter import write_count
 from caffe_layers.data.sampling import ImageSampler, PeopleSampler
-from data_prep.arguments import BuildSettings
-from data_prep.build import build
+from data_prep.building.arguments import BuildSettings
+from data_prep.building.build import build
 from data_prep.jitter import Jitter
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter

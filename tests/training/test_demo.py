@@ -1,7 +1,7 @@
 import shutil
 
 from face_eval.pairs import read_pairs
-from face_io.listing import person_of, read_list
+from face_io.text.listing import person_of, read_list
 from tests.support.checks import assert_refused
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import caffe
-from data_prep.arguments import BuildSettings
-from data_prep.build import build
+from data_prep.building.arguments import BuildSettings
+from data_prep.building.build import build
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_train.published import published_files

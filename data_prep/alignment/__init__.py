@@ -1,0 +1,1 @@
+"""Finding faces in photos, and warping them to a template."""

@@ -1,0 +1,96 @@
+"""Similarity transforms between the face template and an image. Points are complex: x + iy."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from face_io import images
+from face_io.opencv import cv2
+
+TEMPLATE_HEIGHT, TEMPLATE_WIDTH = 112, 96
+# Eyes, nose and mouth corners (Wen et al. 2016), in pixels from 0.
+TEMPLATE = np.array(
+    [
+        30.2946 + 51.6963j,
+        65.5318 + 51.5014j,
+        48.0252 + 71.7366j,
+        33.5493 + 92.3655j,
+        62.7299 + 92.2041j,
+    ]
+)
+# Where MTCNN's box lies in the template, on average over photos of LFW; centred left to right.
+_BOX_CENTRE, _BOX_SIDE = 47.5 + 63.5j, 95
+
+
+def as_complex(points: np.ndarray) -> np.ndarray:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+class Similarity(NamedTuple):
+    """z -> factor * z + shift. A complex factor can turn and scale, but never reflect."""
+
+    factor: complex
+    shift: complex
+
+    def __call__(self, points: np.ndarray | complex) -> np.ndarray:
+        return self.factor * np.asarray(points) + self.shift
+
+    def after(self, first: Similarity) -> Similarity:
+        return Similarity(self.factor * first.factor, complex(self(first.shift)))
+
+    def inverse(self) -> Similarity:
+        return Similarity(1 / self.factor, -self.shift / self.factor)
+
+
+def fit(points: np.ndarray) -> Similarity:
+    """From the template to an image, by least squares on the first two to five landmarks.
+
+    This is the direction in which MATLAB's cp2tform solves. The other gives a smaller face.
+    """
+    source, target = TEMPLATE[: len(points)], as_complex(points)
+    centred = source - source.mean()
+    factor = np.vdot(centred, target) / np.vdot(centred, centred)
+    return Similarity(factor, target.mean() - factor * source.mean())
+
+
+def misfit(points: np.ndarray) -> float:
+    """How far five landmarks are from a face's shape: 0 if exact, 1 if they have none of it."""
+    target = as_complex(points)
+    return float(
+        np.linalg.norm(fit(points)(TEMPLATE) - target) / np.linalg.norm(target - target.mean())
+    )
+
+
+def from_box(box: np.ndarray) -> Similarity:
+    x, y, width, height = box
+    factor = np.sqrt(width * height) / _BOX_SIDE
+    return Similarity(
+        factor, complex(x + (width - 1) / 2, y + (height - 1) / 2) - factor * _BOX_CENTRE
+    )
+
+
+def frame(size: tuple[int, ...]) -> Similarity:
+    """From the template to an aligned image of this size: scaled to its height, and centred."""
+    height, width = size[:2]
+    return centred(height / TEMPLATE_HEIGHT, (TEMPLATE_HEIGHT, TEMPLATE_WIDTH), (height, width))
+
+
+def centred(factor: float, source: tuple[int, ...], target: tuple[int, ...]) -> Similarity:
+    """The scaling that takes the centre of an image of one size to that of another."""
+    start, end = (complex(size[1] - 1, size[0] - 1) / 2 for size in (source, target))
+    return Similarity(factor, end - factor * start)
+
+
+def warp(image: np.ndarray, to_image: Similarity, size: tuple[int, int]) -> np.ndarray:
+    """The picture of `size` whose pixel z shows the image at to_image(z). Outside it is black."""
+    steps = min(int(abs(to_image.factor) + 0.5), *image.shape[:2])
+    if steps > 1:  # Interpolation alone would alias, so whole blocks are averaged first.
+        height, width = (side // steps for side in image.shape[:2])
+        image = images.resize(image[: height * steps, : width * steps], (height, width))
+        to_image = Similarity(1 / steps, (1 / steps - 1) * (0.5 + 0.5j)).after(to_image)
+    (a, b), shift = (to_image.factor.real, to_image.factor.imag), to_image.shift
+    matrix = np.array([[a, -b, shift.real], [b, a, shift.imag]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.atleast_3d(cv2.warpAffine(image, matrix, size[::-1], flags=flags))

@@ -1,0 +1,42 @@
+"""A landmarks file, checked against the mistakes that would silently ruin every face."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Sequence
+
+import numpy as np
+
+from data_prep.alignment import geometry
+from face_io.errors import InputError
+from face_io.text.landmarks import Hint, Hints
+
+
+def read_hints(file: Path, paths: Sequence[str]) -> Hints:
+    hints = Hints(file)
+    if not any(path in hints.rows for path in paths):
+        raise InputError(
+            f"{file} names none of the images. Its paths, such as {next(iter(hints.rows))!r}, "
+            f"must start at the root, as {paths[0]!r} does."
+        )
+    sample = [points for row in hints.values[:200] if (points := Hint(row).points()) is not None]
+    orders = {
+        "as written": np.arange(10),
+        "five x values and then five y values": np.arange(10).reshape(2, 5).T.ravel(),
+        "mirrored, with left and right swapped or y before x": np.array(
+            [2, 3, 0, 1, 4, 5, 8, 9, 6, 7]
+        ),
+    }
+    misfits = {
+        name: np.median(
+            [geometry.misfit(points.ravel()[order].reshape(5, 2)) for points in sample] or [0]
+        )
+        for name, order in orders.items()
+    }
+    best = min(misfits, key=misfits.__getitem__)
+    if misfits["as written"] > 2 * misfits[best] + 0.1:
+        raise InputError(
+            f"the landmarks in {file} seem to be {best}. Give x y for each of: the eye on the "
+            "image's left, the other eye, the nose, the left and the right mouth corner."
+        )
+    return hints

@@ -1,0 +1,1 @@
+"""LMDB and h5 training sets."""

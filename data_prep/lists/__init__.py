@@ -1,0 +1,1 @@
+"""Cleaning, merging, splitting and balancing lists of images."""

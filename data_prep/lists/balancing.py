@@ -1,0 +1,43 @@
+"""Evening out how many images each person has, for lists and for the data layer alike."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from face_io.errors import InputError
+
+
+class Balancer:
+    """People with fewer than `least` images have them repeated; those with more than `most` give
+    only that many. Successive turns take a person's images in rotation, so a large class is spread
+    over the turns without repeats until it is used up. With least = most, the turns are the lists
+    of EasyEnsemble (Liu et al. 2009).
+    """
+
+    def __init__(self, labels: np.ndarray, least: int, most: int, seed: int) -> None:
+        if not 1 <= least <= most:
+            raise InputError(f"a range of {least} to {most} images per person is empty")
+        shuffled = np.random.default_rng(seed).permutation(len(labels))
+        self._by_person = shuffled[np.argsort(labels[shuffled], kind="stable")]
+        _, self._starts, self._counts = np.unique(
+            labels[self._by_person], return_index=True, return_counts=True
+        )
+        self._wanted = np.clip(self._counts, least, most)
+
+    def __len__(self) -> int:
+        return int(self._wanted.sum())
+
+    def indices(self, turn: int = 0) -> np.ndarray:
+        """Person by person."""
+        wanted = self._wanted
+        first_place = np.cumsum(wanted) - wanted
+        places = np.arange(len(self)) + np.repeat(turn * wanted - first_place, wanted)
+        places %= np.repeat(self._counts, wanted)
+        return self._by_person[places + np.repeat(self._starts, wanted)]
+
+    def describe(self) -> str:
+        change = self._wanted - self._counts
+        return (
+            f"{np.sum(change > 0):,} people filled up with {change[change > 0].sum():,} copies, "
+            f"{np.sum(change < 0):,} cut down by {-change[change < 0].sum():,} images"
+        )

@@ -1,0 +1,118 @@
+"""What make_list, split_list and balance_list do. Each returns what to tell the user."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Sequence
+
+import numpy as np
+
+from data_prep.histogram import histogram
+from data_prep.lists import people, splitting
+from data_prep.lists.balancing import Balancer
+from face_io.errors import InputError, first_few
+from face_io.outputs import check_free, staged
+from face_io.text.listing import Listing, write_list
+
+
+def _read(
+    sources: Sequence[Path], root: Path | None, outputs: Sequence[Path], force: bool
+) -> Listing:
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"each output needs a name of its own, not {outputs[0]} twice")
+    for path in outputs:
+        check_free(path, force)
+    return people.merge(people.read_sources(sources, root))
+
+
+def _write(lists: dict[Path, Listing], force: bool) -> list[str]:
+    with ExitStack() as stack:
+        for path, listing in lists.items():
+            if not listing.paths:
+                raise InputError(f"no image is left for {path}")
+            write_list(stack.enter_context(staged(path, force)), listing)
+    return [f"{path}: {listing}" for path, listing in lists.items()]
+
+
+def make_list(
+    sources: Sequence[Path],
+    out: Path | None = None,
+    root: Path | None = None,
+    min_images: int = 1,
+    exclude: Sequence[Path] = (),
+    names: Path | None = None,
+    force: bool = False,
+) -> str:
+    listing = _read(sources, root, [out] if out else [], force)
+    lines = [f"Read {listing}"]
+    if any(source.is_dir() for source in sources):
+        lines.append(
+            f"Paths start at {listing.root}; {listing.passed_over:,} other files passed over"
+        )
+    counts = np.bincount(listing.labels)
+    dropped = (
+        {f"with under {min_images} images": np.flatnonzero(counts < min_images)}
+        if min_images > 1
+        else {}
+    )
+    if exclude:
+        dropped["who are in a test set"] = np.array(people.overlap(listing, exclude, names), int)
+    everyone = listing.people() if dropped else []
+    for reason, labels in dropped.items():
+        examples = first_few([everyone[label] for label in labels])
+        lines.append(
+            f"Dropped {len(labels):,} people {reason}, and their {counts[labels].sum():,} images"
+            + f": {examples}" * bool(examples)
+        )
+    gone = np.concatenate([[], *dropped.values()])
+    listing = listing.select(np.flatnonzero(~np.isin(listing.labels, gone))).relabelled()
+    bins = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000]
+    lines += ["", histogram(np.bincount(listing.labels), bins, "images per person", "people"), ""]
+    return "\n".join(lines + (_write({out: listing}, force) if out else [f"That leaves {listing}"]))
+
+
+def split_list(
+    source: Path,
+    train: Path,
+    val: Path,
+    by: str = "image",
+    fraction: float = 0.05,
+    seed: int = 0,
+    force: bool = False,
+) -> str:
+    listing, random = _read([source], None, [train, val], force), np.random.default_rng(seed)
+    if by == "person":
+        indices = splitting.split_by_person(listing.labels, fraction, random)
+        parts = [listing.select(part).relabelled() for part in indices]
+    else:  # Both parts keep the same labels, and everyone keeps an image for training.
+        kept, every = (
+            splitting.one_image_each(listing.labels, random),
+            np.arange(len(listing.paths)),
+        )
+        indices = splitting.split_by_image(listing.paths, every, kept, fraction, random)
+        parts = [listing.select(part) for part in indices]
+    copies = len(listing.paths) - sum(map(len, indices))
+    lines = _write(dict(zip([train, val], parts)), force)
+    return "\n".join(lines + [f"{copies:,} copies of validation images left out"] * bool(copies))
+
+
+def balance_list(
+    source: Path,
+    out: Path,
+    images: Sequence[int],
+    lists: int | None = None,
+    seed: int = 0,
+    force: bool = False,
+) -> str:
+    outputs = (
+        [out.with_name(f"{out.stem}{n}{out.suffix}") for n in range(1, lists + 1)]
+        if lists
+        else [out]
+    )
+    listing = _read([source], None, outputs, force)
+    balancer = Balancer(listing.labels, images[0], images[-1], seed)
+    lines = [f"Read {listing}", balancer.describe()]
+    for turn, path in enumerate(outputs):
+        lines += _write({path: listing.select(balancer.indices(turn))}, force)
+    return "\n".join(lines)

@@ -1,0 +1,96 @@
+"""A folder of images that a long job fills. Its record says how it was made, and if it is whole."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from pathlib import Path, PurePosixPath
+from typing import Any, Sequence
+
+from face_io.errors import InputError
+
+RECORD = "made-by.json"
+FORMAT_VERSION = 1
+
+
+def read_record(folder: Path) -> dict[str, Any] | None:
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        if record["format_version"] <= FORMAT_VERSION:
+            return record
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{folder / RECORD} is damaged. Delete it.") from None
+    raise InputError(f"{folder} comes from a newer facecaffe. Upgrade to read it.")
+
+
+def check_whole(folder: Path) -> None:
+    record = read_record(folder)
+    if record and not record["complete"]:
+        raise InputError(f"{record['tool']} did not finish {folder}. Run it again; it resumes.")
+
+
+def aligner_of(folder: Path) -> str:
+    """How the faces there were aligned, or "" if that is not recorded."""
+    folder = folder.resolve()
+    record = next(filter(None, map(read_record, [folder, *folder.parents])), None)
+    return record["aligner"] if record else ""
+
+
+def is_inside(path: str) -> bool:
+    """Whether a name from a data file stays below the folder that it is joined to."""
+    parts = PurePosixPath(path.replace("\\", "/")).parts
+    return bool(parts) and parts[0] != "/" and ".." not in parts and "\0" not in path
+
+
+class ImageFolder:
+    """A job with the same settings resumes. With `force`, it starts afresh."""
+
+    def __init__(
+        self,
+        folder: Path,
+        sources: Sequence[Path],
+        force: bool,
+        tool: str,
+        aligner: str = "",
+        **settings: object,
+    ) -> None:
+        self.path, place = folder, folder.resolve()
+        for source in (path.resolve() for path in sources):
+            if place == source or place in source.parents or source in place.parents:
+                raise InputError(f"{folder} and {source} overlap. Put the output somewhere else.")
+        settings["sources"] = [str(path.resolve()) for path in sources]
+        self._record = {"format_version": FORMAT_VERSION, "tool": tool, "aligner": aligner}
+        self._record["settings"] = json.loads(json.dumps(settings))
+        earlier = read_record(folder)
+        if earlier and force:
+            shutil.rmtree(place)
+        elif earlier and any(earlier[key] != value for key, value in self._record.items()):
+            raise InputError(
+                f"{folder} was made with other settings (see its {RECORD}). "
+                "Choose another name, or replace it with --force."
+            )
+        elif not earlier and folder.exists() and any(n[0] != "." for n in os.listdir(folder)):
+            raise InputError(f"{folder} holds other files. Choose another name for the output.")
+        self._mark(complete=False)
+
+    def _mark(self, complete: bool) -> None:
+        self.write(RECORD, json.dumps({**self._record, "complete": complete}, indent=2).encode())
+
+    def has(self, name: str) -> bool:
+        return os.path.exists(os.path.join(self.path, name))
+
+    def write(self, name: str, content: bytes) -> None:
+        if not is_inside(name):
+            raise InputError(f"{name!r} would lie outside {self.path}. Give paths from the root.")
+        folder, base = os.path.split(os.path.join(self.path, name))
+        os.makedirs(folder, exist_ok=True)
+        partial = os.path.join(folder, f".{base}.partial")
+        with open(partial, "wb") as file:
+            file.write(content)
+        os.replace(partial, os.path.join(folder, base))
+
+    def finish(self) -> None:
+        self._mark(complete=True)

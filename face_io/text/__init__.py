@@ -1,0 +1,1 @@
+"""The text files that users bring: lists, tables and landmarks."""

@@ -1,0 +1,164 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from data_prep.building.arguments import BuildSettings
+from data_prep.building.build import build
+from data_prep.jitter import Jitter
+from data_prep.lists.jobs import balance_list, make_list, split_list
+from data_prep.offline_jitter import jitter_faces
+from face_io.datasets import open_faces
+from face_io.datasets.lmdb_faces import LmdbWriter
+from face_io.errors import InputError
+from face_io.images import read_image
+from face_io.text.listing import read_list
+
+
+def tree(root, **counts):
+    for person, count in counts.items():
+        (root / person).mkdir(parents=True)
+        for number in range(count):
+            (root / person / f"{number}.jpg").touch()
+    return root
+
+
+def entries(path):
+    listing = read_list(path, path.parent)
+    return [
+        (p, listing.names[label], listing.numbers[label])
+        for p, label in zip(listing.paths, listing.labels)
+    ]
+
+
+def test_trees_are_merged_by_name_cleaned_and_relabelled(any_caffe, tmp_path):
+    stills = tree(tmp_path / "stills", Ann_Lee=1, Bo=1, Empty=0, José_García=3, Zed=2)
+    frames = tree(tmp_path / "frames", **{"ann lee": 1, "#1 fan": 2})
+    (tmp_path / "pairs").write_text("1 1\nJose_Garcia\t1\t2\nOther 1 Bob 2\n")
+    flags = ["--min-images", 2, "--exclude", tmp_path / "pairs", "--out", tmp_path / "list"]
+    report = any_caffe.tool("make_list", stills, frames, *flags).stdout
+    assert entries(tmp_path / "list") == [
+        ("stills/Ann_Lee/0.jpg", "Ann_Lee", 0),
+        ("stills/Zed/0.jpg", "Zed", 1),
+        ("stills/Zed/1.jpg", "Zed", 1),
+        ("frames/#1 fan/0.jpg", "#1 fan", 2),
+        ("frames/#1 fan/1.jpg", "#1 fan", 2),
+        ("frames/ann lee/0.jpg", "Ann_Lee", 0),
+    ]
+    assert "with under 2 images, and their 1 images: Bo" in report
+    assert "in a test set, and their 3 images: José_García" in report
+    assert ["2", "3", "#" * 40] in [line.split() for line in report.splitlines()]
+
+
+@pytest.mark.parametrize(
+    "test_set",
+    ["Aaron Peirsol\n", "2\naaron_peirsol\t4\n", "X 1 Aaron_Peirsol 2", "Aaron_Peirsol/1.jpg 0"],
+)
+def test_identifiers_need_their_names(tmp_path, test_set):
+    (tmp_path / "list").write_text("data/0045/1.jpg 5\ndata/0099/1.jpg 9\n")
+    (tmp_path / "test").write_text(test_set)
+    (tmp_path / "names").write_text("0045 Aaron Peirsol\n0099\tSomeone Else\n")
+    arguments = {
+        "sources": [tmp_path / "list"],
+        "out": tmp_path / "out",
+        "exclude": [tmp_path / "test"],
+    }
+    with pytest.raises(InputError, match="identifiers such as '0045'"):
+        make_list(**arguments)
+    make_list(**arguments, names=tmp_path / "names")
+    assert entries(tmp_path / "out") == [("data/0099/1.jpg", "0099", 0)]
+
+
+def test_splits_by_image_and_by_person(tmp_path):
+    root = tree(tmp_path / "faces", a=1, b=9, c=10, d=20)
+
+    def split(by, seed=0):
+        split_list(root, tmp_path / "train", tmp_path / "val", by, 0.25, seed, force=True)
+        return entries(tmp_path / "train"), entries(tmp_path / "val")
+
+    train, val = split("image")
+    assert (len(train), len(val), len({*train, *val})) == (30, 10, 40)
+    assert (
+        {entry[1:] for entry in train}
+        == {entry[1:] for entry in train + val}
+        == set(zip("abcd", range(4)))
+    )
+    assert split("image") == (train, val) != split("image", seed=1)
+    train, val = split("person")
+    assert (len(train + val), {entry[2] for entry in train}, {entry[2] for entry in val}) == (
+        40,
+        {0, 1, 2},
+        {0},
+    )
+    assert val[0][1] not in {entry[1] for entry in train}
+
+
+def test_no_copy_of_a_validation_image_is_trained_on(tmp_path):
+    names = [f"a/{n}{copy}.jpg 0\n" for n in range(20) for copy in [".jitter1", "", "", ".jitter2"]]
+    (tmp_path / "list").write_text("".join(names))
+    report = split_list(tmp_path / "list", tmp_path / "train", tmp_path / "val", fraction=0.25)
+    train, val = ([path for path, *_ in entries(tmp_path / name)] for name in ["train", "val"])
+    assert (len(train), len(val), "15 copies" in report) == (60, 5, True)
+    assert {path.split(".")[0] + ".jpg" for path in train}.isdisjoint(val)
+    assert not any("jitter" in path for path in val)
+
+
+def test_balancing_into_a_range(any_caffe, tmp_path):
+    any_caffe.tool(
+        "balance_list", tree(tmp_path / "f", a=2, b=6, c=20), tmp_path / "out", "--images", "5-8"
+    )
+    uses = Counter(entries(tmp_path / "out"))
+    counts = {
+        person: sorted(n for entry, n in uses.items() if entry[1] == person) for person in "abc"
+    }
+    assert counts == {"a": [2, 3], "b": [1] * 6, "c": [1] * 8}
+
+
+def test_easy_ensemble_spreads_large_classes_and_repeats_small_ones(tmp_path):
+    balance_list(tree(tmp_path / "f", a=2, b=12), tmp_path / "e.txt", (4, 4), lists=3)
+    lists = [entries(tmp_path / f"e{n}.txt") for n in (1, 2, 3)]
+    assert all(Counter(entry[1] for entry in one) == {"a": 4, "b": 4} for one in lists)
+    assert len({entry for one in lists for entry in one}) == 14
+
+
+def test_split_then_jitter_then_build(any_caffe, faces, tmp_path):
+    any_caffe.tool("split_list", faces, tmp_path / "train", tmp_path / "val", "--val-fraction", 0.3)
+    out, train = tmp_path / "jittered", {path for path, *_ in entries(tmp_path / "train")}
+    any_caffe.tool("jitter_faces", faces, out, "--list", tmp_path / "train", "--images", "9-20")
+    made = entries(out / "list.txt")
+    assert set(Counter(name for _, name, _ in made).values()) == {9}
+    assert {path.split(".")[0] + ".png" for path, *_ in made} == train
+    assert len({read_image(out / path).tobytes() for path, *_ in made}) == 108
+
+    balance_list(tmp_path / "train", tmp_path / "balanced", (8, 8))
+    lists = {"list": tmp_path / "balanced", "val": tmp_path / "v", "resize": (8, 8)}
+    build(BuildSettings(faces, tmp_path / "t", val_list=tmp_path / "val", **lists), LmdbWriter)
+    training, validation = open_faces(tmp_path / "t"), open_faces(tmp_path / "v")
+    assert np.bincount(training.labels).tolist() == [8] * 12
+    assert sorted(validation.labels) == sorted(label for *_, label in entries(tmp_path / "val"))
+    with pytest.raises(InputError, match="among the training images"):
+        build(
+            BuildSettings(faces, tmp_path / "t", val_list=tmp_path / "train", force=True, **lists),
+            LmdbWriter,
+        )
+
+
+def test_a_random_validation_share_takes_no_repeated_image(faces, tmp_path):
+    balance_list(faces, tmp_path / "balanced", (12, 12))
+    settings = BuildSettings(
+        faces, tmp_path / "t", tmp_path / "balanced", val=tmp_path / "v", val_fraction=0.25
+    )
+    assert build(settings, LmdbWriter).left_out == 18
+    sets = [open_faces(tmp_path / name) for name in "tv"]
+    train, val = ({one.image(n).tobytes() for n in range(len(one))} for one in sets)
+    assert (len(train), len(val), len(train | val)) == (54, 18, 72)
+
+
+def test_offline_jitter_cuts_large_classes_and_counts_broken_files(faces, tmp_path):
+    (tmp_path / "list").write_text(
+        "".join(f"synthetic0000/synthetic0000_000{n}.png\n" for n in range(1, 10)) + "x/y.png"
+    )
+    report = jitter_faces(faces, tmp_path / "out", (2, 3), Jitter(), tmp_path / "list")
+    assert len(list((tmp_path / "out").glob("*/*"))) == 3
+    assert "x/y.png" in (tmp_path / "out/skipped.txt").read_text()
+    assert "jittered copies: 0" in report

@@ -1,0 +1,52 @@
+"""Turn a public face set into OUT/list.txt and a table of its labels, OUT/faces.csv.
+
+  ms-celeb TSV...     also unpacks the images, into --images
+  umdfaces CSV...     stills and video frames, merged by person
+  imdb-wiki MAT       the photos with one clear face and a known gender
+  multi-pie ROOT      pose, light and expression from the file names
+  megaface ROOT       FaceScrub or MegaFace, with boxes and points from their JSON files
+
+align_faces takes the table as --landmarks.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add("format", choices=["ms-celeb", "umdfaces", "imdb-wiki", "multi-pie", "megaface"])
+    add("sources", type=Path, nargs="+", metavar="SOURCE")
+    add("--out", type=Path, required=True)
+    add("--images", type=Path, metavar="ROOT", help="for ms-celeb (default: OUT-images)")
+    add("--min-score", type=float, default=1, metavar="S", help="for imdb-wiki (1)")
+    cli.add_force(parser)
+    flags = parser.parse_args()
+    if len(flags.sources) > 1 and flags.format not in ("ms-celeb", "umdfaces"):
+        parser.error(f"{flags.format} takes one source. make_list merges lists.")
+
+    from data_prep.importers import entries, imdb_wiki, megaface, ms_celeb, multi_pie, umdfaces
+    from face_io.outputs import check_free
+
+    check_free(flags.out, flags.force, entries.OWN_FILES)
+    images = flags.images or Path(f"{flags.out}-images")
+    source = {
+        "ms-celeb": lambda: ms_celeb.read_ms_celeb(flags.sources, images, flags.force),
+        "umdfaces": lambda: umdfaces.read_umdfaces(flags.sources),
+        "imdb-wiki": lambda: imdb_wiki.read_imdb_wiki(flags.sources[0], flags.min_score),
+        "multi-pie": lambda: multi_pie.read_multi_pie(flags.sources[0]),
+        "megaface": lambda: megaface.read_megaface(flags.sources[0]),
+    }[flags.format]()
+    print(entries.write_entries(source, flags.out, flags.force))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""Copy a set of faces, filling up small classes with jittered and mirrored images.
+
+Split off the validation images first. Run the same command again to resume.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add(
+        "root", type=Path, metavar="ROOT", help="a folder per person, or where --list's paths start"
+    )
+    add("out", type=Path, metavar="OUT")
+    add(
+        "--images",
+        type=cli.count_range,
+        default=(80, 160),
+        metavar="N[-M]",
+        help="per person (80-160)",
+    )
+    add("--list", type=Path, metavar="FILE")
+    add("--scale", type=float, default=0.03, metavar="SHARE", help="the most, either way (0.03)")
+    add("--rotation", type=float, default=3, metavar="DEGREES", help="(3)")
+    add("--shift", type=float, default=0.02, metavar="SHARE", help="(0.02)")
+    add("--brightness", type=float, default=0, metavar="SHARE", help="(0)")
+    cli.add_seed(parser)
+    cli.add_force(parser)
+    flags = parser.parse_args()
+
+    from data_prep.jitter import Jitter
+    from data_prep.offline_jitter import jitter_faces
+
+    jitter = Jitter(flags.scale, flags.rotation, flags.shift, flags.brightness)
+    print(
+        jitter_faces(
+            flags.root, flags.out, flags.images, jitter, flags.list, flags.seed, flags.force
+        )
+    )
+
+
+if __name__ == "__main__":
+    main()
