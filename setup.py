@@ -33,7 +33,11 @@ setup(
         "facecaffe": "tools",
         "facecaffe.prototxt": "prototxt",
     },
-    package_data={"caffe.proto": ["*.proto", "*.pyi"], "facecaffe.prototxt": ["*/*.prototxt"]},
+    package_data={
+        "face_eval.verification": ["*.html"],
+        "caffe.proto": ["*.proto", "*.pyi"],
+        "facecaffe.prototxt": ["*/*.prototxt"],
+    },
     install_requires=[
         *pipeline_requirements,
         "onnx>=1.16",
@@ -43,6 +47,7 @@ setup(
     ],
     extras_require={
         "dev": [
+            "faiss-cpu",
             "import-linter",
             "mypy",
             "onnxruntime",

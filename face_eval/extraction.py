@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from data_prep.patches import patch_named
-from face_eval.pairs import Pairs
+from face_eval.verification.pairs import Pairs
 from face_io import images
 from face_io.errors import InputError, first_few
 from face_io.features import Features
@@ -97,9 +98,15 @@ class Extraction:
         return lines
 
 
-def extract_for_pairs(choice: ModelChoice, root: Path, pairs: Pairs) -> tuple[Features, list[str]]:
+def extract_for_pairs(
+    choice: ModelChoice, root: Path, protocols: Iterable[Pairs]
+) -> tuple[Features, list[str]]:
     """The features of the images that the pairs name, and notes on how they were made."""
     found, _ = scan_images(root)
-    paths = [found[index] for index in np.unique(pairs.locate(found, root))]
-    extraction = Extraction(FeatureModel(choice), root, paths, strict=True)
-    return Features.join(list(extraction)), extraction.notes()
+    needed = np.unique(np.concatenate([pairs.locate(found, root) for pairs in protocols]))
+    model = FeatureModel(choice)
+    extraction = Extraction(model, root, [found[index] for index in needed], strict=True)
+    features = replace(
+        Features.join(list(extraction)), name=choice.weights.name, origin=model.provenance()
+    )
+    return features, extraction.notes()

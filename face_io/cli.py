@@ -7,6 +7,7 @@ import functools
 import os
 import re
 import sys
+from pathlib import Path
 from typing import Callable
 
 from face_io.errors import InputError
@@ -36,6 +37,12 @@ def new_parser(description: str | None) -> argparse.ArgumentParser:
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace existing output")
+
+
+def add_result_files(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", type=Path, metavar="OUT", help="also write the results as JSON")
+    parser.add_argument("--csv", type=Path, metavar="OUT", help="also write them as CSV")
+    add_force(parser)
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

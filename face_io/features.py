@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Iterable, Mapping, Sequence
+from typing import Any, Iterable, Iterator, Mapping, Protocol, Sequence
 
 import h5py
 import numpy as np
 
-from face_io.errors import InputError
-from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5
+from face_io.errors import InputError, first_few
+from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5, plain_attributes
 from face_io.outputs import staged
+from face_io.text.listing import clean_path
 
 FORMAT_VERSION = 1
+_MODEL_KEYS = ("weights_sha256", "blob", "input_shape", "mean", "scale", "rgb", "patch")
 
 
 @dataclass(frozen=True)
@@ -24,48 +26,110 @@ class Features:
     paths: list[str]
     features: np.ndarray
     mirror_features: np.ndarray | None
+    name: str = ""  # What to call it in a message.
+    origin: Mapping[str, Any] = field(default_factory=dict)  # The model, preprocessing and aligner.
 
     @classmethod
     def join(cls, parts: Sequence[Features]) -> Features:
         mirrors = [part.mirror_features for part in parts if part.mirror_features is not None]
-        return cls(
-            [path for part in parts for path in part.paths],
-            np.concatenate([part.features for part in parts]),
-            np.concatenate(mirrors) if mirrors else None,
+        return replace(
+            parts[0],
+            paths=[path for part in parts for path in part.paths],
+            features=np.concatenate([part.features for part in parts]),
+            mirror_features=np.concatenate(mirrors) if mirrors else None,
         )
+
+    def take(self, rows: np.ndarray) -> Features:
+        mirrors = None if self.mirror_features is None else self.mirror_features[rows]
+        paths = [self.paths[row] for row in rows]
+        return replace(self, paths=paths, features=self.features[rows], mirror_features=mirrors)
+
+    def check_finite(self) -> None:
+        sides = [side for side in (self.features, self.mirror_features) if side is not None]
+        broken = np.flatnonzero(~np.isfinite(sum(side.sum(1) for side in sides)))
+        if len(broken):
+            names = first_few([self.paths[row] for row in broken])
+            raise InputError(
+                f"{self.name} gives NaN or infinite features for {names}. Did it diverge?"
+            )
+
+
+class FeatureFile:
+    """The paths are read at once, and the features as they are asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.name = path, str(path)
+        with open_h5(path, "paths", "features") as file:
+            self.origin = plain_attributes(file, FORMAT_VERSION)
+            if not h5py.check_string_dtype(file["paths"].dtype):
+                raise InputError(f"{path}: `paths` must hold text, not {file['paths'].dtype}")
+            self.paths = [clean_path(os.fsdecode(name)) for name in np.ravel(file["paths"][()])]
+            self._sides = [name for name in ("features", "mirror_features") if name in file]
+            for dataset in (file[name] for name in self._sides):
+                fits = dataset.shape == file["features"].shape and dataset.shape[:1] == (
+                    len(self.paths),
+                )
+                if (
+                    not fits
+                    or dataset.ndim < 2
+                    or not dataset.size
+                    or dataset.dtype.kind not in "fiu"
+                ):
+                    raise InputError(
+                        f"{path}: {dataset.name[1:]} is {dataset.dtype} of shape {dataset.shape}, "
+                        f"but needs an equal row of numbers for each of the {len(self.paths)} paths"
+                    )
+
+    @property
+    def has_mirrors(self) -> bool:
+        return len(self._sides) == 2
+
+    def parts(self, rows: int, mirrors: bool = True) -> Iterator[Features]:
+        with open_h5(self._path) as file:
+            for start in range(0, len(self.paths), rows):
+                paths, span = self.paths[start : start + rows], slice(start, start + rows)
+                sides = [
+                    np.asarray(file[name][span], np.float32).reshape(len(paths), -1)
+                    for name in self._sides[: 1 + mirrors]
+                ]
+                yield Features(
+                    paths, sides[0], sides[1] if len(sides) == 2 else None, self.name, self.origin
+                )
 
 
 def read_features(path: Path) -> Features:
-    with open_h5(path, "paths", "features") as file:
-        version = file.attrs.get("format_version", FORMAT_VERSION)
-        if version > FORMAT_VERSION:
-            raise InputError(f"{path} has format version {version}. Upgrade facecaffe to read it.")
-        if not h5py.check_string_dtype(file["paths"].dtype):
-            raise InputError(f"{path}: `paths` must hold text, not {file['paths'].dtype}")
-        paths = [os.fsdecode(name).replace("\\", "/") for name in np.ravel(file["paths"][()])]
-        features = _rows(path, file["features"], len(paths))
-        mirrors = file.get("mirror_features")
-        mirrors = None if mirrors is None else _rows(path, mirrors, len(paths))
-    if mirrors is not None and mirrors.shape != features.shape:
-        raise InputError(f"{path}: features are {features.shape}, their mirrors {mirrors.shape}")
-    return Features(paths, features, mirrors)
+    file = FeatureFile(path)
+    return next(file.parts(len(file.paths)))
 
 
-def _rows(path: Path, dataset: h5py.Dataset, count: int) -> np.ndarray:
-    if dataset.ndim < 2 or len(dataset) != count or not count or dataset.dtype.kind not in "fiu":
-        raise InputError(
-            f"{path}: {dataset.name[1:]} is {dataset.dtype} of shape {dataset.shape}, "
-            f"but needs one row of numbers for each of the {count} paths"
-        )
-    return np.asarray(dataset[()], np.float32).reshape(count, -1)
+class HasOrigin(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def origin(self) -> Mapping[str, Any]: ...
+
+
+def require_same_origin(
+    first: HasOrigin, second: HasOrigin, remedy: str, aligner: bool = True
+) -> None:
+    """Of what both record. An aligner that only one records counts as another."""
+    keys = [key for key in _MODEL_KEYS if key in first.origin and key in second.origin]
+    for key in keys + ["aligner"] * aligner:
+        values = [one.origin.get(key, "") for one in (first, second)]
+        if values[0] != values[1]:
+            shown = " and ".join("unrecorded" if value == "" else repr(value) for value in values)
+            raise InputError(
+                f"{first.name} and {second.name} differ in their {key}: {shown}. {remedy}"
+            )
 
 
 def write_features(
-    path: Path, parts: Iterable[Features], provenance: Mapping[str, object], force: bool
+    path: Path, parts: Iterable[Features], origin: Mapping[str, object], force: bool
 ) -> tuple[int, ...]:
     """Returns the shape of `features`."""
     with staged(path, force) as new, h5py.File(new, "w", libver=FORMATS_FOR_CAFFE) as file:
-        file.attrs.update({"format_version": FORMAT_VERSION, **provenance})
+        file.attrs.update({"format_version": FORMAT_VERSION, **origin})
         for part in parts:
             names = np.array(list(map(os.fsencode, part.paths)), h5py.string_dtype())
             append_rows(file, "paths", names)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -34,3 +35,14 @@ def append_rows(file: h5py.File, name: str, rows: np.ndarray, rows_per_chunk: in
     dataset = file[name]
     dataset.resize(len(dataset) + len(rows), axis=0)
     dataset[-len(rows) :] = rows
+
+
+def plain_attributes(file: h5py.File, newest_version: int) -> dict[str, Any]:
+    """As Python's own types, once the format's version is checked and taken out."""
+    attributes = {name: np.asarray(value).tolist() for name, value in file.attrs.items()}
+    version = attributes.pop("format_version", newest_version)
+    if version > newest_version:
+        raise InputError(
+            f"{file.filename} has format version {version}. Upgrade facecaffe to read it."
+        )
+    return attributes

@@ -14,7 +14,7 @@ from typing import Sequence
 import numpy as np
 
 from data_prep.synthetic import write_faces
-from face_eval.pairs import write_random_pairs
+from face_eval.verification.drawing import write_random_pairs
 from face_io.errors import InputError
 from face_io.images import UnreadableImage, read_image
 from face_io.text.lines import write_lines

@@ -60,3 +60,17 @@ def small_lmdbs(tmp_path_factory, faces):
     train, val = folder / "train", folder / "val"
     build(BuildSettings(faces, train, resize=(56, 48), val=val, val_fraction=0.3), LmdbWriter)
     return train, val
+
+
+@pytest.fixture(scope="session")
+def mobilefacenet(real_data):
+    """The flags that name it."""
+    folder = real_data / "models/mobilefacenet"
+    return ["--model", folder / "deploy.prototxt", "--weights", folder / "mobilefacenet.caffemodel"]
+
+
+@pytest.fixture(scope="session")
+def lfw_features(engine, real_data, mobilefacenet, tmp_path_factory):
+    path, images = tmp_path_factory.mktemp("lfw") / "lfw.h5", real_data / "lfw/aligned"
+    engine.tool("extract_features", *mobilefacenet, "--images", images, "--out", path)
+    return path

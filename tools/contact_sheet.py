@@ -26,8 +26,8 @@ def main() -> None:
     if flags.count > 1024:
         parser.error("--count is 1024 at most")
 
+    from face_io.figures import save_figure
     from net_tools import contact_sheet as sheet
-    from net_tools.figures import save_figure
 
     if flags.source.suffix == ".prototxt":
         tiles = list(sheet.tiles_of_layer(flags.source, flags.count, flags.phase))

@@ -5,6 +5,7 @@
   imdb-wiki MAT       the photos with one clear face and a known gender
   multi-pie ROOT      pose, light and expression from the file names
   megaface ROOT       FaceScrub or MegaFace, with boxes and points from their JSON files
+  ijb-a ROOT CSV...   links each face as SUBJECT_ID/FILE, in --images
 
 align_faces takes the table as --landmarks.
 """
@@ -23,17 +24,25 @@ from face_io import cli
 def main() -> None:
     parser = cli.new_parser(__doc__)
     add = parser.add_argument
-    add("format", choices=["ms-celeb", "umdfaces", "imdb-wiki", "multi-pie", "megaface"])
+    add("format", choices=["ms-celeb", "umdfaces", "imdb-wiki", "multi-pie", "megaface", "ijb-a"])
     add("sources", type=Path, nargs="+", metavar="SOURCE")
     add("--out", type=Path, required=True)
-    add("--images", type=Path, metavar="ROOT", help="for ms-celeb (default: OUT-images)")
+    add("--images", type=Path, metavar="ROOT", help="for ms-celeb and ijb-a (default: OUT-images)")
     add("--min-score", type=float, default=1, metavar="S", help="for imdb-wiki (1)")
     cli.add_force(parser)
     flags = parser.parse_args()
-    if len(flags.sources) > 1 and flags.format not in ("ms-celeb", "umdfaces"):
+    if len(flags.sources) > 1 and flags.format not in ("ms-celeb", "umdfaces", "ijb-a"):
         parser.error(f"{flags.format} takes one source. make_list merges lists.")
 
-    from data_prep.importers import entries, imdb_wiki, megaface, ms_celeb, multi_pie, umdfaces
+    from data_prep.importers import (
+        entries,
+        ijba,
+        imdb_wiki,
+        megaface,
+        ms_celeb,
+        multi_pie,
+        umdfaces,
+    )
     from face_io.outputs import check_free
 
     check_free(flags.out, flags.force, entries.OWN_FILES)
@@ -43,6 +52,7 @@ def main() -> None:
         "umdfaces": lambda: umdfaces.read_umdfaces(flags.sources),
         "imdb-wiki": lambda: imdb_wiki.read_imdb_wiki(flags.sources[0], flags.min_score),
         "multi-pie": lambda: multi_pie.read_multi_pie(flags.sources[0]),
+        "ijb-a": lambda: ijba.read_ijba(flags.sources, images, flags.force),
         "megaface": lambda: megaface.read_megaface(flags.sources[0]),
     }[flags.format]()
     print(entries.write_entries(source, flags.out, flags.force))

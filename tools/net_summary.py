@@ -39,8 +39,8 @@ def main() -> None:
         with staged(arguments.json, arguments.force) as new:
             new.write_text(summary.as_json(layers))
     if arguments.draw:
+        from face_io.figures import save_figure
         from net_tools.drawing import draw_net
-        from net_tools.figures import save_figure
 
         save_figure(draw_net(layers), arguments.draw, arguments.force)
 

@@ -5,8 +5,13 @@ from __future__ import annotations
 import ctypes
 import platform
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from caffe.errors import CaffeError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from torch import Tensor
 
 PRECISIONS = ("float32", "bf16")
 
@@ -97,3 +102,16 @@ def reuse_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(m_mmap_max, 0)
         libc.mallopt(m_trim_threshold, -1)
+
+
+def has_fast_bfloat16() -> bool:
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def to_bfloat16(array: np.ndarray) -> Tensor:
+    """For programs that want PyTorch's fast products without depending on it themselves."""
+    import torch
+
+    return torch.from_numpy(array).bfloat16()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator, NamedTuple
+
+import numpy as np
 
 import caffe
 from caffe.proto import caffe_pb2
@@ -37,3 +39,18 @@ def caffemodel_message() -> Any:
     from caffe.proto import stored_pb2
 
     return stored_pb2.Model
+
+
+class Screen(NamedTuple):
+    """A cheap form of unit vectors, in which a product p is off by under error * (1 + |p|)."""
+
+    convert: Callable[[np.ndarray], Any]
+    error: float
+
+
+def fastest_screen(multiplications: int) -> Screen:
+    """bfloat16 where the processor has it, and the job is worth loading PyTorch for."""
+    if is_engine() and multiplications > 2e11 and caffe.runtime.has_fast_bfloat16():
+        # Two vectors, their product and the bar it is held against each round by a share of 2^-8.
+        return Screen(caffe.runtime.to_bfloat16, 2.1 * 2**-8)
+    return Screen(np.asarray, 1e-4)

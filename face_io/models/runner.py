@@ -89,9 +89,10 @@ class FeatureModel:
             "weights": str(self.choice.weights),
             "weights_sha256": hashlib.sha256(self.choice.weights.read_bytes()).hexdigest(),
             "blob": self.blob,
-            "input_shape": self.shape,
+            "input_shape": list(self.shape),
             "precision": self.choice.precision,
             **dataclasses.asdict(self.preprocessing),
+            "mean": list(self.preprocessing.mean),
             "patch": self.preprocessing.patch or "",
         }
 

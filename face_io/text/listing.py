@@ -7,7 +7,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Iterator, Sequence
+from typing import Any, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -100,16 +100,20 @@ def person_of(path: str) -> str:
 
 def scan_images(root: Path) -> tuple[list[str], int]:
     """The image files below `root`, sorted, and the number of other files."""
-    if not root.is_dir():
-        raise InputError(f"{root} is not a folder")
-    check_whole(root)
     images, others = [], 0
-    for path in progress(_walk(str(root), "", (os.path.realpath(root),)), "Scanning", "file"):
+    for path in walk_files(root):
         if is_image_name(path):
             images.append(path)
         else:
             others += 1
     return sorted(images), others
+
+
+def walk_files(root: Path) -> Iterable[str]:
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder")
+    check_whole(root)
+    return progress(_walk(str(root), "", (os.path.realpath(root),)), "Scanning", "file")
 
 
 def _walk(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]:

@@ -82,11 +82,17 @@ def write_rows(file: IO[str], rows: Iterator[Sequence[Any]] | Sequence[Sequence[
 
 
 def path_cell(path: str) -> str:
-    """The same path, in a form that no spreadsheet takes for a formula."""
-    return f"./{path}" if path.startswith(tuple("=+-@")) else path
+    """The same path, in a form that nothing takes for a formula or a comment."""
+    return f"./{path}" if path.startswith(tuple("=+-@#")) else path
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return f"'{value}" if value.startswith(tuple("=+-@\t\r")) else value
-    return "" if value is None or value != value else f"{value:.7g}"
+    return (
+        ""
+        if value is None or not math.isfinite(value)
+        else f"{value:.7g}"
+        if value % 1
+        else int(value)
+    )

@@ -20,27 +20,23 @@ REFERENCE = {
 }
 
 
-@pytest.fixture
-def model(real_data):
-    folder = real_data / "models/mobilefacenet"
-    return ["--model", folder / "deploy.prototxt", "--weights", folder / "mobilefacenet.caffemodel"]
-
-
-def test_lfw_reproduces_the_reference_table(engine, real_data, model, tmp_path):
+def test_lfw_reproduces_the_reference_table(engine, real_data, lfw_features, tmp_path):
     engine.tool(
-        *("lfw_eval", *model, "--json", tmp_path / "out"),
-        *("--pairs", real_data / "lfw/pairs.txt", "--images", real_data / "lfw/aligned"),
+        *("lfw_eval", "--features", lfw_features, "--json", tmp_path / "out"),
+        *("--pairs", real_data / "lfw/pairs.txt"),
         *("--fusion", *REFERENCE, "--pca", "none", 64, 96, 128),
     )
     found = [100 * row["accuracy"] for row in json.loads((tmp_path / "out").read_text())["results"]]
     assert found == pytest.approx([cell for row in REFERENCE.values() for cell in row], abs=0.1)
 
 
-def test_features_are_equal_on_both_caffes(engine, stock, real_data, model, tmp_path):
+def test_features_are_equal_on_both_caffes(engine, stock, real_data, mobilefacenet, tmp_path):
     for person in sorted((real_data / "lfw/aligned").iterdir())[:30]:
         shutil.copytree(person, tmp_path / "faces" / person.name, copy_function=shutil.copyfile)
     for one in engine, stock:
-        one.tool("extract_features", *model, "--images", "faces", "--out", one.name, cwd=tmp_path)
+        one.tool(
+            "extract_features", *mobilefacenet, "--images", "faces", "--out", one.name, cwd=tmp_path
+        )
     ours, theirs = (read_features(tmp_path / one.name) for one in (engine, stock))
     assert_close(list(ours.features), list(theirs.features), 1e-4)
     assert_close(list(ours.mirror_features), list(theirs.mirror_features), 1e-4)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from face_eval.pairs import read_pairs, write_random_pairs
+from face_eval.verification.drawing import write_random_pairs
+from face_eval.verification.pairs import read_pairs
 from face_io.errors import InputError
 
 FOLD = "Ann_B\t1\t2\nZoë\t1\t13\nAnn_B\t1\tZoë\t1\nZoë\t13\tAnn_B\t2\n"
@@ -81,3 +82,16 @@ def test_the_official_files(real_data):
     assert len(pairs.images) == 7701
     assert np.array_equal(pairs.folds, np.arange(6000) // 600)
     assert np.array_equal(pairs.same, np.arange(6000) % 600 < 300)
+
+
+def test_make_pairs_gives_folds_that_share_nobody(any_caffe, tmp_path):
+    lines = [f"p{person}/{n}.jpg" for person in range(80) for n in range(1 + 3 * (person < 60))]
+    (tmp_path / "list").write_text("\n".join(lines))
+    any_caffe.tool("make_pairs", tmp_path / "list", tmp_path / "pairs", "--pairs", 200)
+    pairs = read_pairs(tmp_path / "pairs")
+    people = pairs.people[pairs.members]
+    assert np.array_equal(people[:, 0] == people[:, 1], pairs.same)
+    assert np.bincount(pairs.folds, pairs.same).tolist() == [20] * 10
+    assert sum(len(np.unique(people[pairs.folds == fold])) for fold in range(10)) == len(
+        np.unique(people)
+    )

@@ -1,5 +1,7 @@
 """extract_features and lfw_eval, on a one-layer net whose features can be worked out by hand."""
 
+import csv
+import html.parser
 import json
 import shutil
 
@@ -115,3 +117,37 @@ def test_what_stock_would_let_through_or_abort_on(any_caffe, project, faces, fil
     (folder / file).write_text((folder / file).read_text().replace(*change))
     flags = ["--pairs", "pairs.txt", *model_flags(faces)]
     assert_refused(any_caffe.tool("lfw_eval", *flags, cwd=folder, check=False), message)
+
+
+def test_a_sweep_and_its_report_keep_names_as_text(any_caffe, project, faces):
+    folder, _ = project
+    name, root = "=<b>$x$&.h5", shutil.copytree(faces, folder / "faces")
+    for person in root.glob("*/"):
+        if person.is_dir():
+            person.rename(root / f"<i>{person.name}")
+    any_caffe.tool("make_pairs", root, "pairs.txt", "--force", cwd=folder)
+    any_caffe.tool("extract_features", *model_flags(root), "--out", name, cwd=folder)
+    flags = [
+        "--features",
+        name,
+        "--images",
+        root,
+        "--sweep",
+        "2:20:3",
+        "--csv",
+        "csv",
+        "--report",
+        "page",
+    ]
+    text = any_caffe.tool("lfw_eval", "--pairs", "pairs.txt", *flags, cwd=folder).stdout
+    assert (text.count(name), "best on test" in text, "Headline" in text) == (8, True, True)
+
+    with open(folder / "csv") as file:
+        assert [row["model"] for row in csv.DictReader(file)] == [f"'{name}"] * 8
+    page, tags = html.parser.HTMLParser(), []
+    page.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    page.feed((folder / "page").read_text("utf-8"))
+    assert "=&lt;b&gt;$x$&amp;.h5" in (folder / "page").read_text("utf-8")
+    assert not {"i", "script", "link"} & {tag for tag, _ in tags}
+    kinds = [attributes["src"].partition(";")[0] for tag, attributes in tags if tag == "img"]
+    assert (kinds[:3], set(kinds[3:])) == (["data:image/svg+xml"] * 3, {"data:image/jpeg"})

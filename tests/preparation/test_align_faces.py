@@ -127,26 +127,15 @@ def test_mtcnn_finds_the_central_face_of_lfws_photos(aligned, real_data):
     assert np.median(errors) <= 2.5
 
 
-def test_mobilefacenet_scores_as_well_on_our_crops(engine, aligned, real_data, tmp_path):
+def test_mobilefacenet_scores_as_well_on_our_crops(
+    engine, aligned, real_data, mobilefacenet, lfw_features, tmp_path
+):
     lines = (real_data / "lfw/pairs.txt").read_text().splitlines()[1:601]
     (tmp_path / "pairs").write_text("\n".join(lines))
-    folder = real_data / "models/mobilefacenet"
-    model = [
-        "--model",
-        folder / "deploy.prototxt",
-        "--weights",
-        folder / "mobilefacenet.caffemodel",
-    ]
-    engine.tool("extract_features", *model, "--images", aligned, "--out", "ours.h5", cwd=tmp_path)
-    flags = [
-        "--features",
-        "ours.h5",
-        *model,
-        "--images",
-        real_data / "lfw/aligned",
-        "--json",
-        "out",
-    ]
+    engine.tool(
+        "extract_features", *mobilefacenet, "--images", aligned, "--out", "ours.h5", cwd=tmp_path
+    )
+    flags = ["--features", "ours.h5", lfw_features, "--json", "out"]
     engine.tool("lfw_eval", "--pairs", "pairs", *flags, cwd=tmp_path)
     ours, reference = json.loads((tmp_path / "out").read_text())["results"]
     assert ours["accuracy"] == pytest.approx(reference["accuracy"], abs=0.005)

@@ -1,6 +1,6 @@
 import shutil
 
-from face_eval.pairs import read_pairs
+from face_eval.verification.pairs import read_pairs
 from face_io.text.listing import person_of, read_list
 from tests.support.checks import assert_refused
 

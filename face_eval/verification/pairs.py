@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import csv
+import functools
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
 import numpy as np
 
-from face_io.errors import InputError, first_few
-from face_io.text.lines import read_lines, write_lines
-from face_io.text.listing import indices_by_label, is_image_name
+from face_eval.lookup import locate
+from face_io.errors import InputError
+from face_io.text.lines import read_lines
+from face_io.text.listing import clean_path, is_image_name, person_of
 
 FOLDS = 10
 _FORMS = "`name i j`, `name i other j`, or `path path 1` (0 for different people)"
@@ -28,34 +29,31 @@ class Pairs:
     folds: np.ndarray
     dealt: bool  # The file had one fold, so pair i went to fold i mod 10.
 
+    @functools.cached_property
+    def people(self) -> np.ndarray:
+        """A number for each image's person, by its first folder."""
+        return np.unique(list(map(person_of, self.images)), return_inverse=True)[1]
+
     def locate(self, paths: Sequence[str], place: object) -> np.ndarray:
         """For each of `images`, its index in `paths`."""
-        found: dict[str, list[int]] = {}
-        for index, path in enumerate(map(_comparable, paths)):
-            found.setdefault(path, []).append(index)
-            if is_image_name(path):
-                found.setdefault(path.rpartition(".")[0], []).append(index)
-        matches = [found.get(_comparable(image), []) for image in self.images]
-        missing = [_shown(image) for image, match in zip(self.images, matches) if not match]
-        if missing:
-            raise InputError(
-                f"{place} lacks {len(missing):,} of the {len(self.images):,} images that "
-                f"{self.file} names: {first_few(missing)}"
-            )
-        for image, match in zip(self.images, matches):
-            if len(match) > 1:
-                choices = first_few([paths[index] for index in match])
-                raise InputError(f"{place} has several images for {image}: {choices}. Keep one.")
-        return np.array([match[0] for match in matches])
+        return locate(self.images, paths, place, self.file)
 
 
-def _comparable(path: str) -> str:
-    """macOS stores accented names decomposed, while lists usually have them composed."""
-    return re.sub(r"^(\./)+", "", unicodedata.normalize("NFC", path))
-
-
-def _shown(image: str) -> str:
-    return image if is_image_name(image) else f"{image}.jpg"
+def pairs_of(
+    file: Path, rows: Sequence[tuple[str, str, bool]], folds: Sequence[int] | None
+) -> Pairs:
+    """Without `folds`, the pairs are dealt out to ten."""
+    numbers: dict[str, int] = {}
+    members = [[numbers.setdefault(image, len(numbers)) for image in row[:2]] for row in rows]
+    assigned = np.arange(len(rows)) % FOLDS if folds is None else np.array(folds)
+    return Pairs(
+        file,
+        list(numbers),
+        np.array(members),
+        np.array([row[2] for row in rows]),
+        assigned,
+        folds is None,
+    )
 
 
 def read_pairs(file: Path) -> Pairs:
@@ -84,11 +82,8 @@ def read_pairs(file: Path) -> Pairs:
             f"{file} has {same.sum():g} same-person and {len(same) - same.sum():g} other pairs, "
             f"but needs both kinds, and {FOLDS} in all. A line is {_FORMS}."
         )
-    numbers: dict[str, int] = {}
-    members = [[numbers.setdefault(image, len(numbers)) for image in row[:2]] for row in rows]
-    position = np.arange(len(rows))
-    folds = position % FOLDS if fold_count == 1 else position // (len(rows) // fold_count)
-    return Pairs(file, list(numbers), np.array(members), same, folds, dealt=fold_count == 1)
+    folds = [index // (len(rows) // fold_count) for index in range(len(rows))]
+    return pairs_of(file, rows, folds if fold_count > 1 else None)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -107,33 +102,10 @@ def _parse_pair(cells: list[str]) -> tuple[str, str, bool] | None:
     if len(cells) == 4 and numeric[1] and numeric[3]:
         return _lfw_name(*cells[:2]), _lfw_name(*cells[2:]), cells[0] == cells[2]
     if len(cells) == 3 and all(map(is_image_name, cells[:2])) and numeric[2]:
-        first, second = (cell.replace("\\", "/") for cell in cells[:2])
+        first, second = map(clean_path, cells[:2])
         return (first, second, float(cells[2]) == 1) if float(cells[2]) <= 1 else None
     return None
 
 
 def _lfw_name(person: str, number: str) -> str:
     return f"{person}/{person}_{int(float(number)):04d}"
-
-
-def write_random_pairs(
-    file: Path, paths: Sequence[str], labels: np.ndarray, per_kind: int, seed: int
-) -> None:
-    """Up to `per_kind` different same-person pairs, then as many of different people."""
-    random, people = np.random.default_rng(seed), indices_by_label(labels)
-    repeated = [own for own in people if len(own) > 1]
-    same: dict[tuple[int, ...], None] = {}
-    different: dict[tuple[int, ...], None] = {}
-    for _ in range(4 * per_kind):  # Small sets run out of new pairs.
-        same[tuple(sorted(random.choice(repeated[random.integers(len(repeated))], 2, False)))] = (
-            None
-        )
-        two = random.choice(len(people), 2, replace=False)
-        different[tuple(sorted(random.choice(people[one]) for one in two))] = None
-    count = min(per_kind, len(same), len(different))
-    lines = [
-        f"{paths[a]}\t{paths[b]}\t{flag}"
-        for flag, pairs in ((1, same), (0, different))
-        for a, b in list(pairs)[:count]
-    ]
-    write_lines(file, [str(count), *lines])

@@ -1,0 +1,106 @@
+"""The files of MegaFace's development kit: lists, noise lists, and one .bin per feature."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import struct
+from pathlib import Path
+from typing import Iterator, Sequence
+
+import numpy as np
+
+from face_eval.fusion import fuse
+from face_eval.scorers.base import unit_rows
+from face_io.errors import InputError
+from face_io.features import FeatureFile, Features, write_features
+from face_io.image_folder import ImageFolder, read_record
+from face_io.parallel import map_chunks
+from face_io.text.lines import read_lines
+from face_io.text.listing import clean_path, walk_files
+
+_HEADER = struct.Struct("<4i")  # rows, columns, stride, OpenCV's number for the type
+_TYPES: dict[int, np.dtype] = {5: np.dtype("<f4"), 6: np.dtype("<f8")}
+
+
+def read_list(file: Path) -> tuple[list[str], list[str] | None]:
+    """The paths and, in a list of probes, their people."""
+    try:
+        content = json.loads(file.read_bytes())
+        paths, people = list(map(clean_path, content["path"])), content.get("id")
+        if paths and (people is None or len(people) == len(paths)):
+            return paths, people and list(map(str, people))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        pass
+    raise InputError(
+        f'{file} is not a devkit list: JSON with "path" and, for probes, as many "id"s'
+    )
+
+
+def noise_key(path: str, depth: int) -> str:
+    """The lists differ from the files in spaces and in the files' endings."""
+    tail = "/".join(clean_path(path).split("/")[-depth:])
+    return re.sub(r"\.[A-Za-z]{3,4}$", "", tail).replace(" ", "_")
+
+
+def noisy(file: Path, paths: Sequence[str], depth: int) -> np.ndarray:
+    """Which paths the list names: probes by file name (depth 1), distractors by a/b/file."""
+    listed = {noise_key(line.split("\t")[:2][-1], depth) for _, line in read_lines(file)}
+    return np.fromiter((noise_key(path, depth) in listed for path in paths), bool, len(paths))
+
+
+def export_bins(source: Path, out: Path, ending: str, fusion: str | None, force: bool) -> str:
+    """At unit length, since the devkit measures Euclidean distance."""
+    file = FeatureFile(source)
+    aligner, changed = file.origin.get("aligner", ""), source.stat().st_mtime_ns
+    settings = {"ending": ending, "fusion": fusion, "changed": changed, "origin": file.origin}
+    folder = ImageFolder(out, [source], force, "megaface_bin", aligner, **settings)
+
+    def write(chunk: Sequence[tuple[str, np.ndarray]]) -> None:
+        for path, vector in chunk:
+            folder.write(
+                path + ending, _HEADER.pack(len(vector), 1, 4, 5) + vector.astype("<f4").tobytes()
+            )
+
+    vectors = (
+        pair for part in file.parts(4096) for pair in zip(part.paths, unit_rows(fuse(part, fusion)))
+    )
+    for _ in map_chunks(write, vectors, 256, "Writing", "file"):
+        pass
+    folder.finish()
+    return f"{out}: {len(file.paths):,} files that end in {ending}"
+
+
+def read_bin(path: str | Path) -> np.ndarray:
+    """The stride is ignored, since common writers get it wrong for float64."""
+    content = Path(path).read_bytes()
+    rows, columns, _, kind = _HEADER.unpack(content[: _HEADER.size].ljust(_HEADER.size, b"\0"))
+    if (
+        kind not in _TYPES
+        or min(rows, columns) < 1
+        or len(content) != _HEADER.size + rows * columns * _TYPES[kind].itemsize
+    ):
+        raise InputError(f"{path} is not a whole feature file of float32 or float64 values")
+    return np.frombuffer(content, _TYPES[kind], offset=_HEADER.size).astype(np.float32)
+
+
+def import_bins(root: Path, out: Path, ending: str, force: bool) -> str:
+    names = sorted(name for name in walk_files(root) if name.endswith(ending))
+    if not names:
+        raise InputError(f"no file under {root} ends in {ending}")
+    size = len(read_bin(root / names[0]))
+
+    def read(chunk: Sequence[str]) -> Features:
+        vectors = [read_bin(os.path.join(root, name)) for name in chunk]
+        for name, vector in zip(chunk, vectors):
+            if len(vector) != size:
+                raise InputError(
+                    f"{root / name} has {len(vector)} values, but {names[0]} has {size}"
+                )
+        return Features([name[: -len(ending)] for name in chunk], np.array(vectors), None)
+
+    parts: Iterator[Features] = map_chunks(read, names, 256, "Reading", "file")
+    origin = (read_record(root) or {}).get("settings", {}).get("origin", {})
+    write_features(out, parts, origin, force)
+    return f"{out}: {size}-d features of {len(names):,} images"

@@ -1,0 +1,1 @@
+"""Figures of merit, from scores. A higher score always means more alike."""

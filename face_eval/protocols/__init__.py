@@ -1,0 +1,1 @@
+"""CFP, IJB-A and gallery protocols."""

@@ -1,0 +1,37 @@
+"""Fitted estimators in an h5 group: plain numbers and arrays, with no pickle."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import h5py
+import numpy as np
+
+from face_eval.scorers.base import Cosine, Estimator, Euclidean, Scorer
+from face_eval.scorers.joint_bayesian import JointBayesian
+from face_eval.scorers.pca import Pca
+from face_eval.scorers.svm_fusion import SvmFusion
+
+SCORERS: dict[str, type[Scorer]] = {
+    "cosine": Cosine,
+    "euclidean": Euclidean,
+    "joint-bayesian": JointBayesian,
+}
+_KINDS: dict[str, type[Estimator]] = {**SCORERS, "pca": Pca, "svm": SvmFusion}
+
+
+def save_estimator(estimator: Estimator, group: h5py.Group) -> None:
+    group.attrs["kind"] = next(name for name, kind in _KINDS.items() if type(estimator) is kind)
+    for name, value in vars(estimator).items():
+        if isinstance(value, Estimator):
+            save_estimator(value, group.create_group(name))
+        elif value is not None:
+            group[name] = value
+
+
+def load_estimator(group: h5py.Group) -> Any:
+    estimator = _KINDS[group.attrs["kind"]]()
+    for name, item in group.items():
+        value = load_estimator(item) if isinstance(item, h5py.Group) else item[()]
+        vars(estimator)[name] = value.item() if isinstance(value, np.generic) else value
+    return estimator

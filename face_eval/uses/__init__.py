@@ -1,0 +1,1 @@
+"""Verifying, identifying and clustering photos with a fitted scorer."""

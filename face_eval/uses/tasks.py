@@ -1,0 +1,118 @@
+"""FaceNet's three uses. Each returns what to tell the user, and a record for each photo."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Dict, List, Sequence, Tuple
+
+import numpy as np
+from scipy.cluster import hierarchy
+from tabulate import tabulate
+
+from face_eval.metrics.agreement import cluster_scores
+from face_eval.metrics.ranking import by_person
+from face_eval.metrics.roc import percent
+from face_eval.uses.photos import Recognizer
+from face_io.errors import InputError
+from face_io.text.listing import images_under, person_of
+from face_io.text.tables import path_cell
+
+Outcome = Tuple[str, List[Dict[str, Any]]]
+MOST_CLUSTERED = 20_000  # Their distances take 3.2 GB.
+
+
+def verify(recognizer: Recognizer, first: Path, second: Path, far: float) -> Outcome:
+    _, features = recognizer.features([first, second])
+    if recognizer.problems:
+        raise InputError("; ".join(recognizer.problems))
+    score = float(recognizer.matcher.scorer.pair_scores(features, np.array([[0, 1]]))[0])
+    threshold, note = recognizer.matcher.threshold(far)
+    same = bool(score > threshold)
+    record = {
+        "first": str(first),
+        "second": str(second),
+        "same": same,
+        "score": score,
+        "threshold": threshold,
+    }
+    return f"{'same person' if same else 'different people'} (score {score:.3f})\n{note}", [record]
+
+
+def identify(recognizer: Recognizer, gallery: Path, photos: Sequence[Path], far: float) -> Outcome:
+    """The gallery has a folder per person, or photos that are named after them."""
+    paths, _ = images_under(gallery)
+    files = [
+        file
+        for one in photos
+        for file in ([one / p for p in images_under(one)[0]] if one.is_dir() else [one])
+    ]
+    kept, enrolled = recognizer.features([gallery / path for path in paths])
+    people = np.array([person_of(path) if "/" in path else Path(path).stem for path in paths])[kept]
+    kept, features = recognizer.features(files)
+    # A stranger has a chance of a false match with each enrolled face.
+    threshold, note = recognizer.matcher.threshold(far / len(enrolled))
+    records = []
+    for start in range(0, len(kept), 1024):
+        names, scores = by_person(
+            recognizer.matcher.scorer.all_scores(features[start : start + 1024], enrolled), people
+        )
+        records += [
+            {
+                "photo": str(files[index]),
+                "person": str(name) if score > threshold else "unknown",
+                "score": float(score),
+                "nearest": str(name),
+            }
+            for index, name, score in zip(kept[start:], names[scores.argmax(1)], scores.max(1))
+        ]
+    table = tabulate(records, "keys", floatfmt=".3f", disable_numparse=[0, 1, 3])
+    return "\n".join([table, "", note, *recognizer.problem_lines()]), records
+
+
+def cluster(recognizer: Recognizer, root: Path, far: float) -> Outcome:
+    """Agglomerative: two clusters merge while their mean score is above the threshold."""
+    paths, _ = images_under(root)
+    if len(paths) > MOST_CLUSTERED:
+        raise InputError(
+            f"{root} has {len(paths):,} images, but {MOST_CLUSTERED:,} is the most. Split it."
+        )
+    kept, features = recognizer.features([root / path for path in paths])
+    threshold, note = recognizer.matcher.threshold(far)
+    vectors, offsets = recognizer.matcher.scorer.embed(features)
+    labels = np.zeros(len(kept), int)
+    if len(kept) > 1:
+        rows = (
+            vectors[n + 1 :] @ vectors[n] + offsets[n + 1 :] + offsets[n] for n in range(len(kept))
+        )
+        distances = np.concatenate(list(rows))
+        top = (
+            distances.max()
+        )  # Average linkage is the same after a shift, which makes them positive.
+        np.subtract(top, distances, out=distances)
+        labels = hierarchy.fcluster(
+            hierarchy.linkage(distances, "average"), top - threshold, "distance"
+        )
+    _, inverse, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    numbers = 1 + np.argsort(np.argsort(-sizes, kind="stable"))[inverse]  # The largest is 1.
+
+    lines = [
+        f"{len(kept):,} faces in {len(sizes):,} clusters; the largest has {sizes.max():,}, and "
+        f"{np.sum(sizes == 1):,} have one",
+        note,
+    ]
+    people = np.array([person_of(paths[index]) for index in kept])
+    if all("/" in path for path in paths) and len(set(people)) > 1:
+        figures = [
+            [name, *map(percent, values)]
+            for name, values in cluster_scores(numbers, people).items()
+        ]
+        titles = [
+            f"if the {len(set(people)):,} folders are people",
+            "precision (%)",
+            "recall (%)",
+            "F (%)",
+        ]
+        lines += ["", tabulate(figures, titles, disable_numparse=True)]
+    order = np.argsort(numbers, kind="stable")
+    records = [{"path": path_cell(paths[kept[n]]), "cluster": int(numbers[n])} for n in order]
+    return "\n".join(lines + recognizer.problem_lines()), records

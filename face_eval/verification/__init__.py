@@ -1,0 +1,1 @@
+"""Verification on pairs in folds, as LFW and CFP do it."""

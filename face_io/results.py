@@ -1,0 +1,29 @@
+"""An evaluation's figures as JSON and CSV files."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from face_io.outputs import check_free, staged
+from face_io.text.tables import open_table, write_rows
+
+
+class ResultFiles:
+    """Made before the work starts, so that a name that is taken costs nothing."""
+
+    def __init__(self, json_file: Path | None, csv_file: Path | None, force: bool) -> None:
+        self.json_file, self.csv_file, self.force = json_file, csv_file, force
+        for path in filter(None, (json_file, csv_file)):
+            check_free(path, force)
+
+    def write(self, content: Any, records: Sequence[Mapping[str, Any]]) -> None:
+        if self.json_file:
+            with staged(self.json_file, self.force) as new:
+                new.write_text(json.dumps(content, indent=2) + "\n")
+        if self.csv_file:
+            with staged(self.csv_file, self.force) as new, open_table(new) as table:
+                write_rows(
+                    table, [list(records[0]), *(list(record.values()) for record in records)]
+                )

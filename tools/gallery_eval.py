@@ -1,0 +1,62 @@
+"""Score identification of probes against a gallery, overall and by pose or another label."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_eval.verification.arguments import add_fusion
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add(
+        "--features", type=Path, required=True, metavar="F.h5", help="of the gallery and the probes"
+    )
+    protocol = parser.add_mutually_exclusive_group(required=True).add_argument
+    protocol("--gallery", type=Path, metavar="LIST", help="the enrolled images")
+    protocol("--multi-pie", action="store_true", help="its usual protocol, from the file names")
+    add("--probes", type=Path, metavar="LIST", help="default: all other images")
+    add(
+        "--labels",
+        type=Path,
+        metavar="CSV",
+        help="with `path`, and `person` if not the first folder",
+    )
+    add("--by", metavar="COLUMN", help="of --labels, such as pose")
+    add(
+        "--fitted", type=Path, metavar="S.h5", help="a scorer from fit_scorer (default: the cosine)"
+    )
+    add("--max-rank", type=cli.positive_int, default=100, metavar="K", help="of the CMC (100)")
+    add_fusion(parser)
+    cli.add_result_files(parser)
+    flags = parser.parse_args()
+    if (flags.by and not flags.labels) or (flags.multi_pie and (flags.probes or flags.labels)):
+        parser.error("--by needs --labels, and --multi-pie takes neither those nor --probes")
+
+    from face_eval.protocols import gallery
+    from face_eval.uses.matcher import scoring_for
+    from face_io.features import read_features
+    from face_io.results import ResultFiles
+
+    files, stored = ResultFiles(flags.json, flags.csv, flags.force), read_features(flags.features)
+    if flags.multi_pie:
+        chosen = gallery.multi_pie(stored.paths, stored.name)
+    else:
+        chosen = gallery.from_lists(
+            stored.paths, stored.name, flags.gallery, flags.probes, flags.labels, flags.by
+        )
+    result = gallery.identify_all(
+        chosen, *scoring_for(stored, flags.fitted, flags.fusion), flags.max_rank
+    )
+    print(gallery.as_text(result))
+    files.write(result, result["groups"])
+
+
+if __name__ == "__main__":
+    main()

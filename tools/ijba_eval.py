@@ -1,0 +1,48 @@
+"""Score IJB-A's 1:1 and 1:N protocols, over all the splits that are there."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_eval.verification.arguments import add_fusion
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add(
+        "--protocol",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="holds IJB-A_11_sets, IJB-A_1N_sets or both",
+    )
+    add("--features", type=Path, required=True, metavar="F.h5", help="with paths SUBJECT_ID/FILE")
+    add(
+        "--fitted", type=Path, metavar="S.h5", help="a scorer from fit_scorer (default: the cosine)"
+    )
+    add_fusion(parser)
+    cli.add_result_files(parser)
+    flags = parser.parse_args()
+
+    from face_eval.protocols import ijba
+    from face_eval.uses.matcher import scoring_for
+    from face_io.features import read_features
+    from face_io.results import ResultFiles
+
+    files, stored = ResultFiles(flags.json, flags.csv, flags.force), read_features(flags.features)
+    features, scorer = scoring_for(stored, flags.fitted, flags.fusion)
+    splits = list(ijba.evaluate_ijba(flags.protocol, stored.paths, features, stored.name, scorer))
+    if not splits:
+        parser.error(f"{flags.protocol} has no verify_metadata_N.csv or search_gallery_N.csv")
+    print(ijba.as_text(splits))
+    files.write({"results": ijba.summary(splits), "splits": splits}, ijba.summary(splits))
+
+
+if __name__ == "__main__":
+    main()

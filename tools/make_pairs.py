@@ -1,0 +1,44 @@
+"""Make a pairs file for lfw_eval from any folder of people.
+
+With enough people it has ten folds that share nobody; otherwise one fold.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add("source", type=Path, metavar="SOURCE", help="a folder per person, or a list")
+    add("out", type=Path, metavar="OUT")
+    add(
+        "--pairs",
+        type=cli.positive_int,
+        default=3000,
+        metavar="N",
+        help="of each kind, at most (3000)",
+    )
+    cli.add_seed(parser)
+    cli.add_force(parser)
+    flags = parser.parse_args()
+
+    from data_prep.lists.people import read_sources
+    from face_eval.verification.drawing import write_random_pairs
+    from face_io.outputs import staged
+
+    (listing,) = read_sources([flags.source], None)
+    with staged(flags.out, flags.force) as new:
+        made = write_random_pairs(new, listing.paths, listing.labels, flags.pairs, flags.seed)
+    print(f"{flags.out}: {made}, from {listing}")
+
+
+if __name__ == "__main__":
+    main()

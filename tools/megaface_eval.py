@@ -1,0 +1,69 @@
+"""Score MegaFace: rank-k by the number of distractors, and TAR at a FAR of one in a million.
+
+The figures are exact, and the distractors are streamed.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_eval.verification.arguments import add_fusion
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add(
+        "--probes",
+        type=Path,
+        required=True,
+        metavar="P.h5",
+        help="features, with a folder per person",
+    )
+    add("--distractors", type=Path, required=True, metavar="D.h5")
+    add_fusion(parser)
+    add("--probe-list", type=Path, metavar="FILE", help="the devkit's facescrub_features_list.json")
+    add(
+        "--distractor-lists",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="the devkit's, one per size (default: random subsets)",
+    )
+    add("--probe-noise", type=Path, metavar="FILE", help="facescrub_noises.txt")
+    add("--distractor-noise", type=Path, metavar="FILE", help="megaface_noises.txt")
+    add("--max-rank", type=cli.positive_int, default=100, metavar="K", help="of the CMC (100)")
+    add(
+        "--far",
+        dest="fars",
+        type=cli.fraction,
+        nargs="+",
+        default=[1e-6],
+        metavar="RATE",
+        help="(1e-6)",
+    )
+    add("--allow-mixed", action="store_true", help="accept two models, preprocessings or aligners")
+    cli.add_seed(parser)
+    cli.add_result_files(parser)
+    flags = vars(parser.parse_args())
+
+    from face_eval.megaface.evaluation import MegaFace, as_text, without_curves
+    from face_io.results import ResultFiles
+
+    files = ResultFiles(flags.pop("json"), flags.pop("csv"), flags.pop("force"))
+    evaluation = MegaFace(**flags)
+    results = evaluation.run()
+    print(as_text(results), "", *evaluation.notes, sep="\n")
+    files.write(
+        {**results[-1], "by_size": results, "notes": evaluation.notes}, without_curves(results)
+    )
+
+
+if __name__ == "__main__":
+    main()
