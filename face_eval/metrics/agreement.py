@@ -33,7 +33,7 @@ def cluster_scores(
     pairwise: list[float] = [
         np.sum(both - 1) / np.sum(size - 1) if size.max() > 1 else 1.0 for size in sizes
     ]
-    bcubed: list[float] = [np.mean(both / size) for size in sizes]
+    bcubed = [float(np.mean(both / size)) for size in sizes]
     return {
         name: (float(p), float(r), float(2 * p * r / (p + r)) if p + r else 0.0)
         for name, (p, r) in [("pairwise", pairwise), ("BCubed", bcubed)]
