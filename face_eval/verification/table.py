@@ -79,9 +79,8 @@ def remarks(evaluation: Evaluation) -> list[str]:
             f"Headline: {percent(result.accuracy)} ± {percent(result.stderr)}, with the row "
             "chosen inside "
             f"the training folds (row {usual + 1} in {folds} of {len(choices)}).",
-            f"The best row, {percent(max(one.result.accuracy for one in rows))}, and `best on "
-            "test` are "
-            "chosen on the test pairs, and so are optimistic.",
+            f"The best row, {percent(max(one.result.accuracy for one in rows))}, and any 'best on "
+            "test' are chosen on the test pairs, and so are optimistic.",
             "p is McNemar's paired test: above 0.05, a row is not shown to differ from the first.",
         ]
     lines.append(
