@@ -30,7 +30,7 @@ stock-caffe:
 	@echo "    caffe train -solver ...      # and: python tools/lfw_eval.py ..."
 
 prototxt: $(VENV)/installed
-	$(BIN)/python -m face_train.published
+	$(BIN)/python -m face_train.recipes.published
 
 # An old compiler on purpose: its output loads under every protobuf from 4.25 on.
 proto:

@@ -9,6 +9,8 @@ _MODULES = {
     "FaceData": "data.layer",
     "CenterLoss": "losses.center",
     "TripletLoss": "losses.triplet",
+    "VerificationLoss": "losses.verification",
+    "LocalConvolution": "local",
     "L2Normalize": "normalize",
     "NormFace": "classifiers",
     "CosFace": "classifiers",

@@ -108,6 +108,7 @@ class FaceLayer(caffe.Layer):
     """Subclasses name their blobs and options, and put their own set-up in `prepare`."""
 
     bottoms: ClassVar[tuple[str, ...]] = ()
+    optional_bottoms: ClassVar[tuple[str, ...]] = ()
     tops: ClassVar[tuple[str, ...]] = ()
     optional_tops: ClassVar[tuple[str, ...]] = ()
     options_type: ClassVar[type]
@@ -120,11 +121,13 @@ class FaceLayer(caffe.Layer):
 
     @_reporting
     def setup(self, bottom: Blobs, top: Blobs) -> None:
-        if len(bottom) != len(self.bottoms):
-            raise InputError(f"has {len(bottom)} bottoms, but takes {list(self.bottoms)}")
-        if not 0 <= len(top) - len(self.tops) <= len(self.optional_tops):
-            optional = f", then any of {list(self.optional_tops)}" if self.optional_tops else ""
-            raise InputError(f"has {len(top)} tops, but gives {list(self.tops)}{optional}")
+        for kind, blobs, needed, optional in [
+            ("bottoms", bottom, self.bottoms, self.optional_bottoms),
+            ("tops", top, self.tops, self.optional_tops),
+        ]:
+            if not 0 <= len(blobs) - len(needed) <= len(optional):
+                more = f", then any of {list(optional)}" if optional else ""
+                raise InputError(f"has {len(blobs)} {kind}, but takes {list(needed)}{more}")
         self.options = parse_options(self.param_str, self.options_type)
         self.prepare(bottom, top)
 

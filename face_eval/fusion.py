@@ -76,8 +76,8 @@ class Expression:
 
 
 def model_letter(index: int) -> str:
-    """a to z, then aa, ab and so on."""
-    return (model_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("a") + index % 26)
+    """a to z, then m27 and so on."""
+    return chr(ord("a") + index) if index < 26 else f"m{index + 1}"
 
 
 def parse(text: str) -> Expression:

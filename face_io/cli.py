@@ -84,6 +84,10 @@ def positive_float(text: str) -> float:
     return float(text)
 
 
+def weight(text: str) -> float:
+    return positive_float(text) if float(text) else 0
+
+
 def fraction(text: str) -> float:
     if not 0 < float(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number between 0 and 1")

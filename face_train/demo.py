@@ -19,7 +19,8 @@ from face_io.errors import InputError
 from face_io.images import UnreadableImage, read_image
 from face_io.text.lines import write_lines
 from face_io.text.listing import Listing, indices_by_label, list_folder
-from face_train.prototxts import DEPLOY, SOLVER, final_weights
+from face_train.commands import caffe_command, logging_environment
+from face_train.recipes.prototxts import DEPLOY, SOLVER, final_weights
 
 _MARKER = "made-by-facecaffe-demo"
 _MOST_PEOPLE, _MOST_IMAGES_EACH, _MOST_HELD_OUT = 1000, 20, 100
@@ -46,7 +47,7 @@ def run_demo(tools: Path, folder: Path, faces: Path | None, steps: int) -> None:
         *("make_prototxt", "center", "--data", database, "--out", recipe),
         *("--net", "small", "--max-iter", steps, "--batch-size", 64),
     )
-    _run(["caffe"], [_caffe_command()], ["train", "-solver", recipe / SOLVER])
+    _run(["caffe"], [caffe_command()], ["train", "-solver", recipe / SOLVER])
     tool(
         *("lfw_eval", "--pairs", pairs, "--images", listing.root, "--model", recipe / DEPLOY),
         *(
@@ -114,18 +115,10 @@ def _is_readable(listing: Listing, index: int) -> bool:
     return True
 
 
-def _caffe_command() -> str:
-    """The one that belongs to this Python, if there is one."""
-    found = shutil.which("caffe", path=os.path.dirname(sys.executable)) or shutil.which("caffe")
-    if not found:
-        raise InputError("there is no `caffe` command. Run `make demo`, or `pip install .` first.")
-    return found
-
-
 def _run(shown: list[str], program: list[str], arguments: Sequence[object]) -> None:
     words = list(map(str, arguments))
     print(f"\n$ {shlex.join(shown + words)}", flush=True)
-    environment = {**os.environ, "GLOG_minloglevel": "0"} if shown == ["caffe"] else None
+    environment = logging_environment() if shown == ["caffe"] else None
     log = subprocess.PIPE if environment else None
     with subprocess.Popen(program + words, env=environment, stderr=log, text=True) as process:
         for line in process.stderr or ():  # Of Caffe's long log, only the loss and any trouble.

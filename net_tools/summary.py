@@ -46,15 +46,20 @@ def summarize(instance: Instance) -> list[LayerSummary]:
         shared.update(filter(None, names))
         shape = instance.shape(layer.top[0]) if layer.top else ()
         flops = sum(sizes) * _positions(layer, instance) // batch if sizes else 0
+        if is_ours(layer, "LocalConvolution"):  # Each position uses one bank.
+            flops //= instance.net.layers[index].blobs[0].shape[0]
         kind = layer.python_param.layer or layer.type
         rows.append(LayerSummary(layer.name, kind, bottoms, list(layer.top), shape, params, flops))
     return rows
 
 
 def _learned_sizes(layer: caffe_pb2.LayerParameter, blobs: Any) -> list[int]:
-    """BatchNorm's statistics and SphereFace's counter are blobs, but nothing learns them."""
-    count = 0 if layer.type == "BatchNorm" else 1 if is_ours(layer, "SphereFace") else len(blobs)
-    return [blobs[index].count for index in range(count)]
+    """Statistics, counters and margins are blobs too, but nothing learns them."""
+    sizes = [] if layer.type == "BatchNorm" else [blobs[index].count for index in range(len(blobs))]
+    if layer.python_param.module != "caffe_layers":
+        return sizes
+    frozen = [spec.lr_mult == 0 for spec in layer.param] + [False] * len(sizes)
+    return [size for size, is_state in zip(sizes, frozen) if not is_state]
 
 
 def _positions(layer: caffe_pb2.LayerParameter, instance: Instance) -> int:

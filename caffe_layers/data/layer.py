@@ -13,7 +13,13 @@ from caffe_layers import counter
 from caffe_layers.base import Blobs, FaceLayer, log, set_data
 from caffe_layers.data.batches import FaceBatches
 from caffe_layers.data.loader import BatchLoader
-from caffe_layers.data.sampling import BalancedSampler, ImageSampler, PeopleSampler, Sampler
+from caffe_layers.data.sampling import (
+    BalancedSampler,
+    ImageSampler,
+    PairSampler,
+    PeopleSampler,
+    Sampler,
+)
 from caffe_layers.options import require_at_least
 from data_prep.jitter import Jitter
 from data_prep.lists.balancing import Balancer
@@ -34,6 +40,8 @@ class DataOptions:
     batch_size: int
     root: Optional[str] = None
     images_per_person: Optional[int] = None
+    random_negatives: int = 0
+    pairs: bool = False
     balance: Optional[Tuple[int, ...]] = None
     member: Optional[int] = None
     patch: Optional[str] = None
@@ -50,15 +58,24 @@ class DataOptions:
     def __post_init__(self) -> None:
         require_at_least(1, batch_size=self.batch_size, images_per_person=self.images_per_person)
         require_at_least(0, seed=self.seed, workers=self.workers)
-        if self.batch_size % (self.images_per_person or 1):
-            raise InputError(f"batch_size {self.batch_size} is no multiple of images_per_person")
+        require_at_least(0, random_negatives=self.random_negatives)
+        grouped, each = (
+            self.batch_size - self.random_negatives,
+            self.images_per_person or 1 + self.pairs,
+        )
+        if grouped % each or grouped < each:
+            raise InputError(
+                f"batch_size less random_negatives is {grouped}, no multiple of {each}"
+            )
+        if self.random_negatives and not self.images_per_person:
+            raise InputError("random_negatives needs images_per_person")
+        if sum(map(bool, (self.images_per_person, self.pairs, self.balance))) > 1:
+            raise InputError("give only one of images_per_person, pairs and balance")
         if self.shape is not None and len(self.shape) != 3:
             raise InputError(f"shape is {list(self.shape)}; give [channels, height, width]")
         require_at_least(1, member=self.member)
-        if self.balance is not None and (len(self.balance) not in (1, 2) or self.images_per_person):
-            raise InputError(
-                "balance is N or [least, most], and does not go with images_per_person"
-            )
+        if self.balance is not None and len(self.balance) not in (1, 2):
+            raise InputError("balance is N or [least, most]")
         if self.member and not self.balance:
             raise InputError("member needs balance, the number of images per person")
 
@@ -126,6 +143,8 @@ class FaceData(FaceLayer):
 
     def _sampler(self, faces: FaceSet, size: int) -> Sampler:
         options, each = self.options, self.options.images_per_person
+        if options.pairs:
+            return PairSampler(faces.labels, size, options.seed)
         if not each:
             shuffle = self.phase == caffe.TRAIN if options.shuffle is None else options.shuffle
             if options.balance:
@@ -136,9 +155,12 @@ class FaceData(FaceLayer):
                 turn = options.member - 1 if options.member else None
                 return BalancedSampler(balancer, turn, size, options.seed, shuffle)
             return ImageSampler(len(faces), size, options.seed, shuffle)
-        sampler = PeopleSampler(faces.labels, size // each, each, options.seed)
+        negatives = options.random_negatives * caffe.solver_count()
+        sampler = PeopleSampler(
+            faces.labels, (size - negatives) // each, each, options.seed, negatives
+        )
         left_out = len(np.unique(faces.labels)) - len(sampler.groups)
-        if left_out:
+        if left_out and not negatives:
             log("W", f"{options.source}: {left_out:,} people have one image only, and are left out")
         return sampler
 

@@ -72,9 +72,16 @@ def people_for_groups(labels: np.ndarray, images_each: int) -> list[np.ndarray]:
 
 
 class PeopleSampler:
-    """P different people with K images each. One with fewer images has them repeated."""
+    """P different people with K images each. One with fewer images has them repeated.
 
-    def __init__(self, labels: np.ndarray, people: int, images_each: int, seed: int) -> None:
+    With `negatives`, as in FaceNet, the batch also has that many random images of other people,
+    and more of those in place of any repeats.
+    """
+
+    def __init__(
+        self, labels: np.ndarray, people: int, images_each: int, seed: int, negatives: int = 0
+    ) -> None:
+        self.labels, self.negatives = labels, negatives
         self.groups = people_for_groups(labels, images_each)
         if len(self.groups) < people:
             raise InputError(
@@ -89,6 +96,40 @@ class PeopleSampler:
         epoch, batch = divmod(step, len(self.groups) // self.people)
         chosen = self.epochs.order(epoch)[batch * self.people :][: self.people]
         random = np.random.default_rng([self.seed, _PERSON, step])
-        return np.concatenate(
-            [np.resize(random.permutation(self.groups[one]), self.images_each) for one in chosen]
+        groups = [random.permutation(self.groups[one])[: self.images_each] for one in chosen]
+        if not self.negatives:
+            return np.concatenate([np.resize(own, self.images_each) for own in groups])
+        grouped = np.concatenate(groups)
+        missing = self.people * self.images_each + self.negatives - len(grouped)
+        drawn = random.choice(len(self.labels), min(len(self.labels), 4 * missing), replace=False)
+        others = drawn[~np.isin(self.labels[drawn], self.labels[grouped])]
+        return np.append(grouped, np.resize(others if len(others) else drawn, missing))
+
+
+class PairSampler:
+    """Rows 2i and 2i + 1 are a pair. Even pairs show one person, and odd pairs two."""
+
+    def __init__(self, labels: np.ndarray, batch_size: int, seed: int) -> None:
+        self.labels, self.seed, self.pairs = labels, seed, batch_size // 2
+        self.groups = {labels[own[0]]: own for own in people_for_groups(labels, 2)}
+        if not self.groups or labels.min() == labels.max():
+            raise InputError("pairs need two people or more, and one of them with two images")
+        self.repeated = np.concatenate(list(self.groups.values()))
+        self.same = ImageSampler(len(self.repeated), (self.pairs + 1) // 2, seed, True)
+        self.different = ImageSampler(len(labels), self.pairs // 2, seed + 1, True)
+
+    def indices(self, step: int) -> np.ndarray:
+        random, pairs = (
+            np.random.default_rng([self.seed, _PERSON, step]),
+            np.zeros((self.pairs, 2), int),
         )
+        pairs[::2, 0] = self.repeated[self.same.indices(step)]
+        pairs[1::2, 0] = self.different.indices(step) if self.pairs > 1 else []
+        for pair in pairs[::2]:
+            own = self.groups[self.labels[pair[0]]]
+            pair[1] = random.choice(own[own != pair[0]])
+        pairs[1::2, 1] = pairs[1::2, 0]
+        for pair in pairs[1::2]:
+            while self.labels[pair[0]] == self.labels[pair[1]]:
+                pair[1] = random.integers(len(self.labels))
+        return pairs.ravel()

@@ -20,7 +20,7 @@ class FeatureLoss(FaceLayer):
         """The tops' values, loss first, and the loss's gradient for the features."""
         raise NotImplementedError
 
-    def update_parameters(self) -> None:
+    def update_parameters(self, loss_weight: Array) -> None:
         """Add to the diffs of the layer's own blobs."""
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
@@ -39,4 +39,4 @@ class FeatureLoss(FaceLayer):
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         if propagate_down[0]:
             set_diff(bottom[0], self._gradient * diff(top[0]))
-        self.update_parameters()
+        self.update_parameters(diff(top[0]))

@@ -27,7 +27,7 @@ class CenterLoss(FeatureLoss):
         loss, gradient = center_loss(self._offsets)
         return [loss], gradient
 
-    def update_parameters(self) -> None:
+    def update_parameters(self, loss_weight: Array) -> None:
         center_diff = diff(self.blobs[0])
         add_center_updates(center_diff, self._offsets, self._labels)
         set_diff(self.blobs[0], center_diff)

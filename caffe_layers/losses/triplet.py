@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from caffe_layers.base import Blobs, data, rows, sample_labels
+import caffe
+from caffe_layers.base import Blobs, data, log, rows, sample_labels
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array
 from caffe_layers.maths.triplet import TripletReport, triplet_loss
 from face_io.errors import InputError
+
+_PASSES_PER_LOOK = 100
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,24 @@ class TripletLoss(FeatureLoss):
 
     options_type = TripletOptions
     optional_tops = TripletReport._fields[1:]
+    _passes = 0
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
         features = rows(data(bottom[0]))
         labels = sample_labels(bottom[1], len(features))
         report, gradient = triplet_loss(features, labels, self.options.margin, self.options.mining)
+        if self.phase == caffe.TRAIN:
+            self._watch_for_collapse(report)
         return list(report), gradient
+
+    def _watch_for_collapse(self, report: TripletReport) -> None:
+        """Only now and then, since reading a value makes a GPU wait."""
+        self._passes += 1
+        if self._passes % _PASSES_PER_LOOK == 0:
+            distance = float(report.negative_distance)
+            if distance < self.options.margin / 20:
+                log(
+                    "W",
+                    f"TripletLoss: different people are only {distance:.2g} apart, so the "
+                    "embedding has collapsed. Lower base_lr, or start from a softmax model.",
+                )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, Tuple
 
+import numpy as np
 from array_api_compat import array_namespace, device
 
 from caffe_layers.maths import Array
@@ -58,3 +59,14 @@ class CosineLogits:
         weight_diff -= along_weights[:, None] * self._weights
         d_x = normalize_gradient(self._unit, self._lengths, d_products @ self._weights)
         return d_x + d_scale * self._unit if self._scaled_by_length else d_x, d_scale.sum()
+
+
+def sample_classes(
+    labels: Array, classes: int, count: int, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """`count` classes in rising order, the labels' own among them, and the labels' places there."""
+    xp = array_namespace(labels)
+    priority = xp.asarray(random.random(classes, np.float32), device=device(labels))
+    priority[labels] = -1
+    used = xp.sort(xp.argsort(priority, stable=True)[:count])
+    return used, xp.searchsorted(used, labels)

@@ -9,6 +9,7 @@ import numpy as np
 import caffe_layers
 from caffe_layers.forks import unit_inner_product
 from caffe_layers.maths import cosine_logits
+from caffe_layers.maths.local import regions
 from caffe_layers.maths.normalize import normalize
 from caffe_layers.options import parse_options
 from net_tools.onnx_export.graph import LayerView, Value
@@ -55,6 +56,23 @@ def _cosine_classifier(v: LayerView) -> Value:
     return v.op("Gemm", x, rows, transB=1)
 
 
+def _local_convolution(v: LayerView) -> Value:
+    (weights, bias), size = v.weights, v.top_shapes[0][2:]
+    grid, reach = _options(v).grid or size, weights.shape[3] - 1
+    cells = []
+    for bank, (rows, columns) in enumerate(regions(size, grid)):
+        part = v.op(
+            "Slice",
+            v.x,
+            [rows.start, columns.start],
+            [rows.stop + reach, columns.stop + reach],
+            [2, 3],
+        )
+        cells.append(v.op("Conv", part, weights[bank], bias[bank], kernel_shape=weights.shape[3:]))
+    bands = [v.op("Concat", *cells[n : n + grid[1]], axis=3) for n in range(0, len(cells), grid[1])]
+    return v.op("Concat", *bands, axis=2)
+
+
 def _channel_scale(v: LayerView) -> Value:
     return v.op("Mul", v.x, v.reshape(v.inputs[1], (0, 1, *v.shapes[0][2:])))
 
@@ -65,6 +83,7 @@ OUR_LAYERS: dict[str, Converter] = {
     "Flip": _flip,
     "L2Normalize": lambda v: _unit(v, v.x, _options(v).eps),
     "LabelSpecificAdd": lambda v: v.x,
+    "LocalConvolution": _local_convolution,
     "UnitInnerProduct": _unit_inner_product,
     **dict.fromkeys(["NormFace", "CosFace", "ArcFace", "SphereFace"], _cosine_classifier),
 }

@@ -9,13 +9,11 @@ import pytest
 
 import caffe
 from caffe_layers.counter import write_count
-from caffe_layers.data.sampling import ImageSampler, PeopleSampler
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from data_prep.jitter import Jitter
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
-from face_io.errors import InputError
 from face_io.images import encode_image, read_image
 from tests.support.checks import assert_close, assert_refused
 from tests.support.gradients import our_layer
@@ -26,28 +24,6 @@ JITTER = "flip: true, jitter: {scale: 0.1, rotation: 10, shift: 0.1, brightness:
 
 def face_data(source, options):
     return our_layer("FaceData", f"{{source: {source}, {options}}}", "", "data label")
-
-
-def test_each_epoch_has_every_image_in_a_new_order():
-    sampler = ImageSampler(count=10, batch_size=4, seed=0, shuffle=True)
-    epochs = np.concatenate([sampler.indices(step) for step in range(10)]).reshape(4, 10)
-    assert (np.sort(epochs) == np.arange(10)).all()
-    assert len({tuple(epoch) for epoch in epochs}) == 4
-    assert np.array_equal(ImageSampler(10, 4, 0, True).indices(7), epochs.ravel()[28:32])
-    assert not np.array_equal(ImageSampler(10, 10, 1, True).indices(0), epochs[0])
-
-
-def test_batches_have_p_people_with_k_images():
-    labels = np.random.RandomState(0).permutation(np.repeat(range(7), [1, 2, 3, 5, 5, 8, 9]))
-    sampler = PeopleSampler(labels, people=3, images_each=3, seed=0)
-    drawn = np.array([sampler.indices(step) for step in range(60)]).reshape(30, 6, 3)
-    for epoch in drawn:
-        assert (labels[epoch] == labels[epoch[:, :1]]).all()
-        assert sorted(labels[epoch[:, 0]]) == [1, 2, 3, 4, 5, 6]  # 0 can give no positive pair.
-        assert all(len(set(own)) == (2 if labels[own[0]] == 1 else 3) for own in epoch)
-    assert len(np.unique(drawn)) == len(labels) - 1
-    with pytest.raises(InputError, match="needs 7 people with 2 or more images, but there are 6"):
-        PeopleSampler(labels, people=7, images_each=3, seed=0)
 
 
 def test_every_kind_of_source_gives_the_same_batches(any_caffe, faces, tmp_path):

@@ -1,15 +1,17 @@
+import functools
 import itertools
 import tracemalloc
 
 import numpy as np
 import pytest
 import torch
+from pytorch_metric_learning import distances, losses, miners
 
 from caffe_layers.maths import triplet
 from caffe_layers.maths.mining import MINERS
 from tests.support.checks import assert_close
 from tests.support.gradients import LOSS_WEIGHT, examine, our_layer
-from tests.support.pycaffe import each
+from tests.support.pycaffe import each, net_over
 
 
 def by_loops(x, labels, margin, mining):
@@ -120,3 +122,33 @@ def test_memory_is_far_below_one_byte_per_triplet():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < size**3 / 30
+
+
+@pytest.mark.parametrize(
+    ("mining", "miner"),
+    [
+        ("all", lambda **_: lambda x, labels: None),
+        ("hard", miners.BatchHardMiner),
+        ("semihard_all", functools.partial(miners.TripletMarginMiner, 0.5, "semihard")),
+    ],
+)
+def test_pytorch_metric_learning_agrees(mining, miner):
+    x, labels = np.random.RandomState(0).randn(30, 3) / 2, np.arange(30) // 5
+    report, gradient = triplet.triplet_loss(x, labels, 0.5, mining)
+    x, labels = torch.tensor(x, requires_grad=True), torch.tensor(labels)
+    squared = distances.LpDistance(normalize_embeddings=False, power=2)
+    chosen = miner(distance=squared)(x, labels)
+    loss = losses.TripletMarginLoss(0.5, distance=squared)(x, labels, chosen)
+    loss.backward()
+    assert report.loss == pytest.approx(loss.item(), rel=1e-6)
+    assert_close(gradient, x.grad.numpy(), 1e-6)
+
+
+@pytest.mark.parametrize(("spread", "warned"), [(1, False), (0.01, True)])
+def test_collapse_is_pointed_out(capfd, spread, warned):
+    x = 1 + spread * np.random.RandomState(0).randn(8, 4)
+    layer = our_layer("TripletLoss", "{}", "x label", "loss", "loss_weight: 1")
+    net = net_over(layer, {"x": x, "label": np.arange(8) // 2})
+    for _ in range(100):
+        net.forward()
+    assert ("has collapsed" in capfd.readouterr().err) == warned

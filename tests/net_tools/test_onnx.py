@@ -26,6 +26,9 @@ OUR_CASES = {
     "Flip": our_layer("Flip", "{height: true}", "x", "y"),
     "L2Normalize": our_layer("L2Normalize", "{eps: 0.1}", "x", "y"),
     "LabelSpecificAdd": our_layer("LabelSpecificAdd", "{bias: -1}", "x x", "y"),
+    "LocalConvolution": our_layer(
+        "LocalConvolution", "{outputs: 2, kernel: 2, grid: [2, 3]}", "x", "y"
+    ),
     "NormFace": our_layer("NormFace", "{classes: 4}", "x", "y"),
     "UnitInnerProduct": our_layer("UnitInnerProduct", "{classes: 4, bias: true}", "x", "y"),
     **{

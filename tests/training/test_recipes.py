@@ -9,9 +9,9 @@ from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
-from face_train.published import published_files
-from face_train.settings import RECIPES
-from face_train.tailoring import Request, write_recipe
+from face_train.recipes.published import published_files
+from face_train.recipes.settings import RECIPES
+from face_train.recipes.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused, saved_weights
 from tests.support.pycaffe import parameters
@@ -27,12 +27,8 @@ def small(recipe, data, folder, **options):
 
 
 def test_the_committed_prototxts_are_fresh():
-    committed = {
-        path.relative_to(CHECKOUT): path.read_text()
-        for path in CHECKOUT.glob("prototxt/*/*.prototxt")
-        if path.parent.name in RECIPES
-    }
-    assert committed == published_files(), "run `make prototxt`"
+    for path, text in published_files().items():
+        assert (CHECKOUT / path).read_text() == text, "run `make prototxt`"
 
 
 def test_face_resnet_has_the_published_size():

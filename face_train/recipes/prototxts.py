@@ -9,7 +9,7 @@ from google.protobuf import text_format
 
 from caffe.proto import caffe_pb2
 from face_io.models.deploy import Deploy
-from face_train.recipes import PREPROCESSING, Nets
+from face_train.recipes.nets import PREPROCESSING, Nets
 
 SOLVER, TRAIN_VAL, DEPLOY = "solver.prototxt", "train_val.prototxt", "deploy.prototxt"
 SNAPSHOT = "snapshot"
@@ -50,6 +50,10 @@ def _solver(nets: Nets, folder: Path, test_batches: int) -> caffe_pb2.SolverPara
         snapshot_prefix=(folder / SNAPSHOT).as_posix(),
         random_seed=settings.seed,
     )
+    if settings.solver == "AdaGrad":  # It has no momentum, and lowers its own rate.
+        solver.type, solver.lr_policy = settings.solver, "fixed"
+        solver.ClearField("momentum")
+        solver.ClearField("gamma")
     if test_batches:
         solver.test_iter.append(test_batches)
         # Caffe tests the final weights only if the interval divides max_iter.

@@ -1,0 +1,72 @@
+"""The VerificationLoss layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+import caffe
+from caffe_layers.base import Blobs, data, diff, rows, sample_labels, set_data, set_diff
+from caffe_layers.losses.base import FeatureLoss
+from caffe_layers.maths import Array, verification
+from caffe_layers.options import require_at_least
+from face_io.errors import InputError
+
+
+@dataclass(frozen=True)
+class VerificationOptions:
+    kind: Literal["l2", "l2+", "l2-", "l1", "cosine"] = "l2"
+    margin: float = 1  # until the first reset
+    reset_every: int = 200_000  # pairs
+
+    def __post_init__(self) -> None:
+        require_at_least(0, margin=self.margin)
+        require_at_least(1, reset_every=self.reset_every)
+
+
+class VerificationLoss(FeatureLoss):
+    """DeepID2's loss on pairs. Bottoms: features and labels, from FaceData with `pairs: true`.
+
+    "cosine" has one learned blob: its gain and bias. The others have two for `lr_mult: 0`: the
+    margin with the number of pairs since its reset, and a tally of those pairs' distances. Descent
+    would drive the margin to 0, so it is reset to the distance that best separates them.
+    """
+
+    options_type = VerificationOptions
+
+    def prepare(self, bottom: Blobs, top: Blobs) -> None:
+        self._is_cosine = self.options.kind == "cosine"
+        self.blobs.add_blob(2)
+        self.blobs[0].data[:] = (1, 0) if self._is_cosine else (self.options.margin, 0)
+        if not self._is_cosine:
+            self.blobs.add_blob(verification.TALLY_BINS)
+
+    def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
+        x = rows(data(bottom[0]))
+        if len(x) % 2:
+            raise InputError(f"takes its batch in pairs, so it cannot have {len(x)} samples")
+        labels, state = sample_labels(bottom[1], len(x)), data(self.blobs[0])
+        same = labels[::2] == labels[1::2]
+        if self._is_cosine:
+            loss, gradient, self._own_gradient = verification.cosine_loss(x, same, state)
+        else:
+            loss, gradient, distances = verification.distance_loss(
+                x, same, state[0], self.options.kind
+            )
+            if self.phase == caffe.TRAIN:
+                self._record(distances, same)
+        return [loss], gradient
+
+    def _record(self, distances: Array, same: Array) -> None:
+        set_data(self.blobs[1], data(self.blobs[1]) + verification.tally(distances, same))
+        state = self.blobs[0].data
+        state[1] += len(distances)
+        if state[1] >= self.options.reset_every:
+            state[:] = verification.best_margin(self.blobs[1].data), 0
+            set_data(self.blobs[1], np.zeros(verification.TALLY_BINS, np.float32))
+
+    def update_parameters(self, loss_weight: Array) -> None:
+        if self._is_cosine:
+            set_diff(self.blobs[0], diff(self.blobs[0]) + loss_weight * self._own_gradient)

@@ -1,0 +1,191 @@
+"""DeepID2 as a whole: a net per patch, greedy selection, PCA, Joint Bayesian and an SVM.
+
+Each step leaves a whole file behind, and is skipped if that file is there.
+"""
+
+from __future__ import annotations
+
+import subprocess
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Sequence
+
+import numpy as np
+
+from data_prep.lists.people import normalised
+from data_prep.patches import GRID, patch_named
+from face_eval.extraction import Extraction
+from face_eval.fusion import model_letter
+from face_eval.lookup import locate
+from face_eval.scorers.selection import select_feature_sets
+from face_eval.verification.drawing import write_random_pairs
+from face_eval.verification.pairs import read_pairs
+from face_eval.verification.rows import Choices, Evaluation
+from face_io.errors import InputError
+from face_io.features import Features, read_features, write_features
+from face_io.image_folder import ImageFolder
+from face_io.models.arguments import ModelChoice
+from face_io.models.runner import FeatureModel
+from face_io.text.listing import images_under, listing_of, person_of
+from face_train.commands import caffe_command, logging_environment
+from face_train.recipes.prototxts import DEPLOY, SNAPSHOT, SOLVER, final_weights
+from face_train.recipes.tailoring import Request, settings_for, write_recipe
+
+_FIRST_PATCHES = (
+    "face-4",
+    "upper-2",
+    "lower-2",
+    "nose-5",
+    "face-1-gray",
+    "eye1-4",
+    "left-2",
+    "mouth-4",
+)
+
+
+def choose_patches(words: Sequence[str]) -> list[str]:
+    """Names, or a number: that many of the grid, the broadly useful ones first."""
+    if len(words) == 1 and words[0].isdecimal():
+        if not 1 <= int(words[0]) <= len(GRID):
+            raise InputError(f"the grid has {len(GRID)} patches, not {words[0]}")
+        shuffled = np.random.default_rng(0).permutation(list(GRID)).tolist()
+        return list(dict.fromkeys([*_FIRST_PATCHES, *shuffled]))[: int(words[0])]
+    for name in words:
+        patch_named(name)
+    return list(dict.fromkeys(words))
+
+
+@dataclass
+class DeepId2:
+    request: Request  # For each net, but for its patch and its folder.
+    patches: Sequence[str]
+    pairs: Path
+    images: Path
+    fit_images: Path
+    fit_list: Path | None
+    select: int
+    pca: int
+    groups: int
+    gpu: int | None = None
+
+    def run(self) -> Evaluation:
+        pairs, out = read_pairs(self.pairs), self.request.out
+        everything, _ = images_under(self.images)
+        tested = [everything[index] for index in np.unique(pairs.locate(everything, self.images))]
+        people = {normalised(person_of(path)) for path in tested}
+        others = [
+            path
+            for path in images_under(self.fit_images, self.fit_list)[0]
+            if normalised(person_of(path)) not in people
+        ]
+        if len(others) < 10:
+            raise InputError(f"{self.fit_images} needs faces of people who are not in {self.pairs}")
+
+        # What the kept files depend on. The choice of patches and of the later steps may change.
+        lists = [
+            [path.name, path.stat().st_size] for path in filter(None, (self.pairs, self.fit_list))
+        ]
+        sources, settings = (
+            [self.request.data, self.images, self.fit_images],
+            vars(settings_for(self.request)),
+        )
+        folder = ImageFolder(
+            out, sources, self.request.force, "deepid2", training=settings, lists=lists
+        )
+        models, fit_on = [], []
+        for number, patch in enumerate(self.patches, 1):
+            print(f"Patch {number} of {len(self.patches)}: {patch}", flush=True)
+            weights = self._train(patch)
+            models.append(self._features(weights, "test.h5", self.images, tested))
+            fit_on.append(self._features(weights, "fit.h5", self.fit_images, others))
+        folder.finish()
+
+        groups = self._select(fit_on, out / "fit_pairs.txt")
+        joined = [f"concat({', '.join(group)})" for group in groups]
+        rows = [groups[0][0], joined[0], *[f"svm({', '.join(joined)})"] * (len(groups) > 1)]
+        size = min(self.pca, *(len(group) * models[0].features.shape[1] for group in groups))
+        single = min(size, models[0].features.shape[1])
+        first = Evaluation(pairs, Choices([], rows[:1], [single], scorer="joint-bayesian")).run(
+            models, fit_on
+        )
+        rest = Evaluation(pairs, Choices([], rows[1:], [size], scorer="joint-bayesian")).run(
+            models, fit_on
+        )
+        titles = [
+            "the best vector",
+            f"{len(groups[0])} selected vectors",
+            f"{len(groups)} groups, by SVM",
+        ]
+        rest.rows = [
+            replace(row, model="DeepID2", fusion=title)
+            for row, title in zip(first.rows + rest.rows, titles)
+        ]
+        letters = {model_letter(index): patch for index, patch in enumerate(self.patches)}
+        rest.notes = [
+            f"Group {number}: "
+            + ", ".join(letters[v.partition(".")[0]] + " mirrored" * ("." in v) for v in group)
+            for number, group in enumerate(groups, 1)
+        ] + [
+            f"Selection, PCA and Joint Bayesian used {len(fit_on[0].paths):,} faces of "
+            "other people."
+        ]
+        return rest
+
+    def _train(self, patch: str) -> Path:
+        request = replace(self.request, out=self.request.out / patch, patch=patch, force=True)
+        weights = final_weights(request.out, settings_for(request).max_iter)
+        if weights.with_suffix(".solverstate").exists():  # Caffe writes it after the weights.
+            return weights
+        write_recipe(request)
+        command = [caffe_command(), "train", "-solver", str(request.out / SOLVER)]
+        states = sorted(
+            request.out.glob(f"{SNAPSHOT}_iter_*.solverstate"), key=lambda p: (len(p.name), p.name)
+        )
+        command += ["-snapshot", str(states[-1])] if states else []
+        command += [] if self.gpu is None else ["-gpu", str(self.gpu)]
+        with open(request.out / "train.log", "a") as log:
+            status = subprocess.run(command, stderr=log, env=logging_environment()).returncode
+        if status or not weights.exists():
+            raise InputError(
+                f"training stopped early; see {log.name}. The same command resumes it."
+            )
+        return weights
+
+    def _features(self, weights: Path, name: str, root: Path, paths: Sequence[str]) -> Features:
+        file = weights.with_name(name)
+        if not file.exists():
+            model = FeatureModel(ModelChoice(weights.with_name(DEPLOY), weights, gpu=self.gpu))
+            write_features(
+                file, Extraction(model, root, paths, strict=True), model.provenance(), False
+            )
+        return read_features(file)
+
+    def _select(self, fit_on: Sequence[Features], pairs_file: Path) -> list[list[str]]:
+        """Each group is chosen from the vectors that the groups before it have left."""
+        paths = fit_on[0].paths
+        listing = listing_of(self.fit_images, paths, list(map(person_of, paths)))
+        write_random_pairs(pairs_file, paths, listing.labels, 3000, self.request.seed)
+        pairs = read_pairs(pairs_file)
+        members = locate(pairs.images, paths, fit_on[0].name, pairs_file)[pairs.members]
+        unused = {}
+        for index, one in enumerate(fit_on):
+            assert one.mirror_features is not None
+            unused.update(
+                {
+                    model_letter(index): one.features,
+                    f"{model_letter(index)}.mirror": one.mirror_features,
+                }
+            )
+        groups: list[list[str]] = []
+        while unused and len(groups) < self.groups:
+            names = list(unused)
+            groups.append(
+                [
+                    names[n]
+                    for n in select_feature_sets(
+                        list(unused.values()), members, pairs.same, self.select
+                    )
+                ]
+            )
+            unused = {name: values for name, values in unused.items() if name not in groups[-1]}
+        return groups

@@ -1,0 +1,1 @@
+"""From a recipe's name and the data to its prototxts."""

@@ -1,0 +1,95 @@
+"""Each recipe's training settings. It imports no Caffe, so that --help is quick."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+MARGIN_RECIPES = {
+    "normface": "NormFace",
+    "cosface": "CosFace",
+    "arcface": "ArcFace",
+    "sphereface": "SphereFace",
+}
+RECIPES = ("softmax", "center", "triplet", *MARGIN_RECIPES, "deepid2")
+VERIFICATION_LOSSES = ("l2", "l2+", "l2-", "l1", "cosine")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are caffe-face's published ones. None leaves a layer's own default."""
+
+    recipe: str
+    net: str
+    feature_size: int = 128
+    batch_size: int = 256
+    max_iter: int = 28_000
+    solver: str = "SGD"
+    base_lr: float = 0.1
+    weight_decay: float = 0.0005
+    rate_drops: tuple[float, ...] = (16 / 28, 24 / 28)  # When the rate falls tenfold, of max_iter.
+    classifier_lr_mult: float = 1
+    seed: int = 0
+
+    jitter: bool = False
+    balance: tuple[int, int] | None = None
+    member: int | None = None
+    patch: str | None = None
+    images_per_person: int | None = None
+    negative_share: float = 0  # of a triplet batch, drawn at random
+
+    dropout: float = 0
+    center_weight: float = 0
+    margin: float | None = None
+    logit_scale: float | None = None
+    sample_rate: float | None = None
+    verification: str = "l2"
+    verification_weight: float = 0.05
+
+    def for_finetuning(self) -> Settings:
+        """NormFace's authors lower the rate a hundredfold, for all but the new classifier."""
+        if self.recipe == "normface":
+            return replace(self, base_lr=self.base_lr / 100, classifier_lr_mult=100)
+        return replace(self, base_lr=self.base_lr / 10)
+
+
+_SHORT = {"batch_size": 128, "max_iter": 4000, "rate_drops": (0.6, 0.85), "jitter": True}
+_BY_NET: dict[str, dict[str, Any]] = {
+    "resnet": {"feature_size": 512},
+    "small": {**_SHORT, "weight_decay": 0.005},
+    "mobilefacenet": {"weight_decay": 4e-5},
+    "nn1": {"base_lr": 0.01},  # Without BatchNorm or residuals, these do not stand 0.1.
+    "nn2": {"base_lr": 0.01},
+    "nn4": {},
+    "deepid2": {**_SHORT, "feature_size": 160, "max_iter": 28_000, "base_lr": 0.02},
+}
+NETS = tuple(_BY_NET)
+
+_BY_RECIPE: dict[str, dict[str, Any]] = {
+    "center": {"center_weight": 0.008},
+    "triplet": {"images_per_person": 4, "base_lr": 0.05, "margin": 0.2},
+}
+_FACENET = {
+    "solver": "AdaGrad",
+    "rate_drops": (),
+    "batch_size": 1800,
+    "images_per_person": 40,
+    "negative_share": 1 / 9,
+}
+_BY_BOTH: dict[tuple[str, str], dict[str, Any]] = {
+    **{("triplet", net): _FACENET for net in ("nn1", "nn2", "nn4")},
+    ("cosface", "resnet"): {"max_iter": 30_000, "rate_drops": (16 / 30, 24 / 30, 28 / 30)},
+    # A small net on little data cannot meet the published margins.
+    ("normface", "small"): {"logit_scale": 16},
+    ("cosface", "small"): {"logit_scale": 24, "margin": 0.2},
+    ("arcface", "small"): {"logit_scale": 24, "margin": 0.25},
+}
+
+
+def default_settings(recipe: str, net: str | None) -> Settings:
+    net = net or ("deepid2" if recipe == "deepid2" else "resnet")
+    return Settings(
+        recipe,
+        net,
+        **{**_BY_NET[net], **_BY_RECIPE.get(recipe, {}), **_BY_BOTH.get((recipe, net), {})},
+    )

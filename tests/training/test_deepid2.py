@@ -1,0 +1,33 @@
+import json
+import shutil
+
+from data_prep.synthetic import write_faces
+from tests.support.checks import assert_refused
+
+
+def test_the_whole_system_runs_resumes_and_grows(any_caffe, engine, faces, tmp_path):
+    write_faces(tmp_path / "all", people=30, images_each=5)
+    (tmp_path / "test").mkdir()
+    for person in sorted((tmp_path / "all").iterdir())[-8:]:
+        if person.is_dir():
+            shutil.copytree(person, tmp_path / "test" / person.name)
+    engine.tool("make_pairs", tmp_path / "test", tmp_path / "pairs.txt")
+    tested = len(list((tmp_path / "test").glob("*/*")))
+    flags = ["--data", faces, "--fit-images", "all", "--pairs", "pairs.txt", "--images", "test"]
+    flags += ["--out", "out", "--batch-size", 16, "--select", 2, "--pca", 12, "--groups", 2]
+
+    def run(*more, check=True):
+        return any_caffe.tool("deepid2", *flags, *more, cwd=tmp_path, check=check)
+
+    run("--max-iter", 10, "--patches", 1)
+    first = tmp_path / "out/face-4/snapshot_iter_10.caffemodel"
+    written = first.stat().st_mtime_ns
+    shown = run("--max-iter", 10, "--patches", 2, "--json", "result.json").stdout
+    assert first.stat().st_mtime_ns == written
+    assert (tmp_path / "out/upper-2/snapshot_iter_10.caffemodel").exists()
+    assert f"used {150 - tested} faces of other people" in shown
+    results = json.loads((tmp_path / "result.json").read_text())["results"]
+    assert [row["scorer"] for row in results] == ["joint-bayesian"] * 3
+    assert results[-1]["fusion"] == "2 groups, by SVM"
+    assert min(row["accuracy"] for row in results) > 0.7
+    assert_refused(run("--max-iter", 11, check=False), "--force")

@@ -1,0 +1,46 @@
+"""Train on either Caffe with a progress bar, checking verification accuracy as it goes.
+
+It keeps the weights that did best as PREFIX_best.caffemodel. Ctrl-C snapshots and stops.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add("--solver", type=Path, required=True)
+    add(
+        "--pairs",
+        type=Path,
+        metavar="FILE",
+        help="to verify on (default: watch the test net's loss)",
+    )
+    add("--images", type=Path, metavar="ROOT", help="the pairs' faces")
+    add("--model", type=Path, help="for the pairs (default: deploy.prototxt beside the solver)")
+    start = parser.add_mutually_exclusive_group().add_argument
+    start("--weights", type=Path, metavar="W", help="a caffemodel to start from")
+    start("--snapshot", type=Path, metavar="STATE", help="a solverstate to resume from")
+    add("--every", type=cli.positive_int, metavar="N", help="steps between checks")
+    add("--patience", type=cli.positive_int, metavar="N", help="stop after N checks with no gain")
+    add("--precision", choices=["float32", "bf16"], default="float32", help="bf16: engine only")
+    add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
+    flags = parser.parse_args()
+    if bool(flags.pairs) != bool(flags.images):
+        parser.error("--pairs and --images go together")
+
+    from face_train.driver import Driver
+
+    Driver(**vars(flags)).run()
+
+
+if __name__ == "__main__":
+    main()
