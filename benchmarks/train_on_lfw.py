@@ -3,63 +3,50 @@
 from __future__ import annotations
 
 import argparse
-import tempfile
-from pathlib import Path
 
-from benchmarks.commands import ENGINE, real_data, run, tool
-from face_train.settings import RECIPES
+from benchmarks.commands import tool
+from benchmarks.lfw_split import Model, lfw_split
+from face_train.recipes.settings import RECIPES
 
-
-def train(listed: Path, recipe: str, folder: Path, flags: list[object]) -> Path:
-    """Returns the file of the model's features, on the faces that are not for training."""
-    faces = real_data() / "lfw/aligned"
-    tool("build_lmdb", faces, folder / "db", "--list", listed)
-    settings = ["--data", folder / "db", "--out", folder, "--net", "small", *flags]
-    print(tool("make_prototxt", recipe, *settings).output, end="")
-    seconds = run(ENGINE, "caffe", "train", "-solver", folder / "solver.prototxt").seconds
-    print(f"`caffe train` took {seconds:.0f} s\n")
-    weights = max(folder.glob("*.caffemodel"), key=lambda path: path.stat().st_mtime)
-    model = ["--model", folder / "deploy.prototxt", "--weights", weights, "--images", faces]
-    out = folder.with_suffix(".h5")
-    tool("extract_features", *model, "--list", listed.with_name("test.txt"), "--out", out)
-    return out
+# These start from the softmax model, if that is among the recipes.
+_FINE_TUNED = ("triplet", "sphereface")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=f"{__doc__} Other flags go to make_prototxt.")
-    parser.add_argument("recipe", choices=RECIPES)
+    parser.add_argument("recipes", nargs="+", choices=[*RECIPES, "all"])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
     parser.add_argument("--untrained", action="store_true", help="also score the net untrained")
     parser.add_argument("--ensemble", metavar="N[-M]", help="two EasyEnsemble lists of this range")
     flags, passed_on = parser.parse_known_args()
-    lfw, rows = real_data() / "lfw", []
+    recipes, rows = RECIPES if "all" in flags.recipes else flags.recipes, []
 
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        lists = [folder / "train.txt"]
-        for own, other in [("train", "Test"), ("test", "Train")]:
-            people = lfw / f"peopleDev{other}.txt"
-            tool("make_list", lfw / "aligned", "--exclude", people, "--out", folder / f"{own}.txt")
+    with lfw_split(flags.precision) as split:
+        models: dict[str, Model] = {}
         if flags.ensemble:
+            listed = split.train_list
             print(
                 tool(
-                    "balance_list", lists[0], lists[0], "--images", flags.ensemble, "--lists", 2
+                    "balance_list", listed, listed, "--images", flags.ensemble, "--lists", 2
                 ).output
             )
-            lists = [folder / "train1.txt", folder / "train2.txt"]
+            for seed, name in enumerate(["train1", "train2"]):
+                member = listed.with_stem(name)
+                models[name] = split.train(
+                    name, recipes[0], *passed_on, "--seed", seed, listed=member
+                )
             both = "concat(a, a.mirror, b, b.mirror)"
             rows = ["--row", "concat(a, a.mirror)", "concat(b, b.mirror)", both]
-        features = [
-            train(one, flags.recipe, folder / one.stem, [*passed_on, "--seed", seed])
-            for seed, one in enumerate(lists)
-        ]
+        else:
+            for seed, recipe in ((seed, recipe) for seed in flags.seeds for recipe in recipes):
+                name = f"{recipe}-{seed}"
+                start = models.get(f"softmax-{seed}") if recipe in _FINE_TUNED else None
+                models[name] = split.train(name, recipe, *passed_on, "--seed", seed, start=start)
         if flags.untrained:  # A few steps that move no weight give BatchNorm its statistics.
             still = [*passed_on, "--max-iter", 30, "--lr", 1e-12]
-            features.append(train(lists[0], flags.recipe, folder / "untrained", still))
-        print(
-            tool(
-                "lfw_eval", "--pairs", lfw / "pairsDevTest.txt", "--features", *features, *rows
-            ).output
-        )
+            models["untrained"] = split.train("untrained", recipes[0], *still)
+        split.show(list(map(split.features, models.values())), *rows)
 
 
 if __name__ == "__main__":
