@@ -14,8 +14,9 @@ from data_prep.alignment.given import read_hints
 from data_prep.histogram import histogram
 from data_prep.patches import EYE_PATCHES, patch_named
 from face_io import images
+from face_io.digests import digest
 from face_io.errors import InputError
-from face_io.image_folder import ImageFolder, aligner_of
+from face_io.image_folder import IMAGE_ENDINGS, ImageFolder, aligner_of
 from face_io.parallel import map_chunks
 from face_io.text.landmarks import Hint
 from face_io.text.lines import write_lines
@@ -42,7 +43,9 @@ def crop_patches(
     aligner = (
         f"{'given landmarks' if landmarks else aligner_of(root) or 'unrecorded'}, patch {name}"
     )
-    folder = ImageFolder(out, [root], force, "crop_patches", aligner, widths=widths)
+    settings = {"widths": widths, "landmarks": digest(landmarks) if landmarks else None}
+    writes = (*IMAGE_ENDINGS, "skipped.txt")
+    folder = ImageFolder(out, [root], force, "crop_patches", aligner, writes, **settings)
 
     def crop(path: str) -> tuple[str, float]:
         to_image, width = None, np.nan
@@ -74,6 +77,7 @@ def crop_patches(
     lines += [
         f"  {outcome}: {count:,}, listed in {out}/skipped.txt" for outcome, count in counts.items()
     ]
+    lines += folder.leftovers(paths)
     if hints:
         known = np.array(measured)[np.isfinite(measured)]
         title = "width of both eyes" if name == "eyes" else "width of an eye"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import http.client
 import shutil
 import tarfile
@@ -13,6 +12,7 @@ from typing import IO
 
 from tqdm import tqdm
 
+from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.image_folder import is_inside
 from face_io.outputs import staged
@@ -110,13 +110,13 @@ def fetch(package: Package, folder: Path, mirror: str | None, force: bool) -> li
     if (
         mirror
         and Path(mirror).is_file()
-        and _digest(Path(mirror)) not in [r.sha256 for r in package.files]
+        and digest(Path(mirror)) not in [r.sha256 for r in package.files]
     ):
         raise InputError(f"{mirror} has the checksum of none of the files. Is it complete?")
     lines = []
     for remote in package.files:
         path = folder / remote.name
-        if path.is_file() and _digest(path) == remote.sha256:
+        if path.is_file() and digest(path) == remote.sha256:
             lines.append(f"{path}: already there")
         else:
             source = _source(remote, mirror)
@@ -137,18 +137,10 @@ def _source(remote: Remote, mirror: str | None) -> str:
     if _is_url(mirror):
         return f"{mirror.rstrip('/')}/{remote.name}"
     local = Path(mirror)
-    if local.is_file() and _digest(local) == remote.sha256:
+    if local.is_file() and digest(local) == remote.sha256:
         return local.resolve().as_uri()
     named = (local if local.is_dir() else local.parent) / remote.name
     return named.resolve().as_uri() if named.is_file() else remote.url
-
-
-def _digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _download(url: str, sha256: str, path: Path, force: bool) -> None:
@@ -163,7 +155,7 @@ def _download(url: str, sha256: str, path: Path, force: bool) -> None:
         except (OSError, http.client.HTTPException) as error:
             raise InputError(f"cannot get {url} ({error}). If you have it, use --from.") from None
         file.flush()
-        if _digest(new) != sha256:
+        if digest(new) != sha256:
             raise InputError(f"{url} is cut off or has changed: its SHA-256 is not {sha256}")
 
 

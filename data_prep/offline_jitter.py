@@ -13,10 +13,18 @@ import numpy as np
 from data_prep.jitter import Jitter
 from data_prep.lists.splitting import copy_name
 from face_io import images
-from face_io.image_folder import ImageFolder, aligner_of
+from face_io.digests import digest
+from face_io.image_folder import IMAGE_ENDINGS, ImageFolder, aligner_of
 from face_io.parallel import map_chunks
 from face_io.text.lines import write_lines
-from face_io.text.listing import Listing, indices_by_label, list_folder, read_list, write_list
+from face_io.text.listing import (
+    Listing,
+    indices_by_label,
+    list_folder,
+    names_file,
+    read_list,
+    write_list,
+)
 
 LIST = "list.txt"
 
@@ -33,7 +41,9 @@ def jitter_faces(
     listing = read_list(listed, root) if listed else list_folder(root)
     least, most = span[0], span[-1]
     settings = {"span": span, "seed": seed, "images": len(listing.paths), **asdict(jitter)}
-    folder = ImageFolder(out, [root], force, "jitter_faces", aligner_of(root), **settings)
+    settings["list"] = digest(listed) if listed else None
+    writes = (*IMAGE_ENDINGS, LIST, names_file(Path(LIST)).name, "skipped.txt")
+    folder = ImageFolder(out, [root], force, "jitter_faces", aligner_of(root), writes, **settings)
     unreadable: list[str] = []
 
     def fill(person: np.ndarray) -> list[str]:

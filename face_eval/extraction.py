@@ -18,7 +18,7 @@ from face_io.features import Features
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
 from face_io.parallel import map_chunks
-from face_io.text.listing import scan_images
+from face_io.text.listing import listed_people, scan_images
 
 
 def with_mirror(model: FeatureModel, face: np.ndarray) -> np.ndarray:
@@ -41,8 +41,19 @@ def embed_both(model: FeatureModel, pairs: Sequence[np.ndarray]) -> tuple[np.nda
 class Extraction:
     """Iterate for the features, batch by batch. Afterwards, `notes` says what was done."""
 
-    def __init__(self, model: FeatureModel, root: Path, paths: Sequence[str], strict: bool) -> None:
-        """With `strict`, an unreadable image is an error. Otherwise it is left out, and listed."""
+    def __init__(
+        self,
+        model: FeatureModel,
+        root: Path,
+        paths: Sequence[str],
+        strict: bool,
+        listed: Path | None = None,
+    ) -> None:
+        """With `strict`, an unreadable image is an error. Otherwise it is left out, and listed.
+
+        Any labels in the list `listed` stay with the features.
+        """
+        self._people = listed_people(listed, root) if listed else None
         self.model, self.root, self.paths, self.strict = model, root, paths, strict
         self.unreadable: list[str] = []
         self._sizes: Counter[tuple[int, int]] = Counter()
@@ -54,7 +65,9 @@ class Extraction:
             if loaded:
                 paths, sizes, faces = zip(*loaded)
                 self._sizes.update(sizes)
-                yield Features(list(paths), *embed_both(self.model, faces))
+                yield Features(
+                    list(paths), *embed_both(self.model, faces), listed_people=self._people
+                )
         if not self._sizes:
             raise InputError(
                 f"no image under {self.root} can be read: {first_few(self.unreadable, 3)}"
@@ -88,7 +101,7 @@ class Extraction:
         if others:
             listed = first_few([f"{h}x{w}" for h, w in others], 3)
             lines.append(f"{sum(others.values()):,} images were resized from {listed}")
-        if any(abs(h * width / (w * height) - 1) > 0.05 for h, w in others):
+        if not all(images.has_proportions(size, (height, width)) for size in others):
             lines.append(
                 "Warning: that changed their proportions. Are they aligned for this model?"
             )

@@ -13,7 +13,7 @@ import numpy as np
 from face_io.errors import InputError, first_few
 from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5, plain_attributes
 from face_io.outputs import staged
-from face_io.text.listing import clean_path
+from face_io.text.listing import clean_path, people_of
 
 FORMAT_VERSION = 1
 _MODEL_KEYS = ("weights_sha256", "blob", "input_shape", "mean", "scale", "rgb", "patch")
@@ -28,6 +28,12 @@ class Features:
     mirror_features: np.ndarray | None
     name: str = ""  # What to call it in a message.
     origin: Mapping[str, Any] = field(default_factory=dict)  # The model, preprocessing and aligner.
+    listed_people: Mapping[str, str] | None = None  # By path, where a labelled list gave them.
+
+    def people(self) -> list[str]:
+        if self.listed_people:
+            return [self.listed_people[path] for path in self.paths]
+        return people_of(self.paths, self.name)
 
     @classmethod
     def join(cls, parts: Sequence[Features]) -> Features:
@@ -61,9 +67,9 @@ class FeatureFile:
         self._path, self.name = path, str(path)
         with open_h5(path, "paths", "features") as file:
             self.origin = plain_attributes(file, FORMAT_VERSION)
-            if not h5py.check_string_dtype(file["paths"].dtype):
-                raise InputError(f"{path}: `paths` must hold text, not {file['paths'].dtype}")
-            self.paths = [clean_path(os.fsdecode(name)) for name in np.ravel(file["paths"][()])]
+            self.paths = list(map(clean_path, self._texts(file, "paths")))
+            people = self._texts(file, "people") if "people" in file else []
+            self.listed_people = dict(zip(self.paths, people)) or None
             self._sides = [name for name in ("features", "mirror_features") if name in file]
             for dataset in (file[name] for name in self._sides):
                 fits = dataset.shape == file["features"].shape and dataset.shape[:1] == (
@@ -80,6 +86,14 @@ class FeatureFile:
                         f"but needs an equal row of numbers for each of the {len(self.paths)} paths"
                     )
 
+    def _texts(self, file: h5py.File, name: str) -> list[str]:
+        if not h5py.check_string_dtype(file[name].dtype) or file[name].size != file["paths"].size:
+            raise InputError(
+                f"{self.name}: `{name}` must hold text for each image, not {file[name].size} of "
+                f"{file[name].dtype}"
+            )
+        return list(map(os.fsdecode, np.ravel(file[name][()])))
+
     @property
     def has_mirrors(self) -> bool:
         return len(self._sides) == 2
@@ -92,8 +106,9 @@ class FeatureFile:
                     np.asarray(file[name][span], np.float32).reshape(len(paths), -1)
                     for name in self._sides[: 1 + mirrors]
                 ]
+                mirrored = sides[1] if len(sides) == 2 else None
                 yield Features(
-                    paths, sides[0], sides[1] if len(sides) == 2 else None, self.name, self.origin
+                    paths, sides[0], mirrored, self.name, self.origin, self.listed_people
                 )
 
 
@@ -131,8 +146,14 @@ def write_features(
     with staged(path, force) as new, h5py.File(new, "w", libver=FORMATS_FOR_CAFFE) as file:
         file.attrs.update({"format_version": FORMAT_VERSION, **origin})
         for part in parts:
-            names = np.array(list(map(os.fsencode, part.paths)), h5py.string_dtype())
-            append_rows(file, "paths", names)
+            texts = {
+                "paths": part.paths,
+                **({"people": part.people()} if part.listed_people else {}),
+            }
+            for name, values in texts.items():
+                append_rows(
+                    file, name, np.array(list(map(os.fsencode, values)), h5py.string_dtype())
+                )
             append_rows(file, "features", part.features)
             if part.mirror_features is not None:
                 append_rows(file, "mirror_features", part.mirror_features)

@@ -8,10 +8,14 @@ import shutil
 from pathlib import Path, PurePosixPath
 from typing import Any, Sequence
 
-from face_io.errors import InputError
+from face_io.errors import InputError, first_few
 
 RECORD = "made-by.json"
 FORMAT_VERSION = 1
+IMAGE_ENDINGS = (
+    *(".jpg", ".png", ".jpeg", ".jpe", ".jfif", ".bmp", ".pgm", ".ppm", ".pnm"),
+    *(".tif", ".tiff", ".webp", ".gif", ".avif", ".heic"),
+)
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:
@@ -36,6 +40,8 @@ def aligner_of(folder: Path) -> str:
     """How the faces there were aligned, or "" if that is not recorded."""
     folder = folder.resolve()
     record = next(filter(None, map(read_record, [folder, *folder.parents])), None)
+    if record and record.get("usual_method"):
+        return f"mostly {record['usual_method']}; {record['aligner']}"
     return record["aligner"] if record else ""
 
 
@@ -46,7 +52,10 @@ def is_inside(path: str) -> bool:
 
 
 class ImageFolder:
-    """A job with the same settings resumes. With `force`, it starts afresh."""
+    """A job with the same settings resumes. With `force`, it starts afresh.
+
+    `writes` has the endings of the job's files. No folder with other files is ever emptied.
+    """
 
     def __init__(
         self,
@@ -55,6 +64,7 @@ class ImageFolder:
         force: bool,
         tool: str,
         aligner: str = "",
+        writes: Sequence[str] = IMAGE_ENDINGS,
         **settings: object,
     ) -> None:
         self.path, place = folder, folder.resolve()
@@ -64,8 +74,16 @@ class ImageFolder:
         settings["sources"] = [str(path.resolve()) for path in sources]
         self._record = {"format_version": FORMAT_VERSION, "tool": tool, "aligner": aligner}
         self._record["settings"] = json.loads(json.dumps(settings))
-        earlier = read_record(folder)
+        self._writes, earlier = list(writes), read_record(folder)
+        if earlier and earlier["tool"] != tool:
+            raise InputError(f"{folder} holds the work of {earlier['tool']}. Choose another name.")
         if earlier and force:
+            own = (*(ending.lower() for ending in earlier["writes"]), RECORD, ".partial")
+            if foreign := [name for name in self._files() if not name.lower().endswith(own)]:
+                raise InputError(
+                    f"{folder} also holds files that {tool} did not write ({first_few(foreign)}). "
+                    "Move them, or choose another name."
+                )
             shutil.rmtree(place)
         elif earlier and any(earlier[key] != value for key, value in self._record.items()):
             raise InputError(
@@ -76,8 +94,26 @@ class ImageFolder:
             raise InputError(f"{folder} holds other files. Choose another name for the output.")
         self._mark(complete=False)
 
-    def _mark(self, complete: bool) -> None:
-        self.write(RECORD, json.dumps({**self._record, "complete": complete}, indent=2).encode())
+    def _files(self) -> list[str]:
+        return [
+            Path(folder, name).relative_to(self.path).as_posix()
+            for folder, _, names in os.walk(self.path)
+            for name in names
+            if name != ".DS_Store"
+        ]
+
+    def _mark(self, **state: object) -> None:
+        record = {**self._record, "writes": self._writes, **state}
+        self.write(RECORD, json.dumps(record, indent=2).encode())
+
+    def leftovers(self, paths: Sequence[str]) -> list[str]:
+        """A line for the user if an earlier run left images that are not among `paths`."""
+        images = {name for name in self._files() if name.lower().endswith(IMAGE_ENDINGS)}
+        stale = sorted(images.difference(paths))
+        return [
+            f"Warning: {len(stale):,} images from an earlier run are no longer in the input "
+            f"({first_few(stale, 3)}). --force starts afresh without them."
+        ] * bool(stale)
 
     def has(self, name: str) -> bool:
         return os.path.exists(os.path.join(self.path, name))
@@ -92,5 +128,5 @@ class ImageFolder:
             file.write(content)
         os.replace(partial, os.path.join(folder, base))
 
-    def finish(self) -> None:
-        self._mark(complete=True)
+    def finish(self, usual_method: str = "") -> None:
+        self._mark(complete=True, usual_method=usual_method)

@@ -93,3 +93,8 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     shrinks = size[0] * size[1] < image.shape[0] * image.shape[1]
     method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR  # Bilinear shrinking aliases.
     return np.atleast_3d(cv2.resize(image, size[::-1], interpolation=method))
+
+
+def has_proportions(size: tuple[int, ...], of: tuple[int, ...]) -> bool:
+    """To within 5%. Both start with height and width."""
+    return abs(size[0] * of[1] / (size[1] * of[0]) - 1) <= 0.05

@@ -8,11 +8,10 @@ from __future__ import annotations
 import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 import numpy as np
 
-from data_prep.lists.people import normalised
 from data_prep.patches import GRID, patch_named
 from face_eval.extraction import Extraction
 from face_eval.fusion import model_letter
@@ -21,16 +20,26 @@ from face_eval.scorers.selection import select_feature_sets
 from face_eval.verification.drawing import write_random_pairs
 from face_eval.verification.pairs import read_pairs
 from face_eval.verification.rows import Choices, Evaluation
+from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
 from face_io.image_folder import ImageFolder
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.text.listing import images_under, listing_of, person_of
+from face_io.text.listing import images_under, listed_people, listing_of
 from face_train.commands import caffe_command, logging_environment
 from face_train.recipes.prototxts import DEPLOY, SNAPSHOT, SOLVER, final_weights
 from face_train.recipes.tailoring import Request, settings_for, write_recipe
 
+_WRITES = (
+    ".prototxt",
+    ".caffemodel",
+    ".solverstate",
+    "train.log",
+    "test.h5",
+    "fit.h5",
+    "fit_pairs.txt",
+)
 _FIRST_PATCHES = (
     "face-4",
     "upper-2",
@@ -72,32 +81,24 @@ class DeepId2:
         pairs, out = read_pairs(self.pairs), self.request.out
         everything, _ = images_under(self.images)
         tested = [everything[index] for index in np.unique(pairs.locate(everything, self.images))]
-        people = {normalised(person_of(path)) for path in tested}
-        others = [
-            path
-            for path in images_under(self.fit_images, self.fit_list)[0]
-            if normalised(person_of(path)) not in people
-        ]
+        people = listed_people(self.fit_list, self.fit_images) if self.fit_list else None
+        others = pairs.outsiders(images_under(self.fit_images, self.fit_list)[0], people)
         if len(others) < 10:
             raise InputError(f"{self.fit_images} needs faces of people who are not in {self.pairs}")
 
         # What the kept files depend on. The choice of patches and of the later steps may change.
-        lists = [
-            [path.name, path.stat().st_size] for path in filter(None, (self.pairs, self.fit_list))
-        ]
-        sources, settings = (
-            [self.request.data, self.images, self.fit_images],
-            vars(settings_for(self.request)),
-        )
+        lists = list(map(digest, filter(None, (self.pairs, self.fit_list))))
+        sources = [self.request.data, self.images, self.fit_images]
+        settings: dict[str, Any] = {"training": vars(settings_for(self.request)), "lists": lists}
         folder = ImageFolder(
-            out, sources, self.request.force, "deepid2", training=settings, lists=lists
+            out, sources, self.request.force, "deepid2", writes=_WRITES, **settings
         )
         models, fit_on = [], []
         for number, patch in enumerate(self.patches, 1):
             print(f"Patch {number} of {len(self.patches)}: {patch}", flush=True)
             weights = self._train(patch)
             models.append(self._features(weights, "test.h5", self.images, tested))
-            fit_on.append(self._features(weights, "fit.h5", self.fit_images, others))
+            fit_on.append(self._features(weights, "fit.h5", self.fit_images, others, self.fit_list))
         folder.finish()
 
         groups = self._select(fit_on, out / "fit_pairs.txt")
@@ -151,19 +152,24 @@ class DeepId2:
             )
         return weights
 
-    def _features(self, weights: Path, name: str, root: Path, paths: Sequence[str]) -> Features:
+    def _features(
+        self, weights: Path, name: str, root: Path, paths: Sequence[str], listed: Path | None = None
+    ) -> Features:
         file = weights.with_name(name)
         if not file.exists():
             model = FeatureModel(ModelChoice(weights.with_name(DEPLOY), weights, gpu=self.gpu))
             write_features(
-                file, Extraction(model, root, paths, strict=True), model.provenance(), False
+                file,
+                Extraction(model, root, paths, strict=True, listed=listed),
+                model.provenance(),
+                False,
             )
         return read_features(file)
 
     def _select(self, fit_on: Sequence[Features], pairs_file: Path) -> list[list[str]]:
         """Each group is chosen from the vectors that the groups before it have left."""
         paths = fit_on[0].paths
-        listing = listing_of(self.fit_images, paths, list(map(person_of, paths)))
+        listing = listing_of(self.fit_images, paths, fit_on[0].people())
         write_random_pairs(pairs_file, paths, listing.labels, 3000, self.request.seed)
         pairs = read_pairs(pairs_file)
         members = locate(pairs.images, paths, fit_on[0].name, pairs_file)[pairs.members]

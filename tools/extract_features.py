@@ -16,7 +16,9 @@ def main() -> None:
     parser = cli.new_parser(__doc__)
     add_model_arguments(parser, required=True)
     parser.add_argument("--out", type=Path, required=True, metavar="F.h5")
-    parser.add_argument("--list", type=Path, metavar="FILE", help="only the images that it names")
+    parser.add_argument(
+        "--list", type=Path, metavar="FILE", help="only its images; any labels are kept"
+    )
     cli.add_force(parser)
     arguments = parser.parse_args()
 
@@ -28,7 +30,7 @@ def main() -> None:
 
     paths, others = images_under(arguments.images, arguments.list)
     model = FeatureModel(ModelChoice.from_arguments(arguments))
-    extraction = Extraction(model, arguments.images, paths, strict=False)
+    extraction = Extraction(model, arguments.images, paths, strict=False, listed=arguments.list)
     provenance = {**model.provenance(), "aligner": aligner_of(arguments.images)}
     count, size = write_features(arguments.out, extraction, provenance, arguments.force)
     print(*extraction.notes(), sep="\n")

@@ -30,14 +30,21 @@ def main() -> None:
     cli.add_force(parser)
     flags = parser.parse_args()
 
+    import numpy as np
+
     from data_prep.lists.people import read_sources
+    from data_prep.lists.splitting import originals
     from face_eval.verification.drawing import write_random_pairs
     from face_io.outputs import staged
 
     (listing,) = read_sources([flags.source], None)
+    distinct = np.unique(originals(listing.paths))  # A copy would make too easy a pair.
+    copies, listing = len(listing.paths) - len(distinct), listing.select(distinct)
     with staged(flags.out, flags.force) as new:
         made = write_random_pairs(new, listing.paths, listing.labels, flags.pairs, flags.seed)
     print(f"{flags.out}: {made}, from {listing}")
+    if copies:
+        print(f"{copies:,} repeats and jittered copies were left out")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from array_api_compat import array_namespace, device
 from caffe_layers.maths import Array
 from caffe_layers.maths.mining import MINERS, Anchors
 
-_DISTANCES_PER_BLOCK = 1 << 20
+_DISTANCES_PER_BLOCK = 1 << 18
 
 
 class TripletReport(NamedTuple):

@@ -19,6 +19,7 @@ def read_hints(file: Path, paths: Sequence[str]) -> Hints:
             f"{file} names none of the images. Its paths, such as {next(iter(hints.rows))!r}, "
             f"must start at the root, as {paths[0]!r} does."
         )
+    _check_eyes(file, [Hint(row) for row in hints.values[:200]])
     sample = [points for row in hints.values[:200] if (points := Hint(row).points()) is not None]
     orders = {
         "as written": np.arange(10),
@@ -40,3 +41,22 @@ def read_hints(file: Path, paths: Sequence[str]) -> Hints:
             "image's left, the other eye, the nose, the left and the right mouth corner."
         )
     return hints
+
+
+def _check_eyes(file: Path, hints: Sequence[Hint]) -> None:
+    """What can be told from two or three points, or from a box."""
+    known = [geometry.as_complex(p) for hint in hints if (p := hint.points(2)) is not None]
+    sizes = [abs(right - left) for left, right in known]
+    sizes += [hint.box[2] for hint in hints if hint.box is not None]
+    if sizes and np.median(sizes) <= 1:
+        raise InputError(f"the values in {file} seem to run from 0 to 1. Give them in pixels.")
+    swapped = []
+    for hint in (one for one in hints if one.points() is None and one.points(2) is not None):
+        left, right, nose = geometry.as_complex(hint.values[:6].reshape(3, 2))
+        # Seen along the eyes, the nose lies below. Without a nose, faces are taken to be upright.
+        down = nose - left if np.isfinite(nose) else 1j
+        swapped.append((down * np.conj(right - left)).imag < 0)
+    if sum(swapped) > len(hints) / 2:
+        raise InputError(
+            f"the landmarks in {file} seem to be mirrored. Give the eye on the image's left first."
+        )

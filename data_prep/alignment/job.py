@@ -10,17 +10,27 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
+import numpy as np
+
 from data_prep.alignment.aligner import CENTRE, METHODS, Aligner
 from data_prep.alignment.given import read_hints
 from face_io import images
+from face_io.digests import digest
 from face_io.errors import InputError
-from face_io.image_folder import ImageFolder
+from face_io.image_folder import IMAGE_ENDINGS, ImageFolder
 from face_io.parallel import core_count, map_chunks
 from face_io.text.landmarks import COLUMNS, Hint, read_sidecar
-from face_io.text.listing import clean_path, images_under
+from face_io.text.listing import (
+    clean_path,
+    images_under,
+    listed_people,
+    names_file,
+    read_list,
+    write_list,
+)
 from face_io.text.tables import open_table, path_cell, write_rows
 
-TABLE = "alignment.csv"
+TABLE, LIST = "alignment.csv", "list.txt"
 _UNREADABLE = "unreadable"
 _CHUNK = 16
 
@@ -66,8 +76,9 @@ def align_tree(
     """Returns what to tell the user."""
     paths, passed_over = images_under(root, listed)
     hints = read_hints(landmarks, paths) if landmarks else None
-    given = [landmarks.name, landmarks.stat().st_size] if landmarks else None
-    folder = ImageFolder(out, [root], force, "align_faces", str(aligner), landmarks=given)
+    sources, given = ([root, landmarks], digest(landmarks)) if landmarks else ([root], None)
+    writes = (*IMAGE_ENDINGS, TABLE, LIST, names_file(Path(LIST)).name)
+    folder = ImageFolder(out, sources, force, "align_faces", str(aligner), writes, landmarks=given)
 
     done = _resume(folder)
     counts = Counter(done[path] for path in paths if path in done)
@@ -85,7 +96,11 @@ def align_tree(
             notes += [f"  {row[0]}: {row[-1]}" for row in rows if row[-1]]
     if counts[_UNREADABLE] == len(paths):
         raise InputError(f"none of the {len(paths):,} images under {root} can be read:\n{notes[0]}")
-    folder.finish()
+    has_labels = listed and listed_people(listed, root)
+    if listed and has_labels:  # The paths alone may not say who is who.
+        listing = read_list(listed, root)
+        write_list(out / LIST, listing.select(np.flatnonzero(list(map(folder.has, listing.paths)))))
+    folder.finish(max(METHODS, key=counts.__getitem__))
 
     lines = [
         f"{out}: {len(paths) - counts[_UNREADABLE]:,} faces from {len(paths):,} photos ({aligner})"
@@ -96,6 +111,7 @@ def align_tree(
     lines += [f"{earlier:,} of them were done by an earlier run"] * bool(earlier)
     lines += [f"{passed_over:,} files passed over: not images"] * bool(passed_over)
     lines += [f"{len(notes):,} files had problems:", *notes[:10]] * bool(notes)
+    lines += [f"The list's labels are in {out / LIST}"] * bool(has_labels) + folder.leftovers(paths)
     advice = ", in which a centre crop is not really aligned" * bool(counts[CENTRE])
     return "\n".join([*lines, f"Each photo has a row in {out / TABLE}{advice}"])
 

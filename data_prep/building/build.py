@@ -132,8 +132,7 @@ class _Builder:
             if np.isin(source[given], source[training]).any():
                 raise InputError(
                     f"some images of {settings.val_list}, or copies of them, are among the "
-                    "training "
-                    "images. Make both lists with split_list."
+                    "training images. Make both lists with split_list."
                 )
             parts = training, given
         elif settings.val:
@@ -154,6 +153,13 @@ class _Builder:
                 writer.append(records)
                 total += pixel_sum
                 count += len(records)
+        if not count and len(indices):
+            reasons = first_few(self.report.unreadable_lines(), 3)
+            raise InputError(
+                f"none of the images for {output} can be read under {self.listing.root}: "
+                f"{reasons}. Both lists must start at that root. To split a jittered folder, "
+                "give --val alone."
+            )
         if not count:
             raise InputError(
                 f"no image is left for {output}: it takes only people who keep an image for "

@@ -57,7 +57,11 @@ def make_list(
         else {}
     )
     if exclude:
-        dropped["who are in a test set"] = np.array(people.overlap(listing, exclude, names), int)
+        excluded: dict[str, str] = {}
+        for source in exclude:
+            excluded.update(found := people.names_in(source))
+            lines.append(f"{source} has {len(found):,} names: {first_few(list(found.values()), 3)}")
+        dropped["who are in a test set"] = np.array(people.overlap(listing, excluded, names), int)
     everyone = listing.people() if dropped else []
     for reason, labels in dropped.items():
         examples = first_few([everyone[label] for label in labels])

@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+import csv
 import os
 import re
 import unicodedata
 from pathlib import Path
-from typing import Sequence
+from typing import Collection, Sequence
 
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.text.lines import read_lines
-from face_io.text.listing import Listing, is_image_name, list_folder, person_of, read_list
+from face_io.text.lines import read_lines, read_names
+from face_io.text.listing import (
+    IMAGE_ENDINGS,
+    Listing,
+    clean_path,
+    folders_of,
+    is_image_name,
+    list_folder,
+    names_file,
+    read_list,
+    scan_images,
+)
+
+_AFTER_IMAGE = re.compile(rf'((?:{"|".join(map(re.escape, IMAGE_ENDINGS))})"?)[ ,]', re.I)
+_BETWEEN_NAMES = re.compile(r"[\t;]|,(?! )|(?:^|\s)\d+(?=\s|$)")
 
 
 def normalised(name: str) -> str:
@@ -54,30 +68,47 @@ def merge(listings: Sequence[Listing]) -> Listing:
     return Listing(listings[0].root, paths, np.concatenate(labels), names, passed_over=passed_over)
 
 
-def names_in(source: Path) -> set[str]:
-    """From a folder per person, a pairs or people file, a list, or one name per line."""
+def names_in(source: Path) -> dict[str, str]:
+    """From a tree, a pairs or people file, a list, or one name per line; by their normal form.
+
+    Every folder of a path counts, since a person too many costs less than one that leaks.
+    """
     if source.is_dir():
-        return {normalised(entry.name) for entry in source.iterdir() if entry.is_dir()}
-    names = set()
-    for _, line in read_lines(source):
-        for cell in re.split(r"[\t;]|,(?! )|(?:^|\s)\d+(?=\s|$)", line):
-            cell = cell.strip(' "').replace("\\", "/")
-            names.add(normalised(person_of(cell.lstrip("./")) if is_image_name(cell) else cell))
-    return {name for name in names if name and not name.isdecimal()}
+        cells = [entry.name for entry in source.iterdir() if entry.is_dir()]
+        cells += scan_images(source)[0]
+    else:
+        lines = (_AFTER_IMAGE.sub("\\1\t", line) for _, line in read_lines(source))
+        cells = [cell for line in lines for cell in _BETWEEN_NAMES.split(line)]
+        cells += read_names(names_file(source)) or []
+    names: dict[str, str] = {}
+    for cell in (clean_path(cell.strip(' "')) for cell in cells):
+        in_file_name = [re.sub(r"(_\d+)?\.\w+$", "", cell)]
+        for name in (folders_of(cell) or in_file_name) if is_image_name(cell) else [cell]:
+            names[normalised(name)] = name
+    names = {key: name for key, name in names.items() if key and not key.isdecimal()}
+    if not names:
+        raise InputError(f"{source} names nobody, so it would exclude nobody")
+    return names
 
 
-def overlap(listing: Listing, test_sets: Sequence[Path], real_names: Path | None) -> list[int]:
-    """The labels of the people who are in any of the test sets."""
-    names = listing.people()
-    if real_names:
-        parts = (re.split(r"[\t,; ]+", line, maxsplit=1) for _, line in read_lines(real_names))
-        known = {part[0].strip('"'): re.sub(r"@\w\w$", "", part[-1]) for part in parts}
-        names = [known.get(name, name) for name in names]
+def _real_names(file: Path) -> dict[str, str]:
+    """The first two columns, where the first separator on a line is that line's."""
+    known = {}
+    for _, line in read_lines(file):
+        if parts := re.fullmatch(r'"?([^\s,;"]+)"? *([\t,; ]) *(.+)', line):
+            cells = csv.reader([parts[3]], delimiter=parts[2].replace(" ", "\t"))
+            known[parts[1]] = re.sub(r"@\w\w$", "", next(cells)[0])
+    return known
+
+
+def overlap(listing: Listing, excluded: Collection[str], real_names: Path | None) -> list[int]:
+    """The labels of the people whose normalised name is in `excluded`."""
+    known = _real_names(real_names) if real_names else {}
+    names = [known.get(name, name) for name in listing.people()]
     identifiers = [name for name in names if re.fullmatch(r"[a-z]{0,2}\d+|m\.0\w+", name)]
     if len(identifiers) > len(names) / 2:
         raise InputError(
             f"the people have identifiers such as {identifiers[0]!r}, so they cannot be compared "
             "by name. Give --names, a file with an identifier and a name on each line."
         )
-    excluded = set().union(*map(names_in, test_sets))
     return [label for label, name in enumerate(names) if normalised(name) in excluded]

@@ -55,7 +55,7 @@ def export_bins(source: Path, out: Path, ending: str, fusion: str | None, force:
     file = FeatureFile(source)
     aligner, changed = file.origin.get("aligner", ""), source.stat().st_mtime_ns
     settings = {"ending": ending, "fusion": fusion, "changed": changed, "origin": file.origin}
-    folder = ImageFolder(out, [source], force, "megaface_bin", aligner, **settings)
+    folder = ImageFolder(out, [source], force, "megaface_bin", aligner, [ending], **settings)
 
     def write(chunk: Sequence[tuple[str, np.ndarray]]) -> None:
         for path, vector in chunk:

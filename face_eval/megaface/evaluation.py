@@ -16,11 +16,11 @@ from face_eval.megaface.search import Search, exact_scores
 from face_eval.metrics.ranking import cmc
 from face_eval.metrics.roc import false_accepts_allowed, percent, tar_at
 from face_eval.scorers.base import unit_rows
-from face_io.errors import InputError
+from face_io.errors import InputError, first_few
 from face_io.features import FeatureFile, read_features, require_same_origin
 from face_io.models.extras import fastest_screen
 from face_io.parallel import progress
-from face_io.text.listing import indices_by_label, person_of
+from face_io.text.listing import indices_by_label
 
 _ROWS_AT_ONCE = 8192
 
@@ -84,6 +84,11 @@ class MegaFace:
                     f"the probes have {vectors.shape[1]} dimensions, the distractors "
                     f"{block.shape[1]}"
                 )
+            if len(blank := np.flatnonzero(~block.any(1))):  # They would outrank nobody.
+                names = first_few([part.paths[row] for row in blank])
+                raise InputError(
+                    f"{file.name} has features of all zeros for {names}. Extract again."
+                )
             for subset, search in zip(subsets, searches):
                 members = subset[start : start + len(block)]
                 search.add(block if members.all() else block[members])
@@ -115,7 +120,7 @@ class MegaFace:
             stored = stored.take(locate(paths, stored.paths, stored.name, self.probe_list))
         vectors, people = (
             unit_rows(fuse(stored, self.fusion)),
-            np.array(names or list(map(person_of, stored.paths))),
+            np.array(names or stored.people()),
         )
         if self.probe_noise:  # As insightface does, so that cleaned scores can be compared.
             wrong = devkit.noisy(self.probe_noise, stored.paths, depth=1)

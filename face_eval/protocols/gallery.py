@@ -15,7 +15,7 @@ from face_eval.metrics.ranking import by_person, cmc, mate_ranks
 from face_eval.metrics.roc import percent
 from face_eval.scorers.base import Scorer
 from face_io.errors import InputError, first_few
-from face_io.text.listing import images_under, person_of
+from face_io.text.listing import images_under, people_of, person_of
 from face_io.text.tables import read_table
 
 _MULTI_PIE_TRAINING_SUBJECTS, _FRONTAL_FLASH = 200, 7
@@ -49,7 +49,8 @@ def from_lists(
     asked = rows_of(probes) if probes else np.setdiff1d(np.arange(len(paths)), enrolled)
     if shared := [paths[row] for row in np.intersect1d(enrolled, asked)]:
         raise InputError(f"some probes are in the gallery too: {first_few(shared)}")
-    people, groups = list(map(person_of, paths)), [""] * len(paths)
+    people = list(map(person_of, paths)) if labels else people_of(paths, place)
+    groups = [""] * len(paths)
     if labels:
         table = list(read_table(labels, "path", *filter(None, [by])))
         used = np.concatenate([enrolled, asked])

@@ -19,7 +19,7 @@ from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
 from face_io.h5 import open_h5, plain_attributes
 from face_io.outputs import staged
-from face_io.text.listing import indices_by_label, person_of
+from face_io.text.listing import indices_by_label
 
 FORMAT_VERSION = 1
 _FARS = 10 ** -np.arange(1, 8.01, 0.25)
@@ -79,7 +79,7 @@ def fit_matcher(
     """Half of the people fit the scorer, and the other half set the thresholds."""
     fusion = fusion or usual_fusion(stored)
     features = fuse(stored, fusion)
-    people = np.unique(list(map(person_of, stored.paths)), return_inverse=True)[1]
+    people = np.unique(stored.people(), return_inverse=True)[1]
     random = np.random.default_rng(seed)
     groups = indices_by_label(people)
     groups = sorted(

@@ -45,7 +45,7 @@ class Recognizer:
             tuple(origin["mean"]),
             origin["scale"],
             origin["rgb"],
-            origin["patch"],
+            origin.get("patch", ""),
         )
         self.model = FeatureModel(ModelChoice(model, weights, *settings, gpu=flags.gpu))
         current = Features([], np.zeros(0), None, str(weights), self.model.provenance())
@@ -53,16 +53,11 @@ class Recognizer:
             matcher, current, "Fit a scorer on this model's features.", aligner=False
         )
 
-        self.aligner = None
-        if flags.mtcnn:
-            recorded = re.search(r"to (\d+)x(\d+)$", origin.get("aligner", ""))
-            is_square = self.model.shape[1] == self.model.shape[2] and not origin["patch"]
-            size = (
-                (int(recorded[1]), int(recorded[2]))
-                if recorded
-                else (112, 112 if is_square else 96)
-            )
-            self.aligner = Aligner(size, flags.mtcnn, gpu=flags.gpu)
+        recorded = re.search(r"to (\d+)x(\d+)$", origin.get("aligner", ""))
+        is_square = self.model.shape[1] == self.model.shape[2] and not origin.get("patch")
+        size = (int(recorded[1]), int(recorded[2])) if recorded else (112, 112 if is_square else 96)
+        self.aligner = Aligner(size, flags.mtcnn, gpu=flags.gpu) if flags.mtcnn else None
+        self._aligned_size = size if recorded or origin.get("patch") else self.model.shape[1:]
         self.problems: list[str] = []
 
     def features(self, files: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
@@ -94,9 +89,17 @@ class Recognizer:
         loaded = []
         for number, file in numbered:
             try:
-                loaded.append((number, images.read_image(file)))
+                photo = images.read_image(file)
             except images.UnreadableImage as error:
                 self.problems.append(str(error))
+                continue
+            if self.aligner or images.has_proportions(photo.shape, self._aligned_size):
+                loaded.append((number, photo))
+            else:  # Unaligned photos all look alike to a model.
+                self.problems.append(
+                    f"{file} is {photo.shape[0]}x{photo.shape[1]}, so it is not aligned like the "
+                    f"model's {self._aligned_size[0]}x{self._aligned_size[1]} faces; give --mtcnn"
+                )
         return loaded
 
     def problem_lines(self) -> list[str]:

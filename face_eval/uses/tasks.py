@@ -14,7 +14,7 @@ from face_eval.metrics.ranking import by_person
 from face_eval.metrics.roc import percent
 from face_eval.uses.photos import Recognizer
 from face_io.errors import InputError
-from face_io.text.listing import images_under, person_of
+from face_io.text.listing import images_under, people_of, person_of
 from face_io.text.tables import path_cell
 
 Outcome = Tuple[str, List[Dict[str, Any]]]
@@ -46,8 +46,9 @@ def identify(recognizer: Recognizer, gallery: Path, photos: Sequence[Path], far:
         for one in photos
         for file in ([one / p for p in images_under(one)[0]] if one.is_dir() else [one])
     ]
+    folders = people_of(paths, gallery)
     kept, enrolled = recognizer.features([gallery / path for path in paths])
-    people = np.array([person_of(path) if "/" in path else Path(path).stem for path in paths])[kept]
+    people = np.array([one if "/" in p else Path(p).stem for one, p in zip(folders, paths)])[kept]
     kept, features = recognizer.features(files)
     # A stranger has a chance of a false match with each enrolled face.
     threshold, note = recognizer.matcher.threshold(far / len(enrolled))

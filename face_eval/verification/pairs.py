@@ -7,14 +7,15 @@ import functools
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Mapping, Sequence
 
 import numpy as np
 
-from face_eval.lookup import locate
+from data_prep.lists.people import normalised
+from face_eval.lookup import locate, matches
 from face_io.errors import InputError
 from face_io.text.lines import read_lines
-from face_io.text.listing import clean_path, is_image_name, person_of
+from face_io.text.listing import clean_path, folders_of, is_image_name, person_of
 
 FOLDS = 10
 _FORMS = "`name i j`, `name i other j`, or `path path 1` (0 for different people)"
@@ -30,9 +31,31 @@ class Pairs:
     dealt: bool  # The file had one fold, so pair i went to fold i mod 10.
 
     @functools.cached_property
+    def names(self) -> list[str]:
+        """Each image's person: the first of its folders that tells the different people apart."""
+        parts, strangers = [image.split("/") for image in self.images], self.members[~self.same]
+        for depth in range(max(map(len, parts))):
+            names = np.array([own[min(depth, len(own) - 1)] for own in parts])
+            if np.sum(names[strangers[:, 0]] == names[strangers[:, 1]]) <= len(strangers) / 100:
+                return names.tolist()
+        return list(map(person_of, self.images))
+
+    @functools.cached_property
     def people(self) -> np.ndarray:
-        """A number for each image's person, by its first folder."""
-        return np.unique(list(map(person_of, self.images)), return_inverse=True)[1]
+        return np.unique(self.names, return_inverse=True)[1]
+
+    def outsiders(self, paths: Sequence[str], people: Mapping[str, str] | None) -> list[str]:
+        """The paths that show nobody in the pairs, by any of their folders or their listed name."""
+        tested = set(map(normalised, self.names))
+        own = {index for found in matches(self.images, paths) for index in found}
+        return [
+            path
+            for index, path in enumerate(paths)
+            if index not in own
+            and tested.isdisjoint(
+                map(normalised, [*folders_of(path), (people or {}).get(path, "")])
+            )
+        ]
 
     def locate(self, paths: Sequence[str], place: object) -> np.ndarray:
         """For each of `images`, its index in `paths`."""

@@ -7,7 +7,6 @@ from typing import Sequence, Union
 
 import numpy as np
 
-from data_prep.lists.people import normalised
 from face_eval.fusion import FUSIONS, Expression, model_letter, parse, usual_fusion
 from face_eval.lookup import locate
 from face_eval.scorers.pca import Size
@@ -17,7 +16,6 @@ from face_eval.verification.folds import Result, choose_in_training, cross_valid
 from face_eval.verification.pairs import Pairs
 from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
-from face_io.text.listing import person_of
 
 PcaSetting = Union[int, str]  # a size, "none" or "auto"
 AUTO_SIZES = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
@@ -84,8 +82,7 @@ class Evaluation:
             raise InputError(
                 f"--fit-on needs a file for each of the {len(models)} models, in their order"
             )
-        tested = {normalised(person_of(image)) for image in self.pairs.images}
-        paths = [path for path in fit_on[0].paths if normalised(person_of(path)) not in tested]
+        paths = self.pairs.outsiders(fit_on[0].paths, fit_on[0].listed_people)
         if len(paths) < 2:
             raise InputError(f"{fit_on[0].name} has only people who are in {self.pairs.file}")
         left_out = len(fit_on[0].paths) - len(paths)
@@ -117,7 +114,7 @@ class Evaluation:
             ]
         outside = None
         if self._outside:
-            people = np.array(list(map(person_of, self._outside["a"].paths)))
+            people = np.array(self._outside["a"].people())
             outside = Outside([part.evaluate(self._outside) for part in parts], people)
         # Hundreds of candidate sets stay as they are stored; a single one is widened once.
         dtype = np.float32 if expression.count else float

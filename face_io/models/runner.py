@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import hashlib
 import math
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import caffe
+from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.models import weights as weight_files
 from face_io.models.arguments import ModelChoice
@@ -87,7 +87,7 @@ class FeatureModel:
         return {
             "model": str(self.choice.model),
             "weights": str(self.choice.weights),
-            "weights_sha256": hashlib.sha256(self.choice.weights.read_bytes()).hexdigest(),
+            "weights_sha256": digest(self.choice.weights),
             "blob": self.blob,
             "input_shape": list(self.shape),
             "precision": self.choice.precision,

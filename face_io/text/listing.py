@@ -12,14 +12,10 @@ from typing import Any, Iterable, Iterator, Sequence
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.image_folder import check_whole, is_inside
+from face_io.image_folder import IMAGE_ENDINGS, check_whole, is_inside
 from face_io.parallel import progress
 from face_io.text.lines import read_lines, read_names, write_lines
 
-IMAGE_ENDINGS = (
-    *(".jpg", ".png", ".jpeg", ".jpe", ".jfif", ".bmp", ".pgm", ".ppm", ".pnm"),
-    *(".tif", ".tiff", ".webp", ".gif", ".avif", ".heic"),
-)
 LARGEST_LABEL = 2**24  # Caffe keeps labels as float32, which counts exactly up to here.
 
 _LABELLED = re.compile(
@@ -98,6 +94,35 @@ def person_of(path: str) -> str:
     return path.partition("/")[0]
 
 
+def folders_of(path: str) -> list[str]:
+    return path.split("/")[:-1]
+
+
+def people_of(paths: Sequence[str], place: object) -> list[str]:
+    """Each path's first folder, unless those look like batches of people: actors/Name/1.jpg."""
+    people = list(map(person_of, paths))
+    tops = sorted(set(people))
+    if len(tops) <= 4 and all(path.count("/") > 1 for path in paths):
+        inner = {tuple(path.split("/")[:2]) for path in paths}
+        if len(inner) >= 3 * len(tops):
+            raise InputError(
+                f"{place}: the first folder should name the person, but all the images lie in "
+                f"{len(inner):,} folders within {', '.join(tops)}. Start from inside, or give "
+                "labels: `make_list ROOT/*` merges such folders into one list, for --list."
+            )
+    return people
+
+
+def listed_people(file: Path, root: Path) -> dict[str, str] | None:
+    """Each path's person, if the list's labels tell people apart."""
+    if next(_list_lines(file, root))[2] is None:
+        return None
+    listing = read_list(file, root)
+    names = listing.people()
+    people = {path: names[label] for path, label in zip(listing.paths, listing.labels.tolist())}
+    return people if len(names) > 1 else None
+
+
 def scan_images(root: Path) -> tuple[list[str], int]:
     """The image files below `root`, sorted, and the number of other files."""
     images, others = [], 0
@@ -134,7 +159,7 @@ def list_folder(root: Path) -> Listing:
     paths = [path for path in images if "/" in path]
     if not paths:
         raise InputError(f"{root} has no images in folders. Put each person's in a folder.")
-    listing = listing_of(root, paths, [person_of(path) for path in paths])
+    listing = listing_of(root, paths, people_of(paths, root))
     return replace(listing, passed_over=others + len(images) - len(paths))
 
 
@@ -175,7 +200,7 @@ def read_list(file: Path, root: Path) -> Listing:
             )
         paths.append(path)
     if not labels:
-        return listing_of(root, paths, [person_of(path) for path in paths])
+        return listing_of(root, paths, people_of(paths, file))
     used, dense = np.unique(labels, return_inverse=True)
     numbers, known = used.tolist(), read_names(names_file(file)) or []
     named = numbers[-1] < len(known)

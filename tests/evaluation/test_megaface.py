@@ -170,3 +170,10 @@ def test_distractors_are_streamed(tmp_path, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < vectors.nbytes / 2
+
+
+def test_blank_distractors_are_refused(tiny):
+    blank = Features(["a/b/0.jpg"], np.zeros((1, 2), np.float32), None)
+    save(tiny / "d.h5", blank, aligner="one", blob="f")
+    with pytest.raises(InputError, match="all zeros for a/b/0"):
+        MegaFace(tiny / "p.h5", tiny / "d.h5").run()

@@ -121,3 +121,9 @@ def test_a_scorer_refuses_another_models_weights(engine, project, mobilefacenet)
         check=False,
     )
     assert_refused(done, "differ in their weights_sha256")
+
+
+def test_raw_photos_do_not_pass_for_aligned_ones(engine, project):
+    photos = sorted((project[0] / "gallery").iterdir())[:2]
+    flags = ["--fitted", project[0] / "cosine", "--aligned"]
+    assert_refused(engine.tool("verify", *photos, *flags, check=False), "250x250", "--mtcnn")

@@ -52,7 +52,15 @@ def test_trees_are_merged_by_name_cleaned_and_relabelled(any_caffe, tmp_path):
 
 @pytest.mark.parametrize(
     "test_set",
-    ["Aaron Peirsol\n", "2\naaron_peirsol\t4\n", "X 1 Aaron_Peirsol 2", "Aaron_Peirsol/1.jpg 0"],
+    [
+        "Aaron Peirsol\n",
+        "2\naaron_peirsol\t4\n",
+        "X 1 Aaron_Peirsol 2",
+        "Aaron_Peirsol/1.jpg 0",
+        "X/1.jpg Aaron_Peirsol/1.jpg 0",
+        "stills/Aaron_Peirsol/1.jpg 0",
+        "Aaron_Peirsol_0001.jpg",
+    ],
 )
 def test_identifiers_need_their_names(tmp_path, test_set):
     (tmp_path / "list").write_text("data/0045/1.jpg 5\ndata/0099/1.jpg 9\n")
@@ -162,3 +170,15 @@ def test_offline_jitter_cuts_large_classes_and_counts_broken_files(faces, tmp_pa
     assert len(list((tmp_path / "out").glob("*/*"))) == 3
     assert "x/y.png" in (tmp_path / "out/skipped.txt").read_text()
     assert "jittered copies: 0" in report
+
+
+def test_exclusion_looks_inside_folders_and_refuses_an_empty_set(tmp_path):
+    (tmp_path / "list").write_text("0045/1.jpg\n0099/1.jpg\n")
+    (tmp_path / "meta").write_text('0045, "Aaron_Peirsol", 12, 1, m\n0099, "Else", 3, 0, f\n')
+    (tmp_path / "lfw").mkdir()
+    tree(tmp_path / "lfw/aligned", Aaron_Peirsol=1)
+    given = {"sources": [tmp_path / "list"], "names": tmp_path / "meta"}
+    assert "their 1 images: 0045" in make_list(**given, exclude=[tmp_path / "lfw"])
+    (tmp_path / "empty").write_text("10 300\n")
+    with pytest.raises(InputError, match="names nobody"):
+        make_list(**given, exclude=[tmp_path / "empty"])

@@ -1,0 +1,61 @@
+"""What happens to a folder of images when a tool is run on it again."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from data_prep.alignment.aligner import Aligner
+from data_prep.alignment.job import align_tree
+from data_prep.cropping import crop_patches
+from face_io.errors import InputError
+from face_io.image_folder import aligner_of
+
+FACE = "synthetic0000/synthetic0000_0001.png"
+POINTS = np.array([[30, 51], [65, 51], [48, 71], [33, 92], [62, 92]])
+
+
+def marks(folder, values):
+    (folder / "marks").write_text(f"{FACE} {' '.join(map(str, np.ravel(values)))}")
+    (folder / "list").write_text(FACE)
+    return {"landmarks": folder / "marks", "listed": folder / "list"}
+
+
+def test_force_deletes_only_the_tools_own_files(faces, tmp_path):
+    out = tmp_path / "out"
+    align_tree(Aligner(), faces, out, **marks(tmp_path, POINTS))
+    with pytest.raises(InputError, match="holds the work of align_faces"):
+        crop_patches("eyes", faces, out, force=True)
+    with pytest.raises(InputError, match="overlap"):
+        align_tree(Aligner(), faces, out, out / "alignment.csv", force=True)
+    (out / "synthetic0000/notes.txt").touch()
+    with pytest.raises(InputError, match=r"did not write \(synthetic0000/notes.txt"):
+        align_tree(Aligner(), faces, out, **marks(tmp_path, POINTS), force=True)
+    assert (out / FACE).exists()
+
+
+@pytest.mark.parametrize(("job", "first"), [(align_tree, Aligner()), (crop_patches, "eyes")])
+def test_changed_landmarks_and_removed_photos_are_noticed(faces, tmp_path, job, first):
+    job(first, faces, tmp_path / "out", **marks(tmp_path, POINTS))
+    with pytest.raises(InputError, match="other settings"):
+        job(first, faces, tmp_path / "out", **marks(tmp_path, POINTS + 1))
+
+    root = shutil.copytree(faces, tmp_path / "photos")
+    job(first, root, tmp_path / "all", faces / "labels.csv")
+    (root / FACE).unlink()
+    report = job(first, root, tmp_path / "all", faces / "labels.csv")
+    assert f"1 images from an earlier run are no longer in the input ({FACE})" in report
+
+
+def test_sets_aligned_by_other_means_are_told_apart(faces, tmp_path):
+    for name, values in [("five", POINTS), ("three", POINTS[:3])]:
+        align_tree(Aligner(), faces, tmp_path / name, **marks(tmp_path, values))
+    assert aligner_of(tmp_path / "five") != aligner_of(tmp_path / "three")
+
+
+@pytest.mark.parametrize(
+    ("values", "message"), [(POINTS[[1, 0, 2]], "mirrored"), (POINTS / 112, "from 0 to 1")]
+)
+def test_landmarks_that_would_ruin_every_face_are_refused(faces, tmp_path, values, message):
+    with pytest.raises(InputError, match=message):
+        align_tree(Aligner(), faces, tmp_path / "out", **marks(tmp_path, values))
