@@ -15,7 +15,7 @@ from data_prep.lists.people import normalised
 from face_eval.lookup import locate, matches
 from face_io.errors import InputError
 from face_io.text.lines import read_lines
-from face_io.text.listing import clean_path, folders_of, is_image_name, person_of
+from face_io.text.listing import batch_depth, clean_path, folders_of, is_image_name
 
 FOLDS = 10
 _FORMS = "`name i j`, `name i other j`, or `path path 1` (0 for different people)"
@@ -32,13 +32,9 @@ class Pairs:
 
     @functools.cached_property
     def names(self) -> list[str]:
-        """Each image's person: the first of its folders that tells the different people apart."""
-        parts, strangers = [image.split("/") for image in self.images], self.members[~self.same]
-        for depth in range(max(map(len, parts))):
-            names = np.array([own[min(depth, len(own) - 1)] for own in parts])
-            if np.sum(names[strangers[:, 0]] == names[strangers[:, 1]]) <= len(strangers) / 100:
-                return names.tolist()
-        return list(map(person_of, self.images))
+        """Each image's person: its first folder, below any that hold batches of people."""
+        depth = batch_depth(self.images)
+        return [image.split("/")[depth] for image in self.images]
 
     @functools.cached_property
     def people(self) -> np.ndarray:

@@ -98,18 +98,26 @@ def folders_of(path: str) -> list[str]:
     return path.split("/")[:-1]
 
 
+def batch_depth(paths: Sequence[str]) -> int:
+    """How many levels of folders look like batches of people, as in actors/Name/1.jpg."""
+    depth = 0
+    while paths and all(path.count("/") > depth + 1 for path in paths):
+        outer, inner = ({tuple(path.split("/")[: depth + n]) for path in paths} for n in (1, 2))
+        if len(outer) > 4 or len(inner) < 3 * len(outer):
+            break
+        depth += 1
+    return depth
+
+
 def people_of(paths: Sequence[str], place: object) -> list[str]:
-    """Each path's first folder, unless those look like batches of people: actors/Name/1.jpg."""
+    """Each path's first folder, unless that may not be a person."""
     people = list(map(person_of, paths))
-    tops = sorted(set(people))
-    if len(tops) <= 4 and all(path.count("/") > 1 for path in paths):
-        inner = {tuple(path.split("/")[:2]) for path in paths}
-        if len(inner) >= 3 * len(tops):
-            raise InputError(
-                f"{place}: the first folder should name the person, but all the images lie in "
-                f"{len(inner):,} folders within {', '.join(tops)}. Start from inside, or give "
-                "labels: `make_list ROOT/*` merges such folders into one list, for --list."
-            )
+    if batch_depth(paths):
+        raise InputError(
+            f"{place}: the first folder should name the person, but all the images lie in "
+            f"folders within {', '.join(sorted(set(people)))}. Start from inside, or give labels: "
+            "`make_list ROOT/*` merges such folders into one list, for --list."
+        )
     return people
 
 

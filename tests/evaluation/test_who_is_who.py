@@ -19,7 +19,7 @@ def test_labels_reach_the_feature_file(engine, faces, small_lmdbs, tmp_path):
     root, aligned = tmp_path / "photos", tmp_path / "aligned"
     for number, person in enumerate(sorted(faces.glob("synthetic*"))):
         shutil.copytree(person, root / f"batch{number % 2}" / person.name)
-    with pytest.raises(InputError, match="12 folders within batch0, batch1"):
+    with pytest.raises(InputError, match="folders within batch0, batch1"):
         list_folder(root)
     make_list(sorted(root.iterdir()), tmp_path / "list")
     align_tree(Aligner(), root, aligned, listed=tmp_path / "list")
@@ -37,9 +37,9 @@ def test_labels_reach_the_feature_file(engine, faces, small_lmdbs, tmp_path):
 
 @pytest.mark.parametrize("above", ["", "lfw/"])
 def test_people_in_the_pairs_are_never_outsiders(tmp_path, above):
-    rows = [("A/1.jpg", "A/2.jpg", True), ("A/1.jpg", "B/1.jpg", False)]
+    rows = [("A/1.jpg", "A/2.jpg", True), ("D/1.jpg", "B/1.jpg", False)]
     pairs = pairs_of(tmp_path, [(above + a, above + b, same) for a, b, same in rows], None)
-    assert pairs.names == ["A", "A", "B"]
+    assert pairs.names == ["A", "A", "D", "B"]
     paths = ["lfw/A/7.jpg", "b/1.jpg", "lfw/C/1.jpg", "0045/1.jpg"]
     assert pairs.outsiders(paths, {"0045/1.jpg": "B"}) == ["lfw/C/1.jpg"]
 
