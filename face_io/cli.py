@@ -49,6 +49,16 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=whole_number, default=0, help="of all that is random (0)")
 
 
+def add_gpu(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--gpu", type=whole_number, metavar="ID", help="default: the CPU")
+
+
+def add_precision(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--precision", choices=["float32", "bf16"], default="float32", help="bf16: engine only"
+    )
+
+
 def add_input_shape(parser: argparse.ArgumentParser) -> None:
     def shape(text: str) -> tuple[int, ...]:
         if not re.fullmatch(r"([13]x)?[1-9]\d*x[1-9]\d*", text):

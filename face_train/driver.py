@@ -22,7 +22,7 @@ from face_io.models import prototxt
 from face_io.models import weights as weight_files
 from face_io.models.arguments import ModelChoice
 from face_io.models.extras import as_input_errors
-from face_io.models.runner import set_up_caffe
+from face_io.models.runner import copy_weights, set_up_caffe
 from face_io.outputs import staged
 from face_train.recipes.prototxts import DEPLOY
 
@@ -87,7 +87,7 @@ class Driver:
                 raise InputError(
                     f"{self.weights} does not fit this net. check_net.py --weights says why."
                 )
-            (net.load_hdf5 if self.weights.suffix == ".h5" else net.copy_from)(str(self.weights))
+            copy_weights(net, self.weights)
             print(f"{len(shared)} of {len(needed)} layers start from {self.weights}")
 
     def _train(self) -> None:

@@ -28,7 +28,7 @@ def main() -> None:
     add("--min-size", type=cli.positive_int, default=20, metavar="PX", help="of a face (20)")
     add("--list", type=Path, metavar="FILE", help="align only the images that it names")
     add("--workers", type=cli.positive_int, metavar="N", help="default: one for each core")
-    add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
+    cli.add_gpu(parser)
     cli.add_force(parser)
     flags = parser.parse_args()
     if not flags.mtcnn and not flags.landmarks:

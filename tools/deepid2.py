@@ -44,7 +44,7 @@ def main() -> None:
     add("--net", choices=NETS, help="default: deepid2")
     add("--max-iter", type=cli.positive_int, metavar="N", help="for each net")
     add("--batch-size", type=cli.positive_int, metavar="N")
-    add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
+    cli.add_gpu(parser)
     cli.add_seed(parser)
     cli.add_result_files(parser)
     flags = vars(parser.parse_args())

@@ -31,8 +31,8 @@ def main() -> None:
     start("--snapshot", type=Path, metavar="STATE", help="a solverstate to resume from")
     add("--every", type=cli.positive_int, metavar="N", help="steps between checks")
     add("--patience", type=cli.positive_int, metavar="N", help="stop after N checks with no gain")
-    add("--precision", choices=["float32", "bf16"], default="float32", help="bf16: engine only")
-    add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
+    cli.add_precision(parser)
+    cli.add_gpu(parser)
     flags = parser.parse_args()
     if bool(flags.pairs) != bool(flags.images):
         parser.error("--pairs and --images go together")

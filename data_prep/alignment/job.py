@@ -23,9 +23,8 @@ from face_io.text.landmarks import COLUMNS, Hint, read_sidecar
 from face_io.text.listing import (
     clean_path,
     images_under,
-    listed_people,
+    labelled_listing,
     names_file,
-    read_list,
     write_list,
 )
 from face_io.text.tables import open_table, path_cell, write_rows
@@ -96,9 +95,8 @@ def align_tree(
             notes += [f"  {row[0]}: {row[-1]}" for row in rows if row[-1]]
     if counts[_UNREADABLE] == len(paths):
         raise InputError(f"none of the {len(paths):,} images under {root} can be read:\n{notes[0]}")
-    has_labels = listed and listed_people(listed, root)
-    if listed and has_labels:  # The paths alone may not say who is who.
-        listing = read_list(listed, root)
+    listing = labelled_listing(listed, root) if listed else None
+    if listing:  # The paths alone may not say who is who.
         write_list(out / LIST, listing.select(np.flatnonzero(list(map(folder.has, listing.paths)))))
     folder.finish(max(METHODS, key=counts.__getitem__))
 
@@ -111,7 +109,7 @@ def align_tree(
     lines += [f"{earlier:,} of them were done by an earlier run"] * bool(earlier)
     lines += [f"{passed_over:,} files passed over: not images"] * bool(passed_over)
     lines += [f"{len(notes):,} files had problems:", *notes[:10]] * bool(notes)
-    lines += [f"The list's labels are in {out / LIST}"] * bool(has_labels) + folder.leftovers(paths)
+    lines += [f"The list's labels are in {out / LIST}"] * bool(listing) + folder.leftovers(paths)
     advice = ", in which a centre crop is not really aligned" * bool(counts[CENTRE])
     return "\n".join([*lines, f"Each photo has a row in {out / TABLE}{advice}"])
 

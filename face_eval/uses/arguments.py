@@ -23,4 +23,4 @@ def add_photo_arguments(parser: argparse.ArgumentParser, far: float, far_help: s
     add("--far", type=cli.fraction, default=far, metavar="RATE", help=f"{far_help} ({far:g})")
     add("--model", type=Path, help="the deploy prototxt, if it is no longer where it was")
     add("--weights", type=Path, help="the caffemodel, likewise")
-    add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
+    cli.add_gpu(parser)

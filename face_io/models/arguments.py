@@ -37,11 +37,12 @@ def _means(text: str) -> tuple[float, ...]:
 
 
 def add_model_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
-    add = parser.add_argument_group(
+    group = parser.add_argument_group(
         "the model",
         "Nets made by make_prototxt carry their preprocessing. For others, the default is BGR, "
         "(x - 127.5) / 128.",
-    ).add_argument
+    )
+    add = group.add_argument
     add("--model", type=Path, required=required, help="the deploy prototxt")
     add("--weights", type=Path, required=required, help="the caffemodel")
     add("--images", type=Path, required=required, metavar="ROOT", help="a folder of aligned faces")
@@ -50,6 +51,6 @@ def add_model_arguments(parser: argparse.ArgumentParser, required: bool) -> None
     add("--mean", type=_means, metavar="M", help="subtracted from pixels: one value, or a,b,c")
     add("--scale", type=cli.positive_float, metavar="S", help="multiplies pixels after the mean")
     add("--patch", metavar="NAME", help="feed this part of each face, such as eyes")
-    add("--precision", choices=["float32", "bf16"], default="float32", help="bf16: engine only")
-    add("--gpu", type=cli.whole_number, metavar="ID", help="default: the CPU")
+    cli.add_precision(group)
+    cli.add_gpu(group)
     add("--batch-size", type=cli.positive_int, metavar="N", help="default: 8, or 128 on a GPU")

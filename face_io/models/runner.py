@@ -39,6 +39,10 @@ def load_weights(net: Any, model: Path, weights: Path) -> None:
         "tools/convert_prototxt.py --weights mends that."
     )
     weight_files.check_covers(weights, weight_files.read_shapes(weights), net, remedy)
+    copy_weights(net, weights)
+
+
+def copy_weights(net: Any, weights: Path) -> None:
     with as_input_errors():
         (net.load_hdf5 if weights.suffix == ".h5" else net.copy_from)(str(weights))
 

@@ -121,14 +121,20 @@ def people_of(paths: Sequence[str], place: object) -> list[str]:
     return people
 
 
-def listed_people(file: Path, root: Path) -> dict[str, str] | None:
-    """Each path's person, if the list's labels tell people apart."""
+def labelled_listing(file: Path, root: Path) -> Listing | None:
+    """The list, if it has labels that tell people apart."""
     if next(_list_lines(file, root))[2] is None:
         return None
     listing = read_list(file, root)
+    return listing if len(listing.names) > 1 else None
+
+
+def listed_people(file: Path, root: Path) -> dict[str, str] | None:
+    """Each path's person, if the list has such labels."""
+    if not (listing := labelled_listing(file, root)):
+        return None
     names = listing.people()
-    people = {path: names[label] for path, label in zip(listing.paths, listing.labels.tolist())}
-    return people if len(names) > 1 else None
+    return {path: names[label] for path, label in zip(listing.paths, listing.labels.tolist())}
 
 
 def scan_images(root: Path) -> tuple[list[str], int]:
