@@ -64,7 +64,7 @@ def theirs() -> Callable[[], float]:
 def main() -> None:
     if len(sys.argv) > 1:  # Each runs in a process of its own, so that its memory can be read.
         step = theirs() if sys.argv[1] == "peer" else ours(sys.argv[1])
-        print(step(), min(timeit.repeat(step, number=1, repeat=2)))
+        print(step(), np.median(timeit.repeat(step, number=1, repeat=5)))
         return
     for name in "peer", "semihard_all", "semihard":
         done = run(ENGINE, "python", "-m", "benchmarks.triplet", name)

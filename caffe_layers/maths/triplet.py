@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
+import numpy as np
 from array_api_compat import array_namespace, device
 
-from caffe_layers.maths import Array
-from caffe_layers.maths.mining import MINERS, Anchors
+from caffe_layers.maths import Array, rowwise
+from caffe_layers.maths.mining import MINERS, Positives, same_person_columns
 
 _DISTANCES_PER_BLOCK = 1 << 18
 
@@ -21,45 +23,72 @@ class TripletReport(NamedTuple):
 
 
 def triplet_loss(
-    x: Array, labels: Array, margin: float, mining: str
+    x: Array, labels: np.ndarray, margin: float, mining: str
 ) -> tuple[TripletReport, Array]:
     """The mean of D(a,p) - D(a,n) + margin over the active triplets, and its gradient."""
     xp, size = array_namespace(x), x.shape[0]
     x = x - x.mean(0)  # Distances stay the same, and lose less to cancellation.
-    squares, index = (x * x).sum(1), xp.arange(size, device=device(x))
-    gradient = xp.zeros_like(x)
+    squares, index = (x * x).sum(1), xp.arange(size, device=device(x))[:, None]
+    same = xp.asarray(same_person_columns(np.asarray(labels)), device=device(x))
+    pull, uses = xp.zeros_like(x), xp.zeros_like(squares)
     sums: Array = 0
     step = max(1, _DISTANCES_PER_BLOCK // size)
     for block in (slice(start, start + step) for start in range(0, size, step)):
-        distances = abs(squares[block, None] + squares - 2 * (x[block] @ x.T))
-        same = labels[block, None] == labels
-        anchors = Anchors(distances, same & (index[block, None] != index), ~same)
-        as_positive, as_negative, candidates = MINERS[mining](anchors, margin)
-
-        # The summed loss is sum(weights * distances) plus a constant.
-        weights = xp.astype(as_positive - as_negative, x.dtype)
-        gradient[block] -= 2 * (weights @ x)  # Each row of weights sums to zero.
-        gradient += 2 * (weights.sum(0)[:, None] * x - weights.T @ x[block])
-
-        judged = anchors.pairs_with_negative > 0
-        nearest = [xp.min(anchors.nearest(kind), axis=1) for kind in (anchors.positive, ~same)]
-        parts = [
-            *((weights * distances).sum(), as_positive.sum(), candidates),
-            *((judged & (nearest[0] < nearest[1])).sum(), judged.sum()),
-            *((distances * anchors.positive).sum(), anchors.positive.sum()),
-            *((distances * anchors.negative).sum(), anchors.negative.sum()),
-        ]
+        distances = (-2 * x[block]) @ x.T
+        distances += squares
+        distances += squares[block, None]
+        own = same[block]
+        weights, parts = _mine(abs(distances), own, own != index[block], margin, mining)
+        pull[block] += weights @ x
+        pull += weights.T @ x[block]
+        uses += weights.sum(0)  # Each row sums to zero.
         sums = sums + xp.stack([xp.astype(xp.asarray(part), x.dtype) for part in parts])
 
     def share(part: Array, whole: Array) -> Array:
         return part / (whole + (whole == 0))
 
-    total, active, candidates, right, judged, near, positives, far, negatives = sums
+    gradient = 2 * (uses[:, None] * x - pull)
+    active, candidates, right, judged, near, positives, everything, negatives = sums
     report = TripletReport(
-        share(total + margin * active, active),
+        # The weighted distances are a quadratic form in x, so their gradient gives their sum.
+        share((gradient * x).sum() / 2 + margin * active, active),
         share(right, judged),
         share(active, candidates),
         share(near, positives),
-        share(far, negatives),
+        share(everything - near, negatives),
     )
     return report, share(gradient, active)
+
+
+def _mine(
+    distances: Array, same: Array, real: Array, margin: float, mining: str
+) -> tuple[Array, list[Array]]:
+    """For a block of anchors: each distance's factor in the summed loss, and the report's sums."""
+    xp, (count, size) = array_namespace(distances), distances.shape
+    near, everything = (
+        distances[xp.arange(count, device=device(same))[:, None], same],
+        distances.sum(),
+    )
+    rowwise.put(distances, same, xp.full_like(near, math.inf))
+    ordered, columns = rowwise.sort_rows(distances)
+    negatives = size - 1 - real.sum(1)
+    nearer = rowwise.count_below(ordered, near, inclusive=True) * real
+    active = rowwise.count_below(ordered, near + margin) * real
+    first, end, candidates = MINERS[mining](
+        Positives(real, near, negatives[:, None] * real, nearer, active)
+    )
+
+    # A negative's uses are the runs that have begun, less those that have ended.
+    chosen, steps = xp.astype(end > first, near.dtype), xp.zeros_like(distances)
+    rowwise.add(steps, first * (end > first), -chosen)
+    rowwise.add(steps, end * (end > first), chosen)
+    weights, as_positive = distances, xp.astype(end - first, near.dtype) * chosen
+    rowwise.put(weights, columns, steps.cumsum(1))
+    rowwise.put(weights, same, as_positive)
+
+    judged = real.any(1) & (negatives > 0)
+    right = judged & (real & (nearer == 0)).any(1)
+    return weights, [
+        *(as_positive.sum(), candidates, right.sum(), judged.sum()),
+        *((near * real).sum(), real.sum(), everything, negatives.sum()),
+    ]
