@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 ENGINE = Path(sys.executable).parent
@@ -49,3 +51,17 @@ def run(bin_folder: Path, program: str, *arguments: object) -> Finished:
 
 def tool(name: str, *arguments: object, bin_folder: Path = ENGINE) -> Finished:
     return run(bin_folder, "python", CHECKOUT / "tools" / f"{name}.py", *arguments)
+
+
+def figures(name: str, *arguments: object) -> Any:
+    """What a tool writes as --json."""
+    with tempfile.TemporaryDirectory() as folder:
+        tool(name, *arguments, "--json", Path(folder, "out.json"))
+        return json.loads(Path(folder, "out.json").read_bytes())
+
+
+def model_flags(folder: Path) -> list[object]:
+    """Name the best weights in a recipe's folder or, if there are none, the last."""
+    newest = max(folder.glob("*.caffemodel"), key=lambda path: path.stat().st_mtime)
+    weights = next(folder.glob("*_best.caffemodel"), newest)
+    return ["--model", folder / "deploy.prototxt", "--weights", weights]

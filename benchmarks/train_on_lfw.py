@@ -6,7 +6,7 @@ import argparse
 
 from benchmarks.commands import tool
 from benchmarks.lfw_split import Model, lfw_split
-from face_train.recipes.settings import RECIPES
+from face_train.recipes.settings import IDENTITY_RECIPES
 
 # These start from the softmax model, if that is among the recipes.
 _FINE_TUNED = ("triplet", "sphereface")
@@ -14,13 +14,13 @@ _FINE_TUNED = ("triplet", "sphereface")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=f"{__doc__} Other flags go to make_prototxt.")
-    parser.add_argument("recipes", nargs="+", choices=[*RECIPES, "all"])
+    parser.add_argument("recipes", nargs="+", choices=[*IDENTITY_RECIPES, "all"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
     parser.add_argument("--untrained", action="store_true", help="also score the net untrained")
     parser.add_argument("--ensemble", metavar="N[-M]", help="two EasyEnsemble lists of this range")
     flags, passed_on = parser.parse_known_args()
-    recipes, rows = RECIPES if "all" in flags.recipes else flags.recipes, []
+    recipes, rows = IDENTITY_RECIPES if "all" in flags.recipes else flags.recipes, []
 
     with lfw_split(flags.precision) as split:
         models: dict[str, Model] = {}

@@ -6,10 +6,14 @@ A prototxt names each as `module: "caffe_layers" layer: "NAME"`, wherever its fi
 import importlib
 
 _MODULES = {
-    "FaceData": "data.layer",
+    "FaceData": "data.faces",
+    "KeypointData": "data.keypoints",
     "CenterLoss": "losses.center",
     "TripletLoss": "losses.triplet",
     "VerificationLoss": "losses.verification",
+    "MaskedEuclideanLoss": "losses.masked_euclidean",
+    "DynamicWeights": "losses.dynamic_weights",
+    "RouteByPose": "routing",
     "LocalConvolution": "local",
     "L2Normalize": "normalize",
     "NormFace": "classifiers",

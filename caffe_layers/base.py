@@ -10,8 +10,9 @@ import os
 import sys
 import traceback
 from datetime import datetime
-from typing import Any, Callable, ClassVar, Sequence
+from typing import Any, Callable, ClassVar, NamedTuple, Sequence
 
+import numpy as np
 from array_api_compat import array_namespace
 
 import caffe
@@ -54,26 +55,27 @@ def rows(array: Array) -> Array:
     return array.reshape(array.shape[0], -1)
 
 
-def sample_labels(blob: Blob, count: int) -> Array:
+def sample_labels(blob: Blob, count: int) -> np.ndarray:
+    """On the host, where data layers make them: looking at them there makes no GPU wait."""
     if blob.count != count:
         raise InputError(
             f"needs one label for each of its {count} samples, but gets {blob.count}. "
             "The labels are its second bottom."
         )
-    return data(blob).reshape(-1)
+    return (blob.host_data if _EngineError else blob.data).reshape(-1)
 
 
 def class_indices(blob: Blob, count: int, classes: int) -> Array:
     """Labels as indices. Unchecked, a negative one would quietly count from the end."""
     labels = sample_labels(blob, count)
-    xp = array_namespace(labels)
     valid = (labels >= 0) & (labels < classes)
-    if not xp.all(valid):
+    if not valid.all():
         raise InputError(
             f"got label {float(labels[~valid][0]):g}, but has {classes} classes. "
             f"Labels must run from 0 to {classes - 1}: renumber them, or raise `classes`."
         )
-    return xp.astype(labels, xp.int64)
+    xp = array_namespace(values := data(blob).reshape(-1))
+    return xp.astype(values, xp.int64)
 
 
 def log(severity: str, message: str) -> None:
@@ -104,6 +106,15 @@ def _reporting(method: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
+class Ends(NamedTuple):
+    """What a layer's blobs are, for messages."""
+
+    bottoms: Sequence[str] = ()
+    optional_bottoms: Sequence[str] = ()
+    tops: Sequence[str] = ()
+    optional_tops: Sequence[str] = ()
+
+
 class FaceLayer(caffe.Layer):
     """Subclasses name their blobs and options, and put their own set-up in `prepare`."""
 
@@ -121,15 +132,19 @@ class FaceLayer(caffe.Layer):
 
     @_reporting
     def setup(self, bottom: Blobs, top: Blobs) -> None:
+        self.options = parse_options(self.param_str, self.options_type)
+        ends = self.blob_names(len(bottom))
         for kind, blobs, needed, optional in [
-            ("bottoms", bottom, self.bottoms, self.optional_bottoms),
-            ("tops", top, self.tops, self.optional_tops),
+            ("bottoms", bottom, ends.bottoms, ends.optional_bottoms),
+            ("tops", top, ends.tops, ends.optional_tops),
         ]:
             if not 0 <= len(blobs) - len(needed) <= len(optional):
                 more = f", then any of {list(optional)}" if optional else ""
                 raise InputError(f"has {len(blobs)} {kind}, but takes {list(needed)}{more}")
-        self.options = parse_options(self.param_str, self.options_type)
         self.prepare(bottom, top)
+
+    def blob_names(self, bottoms: int) -> Ends:
+        return Ends(self.bottoms, self.optional_bottoms, self.tops, self.optional_tops)
 
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
         """Runs once. Saved and shared parameter values arrive only afterwards."""

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from typing import NamedTuple, Sequence
 
 import numpy as np
 
 from face_io.errors import InputError
+from face_io.labels.points import Points
 from face_io.opencv import cv2
 
 
@@ -25,17 +27,41 @@ class Jitter:
             if not 0 <= value < limit:
                 raise InputError(f"jitter's {field.name} is {value}; give 0 to below {limit}")
 
-    def apply(
-        self, image: np.ndarray, random: np.random.Generator, flip: bool = False
-    ) -> np.ndarray:
-        """With `flip`, half of the results are mirrored too."""
+    def draw(self, size: Sequence[int], random: np.random.Generator, flip: bool = False) -> Change:
+        """For an image of that height and width. With `flip`, half of the draws mirror it too."""
         zoom, turn, right, down, light = random.uniform(-1, 1, 5)
-        height, width = image.shape[:2]
+        height, width, warp = size[0], size[1], None
         if self.scale or self.rotation or self.shift:
             centre = ((width - 1) / 2, (height - 1) / 2)
             warp = cv2.getRotationMatrix2D(centre, turn * self.rotation, 1 + zoom * self.scale)
             warp[:, 2] += right * self.shift * width, down * self.shift * height
-            image = cv2.warpAffine(image, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        if self.brightness:
-            image = cv2.addWeighted(image, 1 + light * self.brightness, image, 0, 0)  # Saturates.
-        return np.atleast_3d(cv2.flip(image, 1) if flip and random.random() < 0.5 else image)
+        return Change(warp, 1 + light * self.brightness, flip and random.random() < 0.5)
+
+    def apply(
+        self, image: np.ndarray, random: np.random.Generator, flip: bool = False
+    ) -> np.ndarray:
+        return self.draw(image.shape, random, flip).apply(image)
+
+
+class Change(NamedTuple):
+    """One draw: a warp between pixel centres, a factor on the values, and then the mirror."""
+
+    warp: np.ndarray | None = None
+    brightness: float = 1
+    mirrored: bool = False
+
+    def apply(self, image: np.ndarray) -> np.ndarray:
+        if self.warp is not None:
+            size = image.shape[1], image.shape[0]
+            image = cv2.warpAffine(image, self.warp, size, borderMode=cv2.BORDER_REPLICATE)
+        if self.brightness != 1:
+            image = cv2.addWeighted(image, self.brightness, image, 0, 0)  # Saturates.
+        return np.atleast_3d(cv2.flip(image, 1) if self.mirrored else image)
+
+    def move(self, values: np.ndarray, points: Points, size: Sequence[int]) -> np.ndarray:
+        """Where the points of an image of that size end up."""
+        if self.warp is not None:
+            centres = Points(points.names)
+            pixels = centres.to_pixels(values, size) @ self.warp[:, :2].T + self.warp[:, 2]
+            values = centres.from_pixels(pixels, size)
+        return points.mirrored(values) if self.mirrored else values

@@ -16,6 +16,7 @@ from face_io.text.landmarks import POINT_COLUMNS
 HEIGHT, WIDTH = 112, 96
 POSES = (-30, -15, 0, 15, 30)  # yaw in degrees; positive looks to the image's right
 LIGHTS = ("left", "front", "right")
+POSE_NAMES = ("far left", "left", "frontal", "right", "far right")
 EXPRESSIONS = ("neutral", "smile", "frown", "surprise")
 GENDERS = ("female", "male")
 
@@ -199,5 +200,6 @@ def write_faces(folder: Path, people: int, images_each: int, seed: int = 0) -> N
             for index in range(1, images_each + 1):
                 face, path = draw_face(person, random), f"{name}/{name}_{index:04d}.png"
                 (folder / path).write_bytes(encode_image(face.image, lossless=True))
-                labels = [person.gender, face.pose, face.light, face.expression]
+                labels = [("female", "male")[person.gender], POSE_NAMES[face.pose]]
+                labels += [LIGHTS[face.light], EXPRESSIONS[face.expression]]
                 table.writerow([path, *labels, *face.landmarks.round(2).ravel()])

@@ -66,7 +66,10 @@ class Extraction:
                 paths, sizes, faces = zip(*loaded)
                 self._sizes.update(sizes)
                 yield Features(
-                    list(paths), *embed_both(self.model, faces), listed_people=self._people
+                    list(paths),
+                    *embed_both(self.model, faces),
+                    listed_people=self._people,
+                    routing=self.model.routing,
                 )
         if not self._sizes:
             raise InputError(
@@ -111,14 +114,25 @@ class Extraction:
         return lines
 
 
+def locate_pairs(root: Path, protocols: Iterable[Pairs]) -> list[str]:
+    """The paths of the images that the pairs name."""
+    found, _ = scan_images(root)
+    needed = np.unique(np.concatenate([pairs.locate(found, root) for pairs in protocols]))
+    return [found[index] for index in needed]
+
+
 def extract_for_pairs(
     choice: ModelChoice, root: Path, protocols: Iterable[Pairs]
 ) -> tuple[Features, list[str]]:
-    """The features of the images that the pairs name, and notes on how they were made."""
-    found, _ = scan_images(root)
-    needed = np.unique(np.concatenate([pairs.locate(found, root) for pairs in protocols]))
+    return extract_located(choice, root, locate_pairs(root, protocols))
+
+
+def extract_located(
+    choice: ModelChoice, root: Path, paths: Sequence[str]
+) -> tuple[Features, list[str]]:
+    """The features, and notes on how they were made."""
     model = FeatureModel(choice)
-    extraction = Extraction(model, root, [found[index] for index in needed], strict=True)
+    extraction = Extraction(model, root, paths, strict=True)
     features = replace(
         Features.join(list(extraction)), name=choice.weights.name, origin=model.provenance()
     )

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterable
 
 from face_io.errors import InputError
 
@@ -27,6 +27,11 @@ def command(main: Callable[[], None]) -> Callable[[], None]:
             sys.exit(130)
 
     return run
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line)
 
 
 def new_parser(description: str | None) -> argparse.ArgumentParser:
@@ -92,6 +97,12 @@ def positive_float(text: str) -> float:
     if not 0 < float(text) < float("inf"):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
     return float(text)
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    if not re.fullmatch(r"(,[-+]?\d*\.?\d+)+", f",{text}".replace(" ", "")):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 127.5 or 104,117,123")
+    return tuple(map(float, text.split(",")))
 
 
 def weight(text: str) -> float:

@@ -29,6 +29,7 @@ class Features:
     name: str = ""  # What to call it in a message.
     origin: Mapping[str, Any] = field(default_factory=dict)  # The model, preprocessing and aligner.
     listed_people: Mapping[str, str] | None = None  # By path, where a labelled list gave them.
+    routing: Mapping[str, np.ndarray] | None = None  # A pose-directed net's classifiers.
 
     def people(self) -> list[str]:
         if self.listed_people:
@@ -70,6 +71,7 @@ class FeatureFile:
             self.paths = list(map(clean_path, self._texts(file, "paths")))
             people = self._texts(file, "people") if "people" in file else []
             self.listed_people = dict(zip(self.paths, people)) or None
+            self.routing = {name: item[()] for name, item in file.get("routing", {}).items()}
             self._sides = [name for name in ("features", "mirror_features") if name in file]
             for dataset in (file[name] for name in self._sides):
                 fits = dataset.shape == file["features"].shape and dataset.shape[:1] == (
@@ -108,7 +110,13 @@ class FeatureFile:
                 ]
                 mirrored = sides[1] if len(sides) == 2 else None
                 yield Features(
-                    paths, sides[0], mirrored, self.name, self.origin, self.listed_people
+                    paths,
+                    sides[0],
+                    mirrored,
+                    self.name,
+                    self.origin,
+                    self.listed_people,
+                    self.routing,
                 )
 
 
@@ -146,6 +154,8 @@ def write_features(
     with staged(path, force) as new, h5py.File(new, "w", libver=FORMATS_FOR_CAFFE) as file:
         file.attrs.update({"format_version": FORMAT_VERSION, **origin})
         for part in parts:
+            if part.routing and "routing" not in file:
+                file.create_group("routing").update(part.routing)
             texts = {
                 "paths": part.paths,
                 **({"people": part.people()} if part.listed_people else {}),

@@ -23,7 +23,10 @@ class ResultFiles:
             with staged(self.json_file, self.force) as new:
                 new.write_text(json.dumps(content, indent=2) + "\n")
         if self.csv_file:
-            with staged(self.csv_file, self.force) as new, open_table(new) as table:
-                write_rows(
-                    table, [list(records[0]), *(list(record.values()) for record in records)]
-                )
+            rows = [list(records[0]), *(list(record.values()) for record in records)]
+            write_table(self.csv_file, rows, self.force)
+
+
+def write_table(path: Path, rows: Sequence[Sequence[Any]], force: bool) -> None:
+    with staged(path, force) as new, open_table(new) as table:
+        write_rows(table, rows)

@@ -15,7 +15,6 @@ import numpy as np
 from data_prep.patches import GRID, patch_named
 from face_eval.extraction import Extraction
 from face_eval.fusion import model_letter
-from face_eval.lookup import locate
 from face_eval.scorers.selection import select_feature_sets
 from face_eval.verification.drawing import write_random_pairs
 from face_eval.verification.pairs import read_pairs
@@ -24,12 +23,14 @@ from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
 from face_io.image_folder import ImageFolder
+from face_io.lookup import locate
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
 from face_io.text.listing import images_under, listed_people, listing_of
 from face_train.commands import caffe_command, logging_environment
 from face_train.recipes.prototxts import DEPLOY, SNAPSHOT, SOLVER, final_weights
-from face_train.recipes.tailoring import Request, settings_for, write_recipe
+from face_train.tailoring import write_recipe
+from face_train.tailoring.request import Request, settings_for
 
 _WRITES = (
     ".prototxt",

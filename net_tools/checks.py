@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Iterator, Sequence, Tuple
 
 import numpy as np
@@ -31,8 +32,9 @@ def check_settings(layers: Sequence[Layer], phase: int) -> Iterator[Finding]:
     """`layers` are those of one phase."""
     training = phase == caffe.TRAIN
     read = {name for layer in layers for name in layer.bottom}
+    weighed = {n for one in layers if is_ours(one, "DynamicWeights") for n in one.bottom[1:]}
     for layer in layers:
-        is_loss = "loss" in f"{layer.python_param.layer} {layer.name}".lower()
+        is_loss = re.search("(?i)loss|DynamicWeights", f"{layer.python_param.layer} {layer.name}")
         if (
             layer.type == "Python"
             and training
@@ -44,8 +46,11 @@ def check_settings(layers: Sequence[Layer], phase: int) -> Iterator[Finding]:
                 layer,
                 "is a Python loss with no loss_weight, so it trains nothing. Add `loss_weight: 1`.",
             )
-        if training and is_ours(layer, "FaceData") and (not layer.param or layer.param[0].lr_mult):
+        ours = data_sources.our_data_options(layer)
+        if training and ours and (not layer.param or layer.param[0].lr_mult):
             yield layer, "counts its batches in a blob. Add `param { lr_mult: 0 }`."
+        if training and weighed.intersection(layer.top) and _has_own_weight(layer):
+            yield layer, "feeds DynamicWeights, so it would count twice. Give it `loss_weight: 0`."
         options = layer.batch_norm_param
         if options.HasField("use_global_stats") and not options.use_global_stats and not training:
             yield (
@@ -53,7 +58,7 @@ def check_settings(layers: Sequence[Layer], phase: int) -> Iterator[Finding]:
                 "has use_global_stats: false in TEST, so results depend on the batch. Remove "
                 "that line.",
             )
-        if not training and (layer.transform_param.mirror or _flips(layer)):
+        if not training and (layer.transform_param.mirror or (ours and ours.flip)):
             yield (
                 layer,
                 "mirrors images at random in TEST too, so scores vary. Turn that off for TEST.",
@@ -65,8 +70,8 @@ def check_settings(layers: Sequence[Layer], phase: int) -> Iterator[Finding]:
             )
 
 
-def _flips(layer: Layer) -> bool:
-    return is_ours(layer, "FaceData") and data_sources.face_data_options(layer).flip
+def _has_own_weight(layer: Layer) -> bool:
+    return any(layer.loss_weight) if layer.loss_weight else layer.type.endswith("Loss")
 
 
 def check_frozen_statistics(layers: Sequence[Layer], loaded: Sequence[str]) -> Iterator[Finding]:

@@ -14,15 +14,16 @@ from matplotlib.patches import Rectangle
 
 import caffe
 from caffe.proto import caffe_pb2
+from face_eval.prediction.keypoints import Predictions
 from face_io import images
-from face_io.datasets import is_built, open_faces
+from face_io.datasets import is_built, open_faces, open_listing
 from face_io.errors import InputError
 from face_io.figures import plain
+from face_io.labels.points import Points
 from face_io.models import prototxt
 from face_io.models.extras import as_input_errors
 from face_io.models.runner import load_net
 from face_io.text.landmarks import Hint, Hints
-from face_io.text.listing import list_folder, read_list
 from net_tools import data_sources
 from net_tools.instance import in_phase
 
@@ -31,6 +32,8 @@ class Tile(NamedTuple):
     image: np.ndarray
     caption: str
     hint: Hint | None = None
+    points: np.ndarray | None = None  # P x 2, in pixels
+    truth: np.ndarray | None = None
 
 
 def _chosen(total: int, count: int, seed: int | None) -> np.ndarray:
@@ -51,7 +54,7 @@ def tiles_of_data(
             label = faces.labels[index]
             yield Tile(_as_bytes(faces.image(index)), f"{label:g} {names.get(label, '')}")
         return
-    listing = list_folder(source) if source.is_dir() else read_list(source, root or source.parent)
+    listing = open_listing(source, root)
     hints = Hints(landmarks) if landmarks else None
     for index in _chosen(len(listing.paths), count, seed):
         path, label = listing.paths[index], listing.labels[index]
@@ -64,6 +67,15 @@ def tiles_of_data(
             )
         except images.UnreadableImage:
             yield Tile(np.zeros((1, 1, 1), np.uint8), f"unreadable: {caption}")
+
+
+def tiles_of_predictions(found: Predictions, count: int) -> Iterator[Tile]:
+    """Red crosses are predictions, and green rings the labels."""
+    shift = found.points.origin - 0.5
+    for row, path, points, truth in zip(
+        found.rows[:count], found.paths, found.pixels, found.truth()
+    ):
+        yield Tile(found.source.image(row), path[-24:], None, points + shift, truth + shift)
 
 
 def tiles_of_layer(model: Path, count: int, phase: str) -> Iterator[Tile]:
@@ -87,17 +99,20 @@ def tiles_of_layer(model: Path, count: int, phase: str) -> Iterator[Tile]:
         if batch.ndim != 4 or batch.shape[1] not in (1, 3):
             raise InputError(f"layer {layer.name!r} gives {batch.shape}, not grey or colour images")
         for index, image in enumerate(_pixels(layer, batch.transpose(0, 2, 3, 1))[:count]):
-            yield Tile(
-                image, " ".join(f"{top[index].item():g}" for top in others if top[index].size == 1)
-            )
+            own = [top[index] for top in others]
+            caption = " ".join(f"{value.item():g}" for value in own if value.size == 1)
+            points = None
+            if data_sources.is_ours(layer, "KeypointData"):
+                values = np.where(own[-1] if len(own) > 1 else True, own[0], np.nan)
+                points = Points(()).to_pixels(values.reshape(-1, 2), image.shape[:2])
+            yield Tile(image, caption, None, points)
         count -= len(batch)
 
 
 def _pixels(layer: caffe_pb2.LayerParameter, batch: np.ndarray) -> np.ndarray:
     transform = layer.transform_param
     mean, scale = list(transform.mean_value) or [0], transform.scale
-    if data_sources.is_ours(layer, "FaceData"):
-        options = data_sources.face_data_options(layer)
+    if options := data_sources.our_data_options(layer):
         mean, scale = list(options.mean), options.scale
     return _as_bytes(batch / scale + mean)
 
@@ -114,7 +129,7 @@ def draw_sheet(tiles: list[Tile]) -> Figure:
     columns = min(len(tiles), max(8, math.ceil(math.sqrt(len(tiles)))))
     rows = math.ceil(len(tiles) / columns)
     figure = Figure(figsize=(1.3 * columns, 1.55 * rows))
-    for index, (image, caption, hint) in enumerate(tiles):
+    for index, (image, caption, hint, points, truth) in enumerate(tiles):
         row, column = divmod(index, columns)
         axes = figure.add_axes(
             ((column + 0.03) / columns, 1 - (row + 0.98) / rows, 0.94 / columns, 0.84 / rows)
@@ -123,6 +138,12 @@ def draw_sheet(tiles: list[Tile]) -> Figure:
         axes.autoscale(False)
         axes.axis("off")
         axes.set_title(plain(caption[:24].encode(errors="replace").decode()), size=7, pad=2)
+        if truth is not None:
+            axes.scatter(
+                truth[:, 0], truth[:, 1], s=14, facecolors="none", edgecolors="lime", linewidths=0.5
+            )
+        if points is not None:
+            axes.scatter(points[:, 0], points[:, 1], s=10, c="red", marker="x", linewidths=0.7)
         if hint:  # Red on the image's left and cyan on its right, so that a swap shows.
             axes.scatter(
                 hint.values[0:10:2],

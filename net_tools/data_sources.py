@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from caffe.proto import caffe_pb2
-from caffe_layers.data.layer import DataOptions
+from caffe_layers.data.base import BatchOptions
+from caffe_layers.data.faces import FaceOptions
+from caffe_layers.data.keypoints import KeypointOptions
 from caffe_layers.options import parse_options
 from face_io.datasets import open_faces
 from face_io.errors import InputError
@@ -17,6 +19,8 @@ from face_io.images import Shape, read_image, shape_of
 
 Layer = caffe_pb2.LayerParameter
 
+OUR_DATA_LAYERS = {"FaceData": FaceOptions, "KeypointData": KeypointOptions}
+
 
 def is_ours(layer: Layer, *names: str) -> bool:
     python = layer.python_param
@@ -24,11 +28,13 @@ def is_ours(layer: Layer, *names: str) -> bool:
 
 
 def reads_data(layer: Layer) -> bool:
-    return layer.type in ("Data", "ImageData", "HDF5Data") or is_ours(layer, "FaceData")
+    return layer.type in ("Data", "ImageData", "HDF5Data") or is_ours(layer, *OUR_DATA_LAYERS)
 
 
-def face_data_options(layer: Layer) -> DataOptions:
-    return parse_options(layer.python_param.param_str, DataOptions)
+def our_data_options(layer: Layer) -> BatchOptions | None:
+    if not is_ours(layer, *OUR_DATA_LAYERS):
+        return None
+    return parse_options(layer.python_param.param_str, OUR_DATA_LAYERS[layer.python_param.layer])
 
 
 def image_list(layer: Layer) -> list[tuple[str, int]]:
@@ -56,13 +62,13 @@ def labels_of(layer: Layer, top: str) -> np.ndarray | None:
             with open_h5(path, top) as file:
                 parts.append(np.ravel(file[top]))
         return np.concatenate(parts)
+    if options := our_data_options(layer):
+        return dict(zip(layer.top[1:], options.class_labels())).get(top)
     if list(layer.top).index(top) != 1:
         return None
     if layer.type == "ImageData":
         return np.array([label for _, label in image_list(layer)])
-    if layer.type == "Data":
-        return open_faces(Path(layer.data_param.source), check_labels=False).labels
-    return face_data_options(layer).open_faces().labels
+    return open_faces(Path(layer.data_param.source), check_labels=False).labels
 
 
 def top_shapes(layer: Layer, image: Shape | None) -> list[tuple[int, ...]]:
@@ -73,15 +79,14 @@ def top_shapes(layer: Layer, image: Shape | None) -> list[tuple[int, ...]]:
             return [(batch, *image), *[(batch,)] * (len(layer.top) - 1)]
         with open_h5(_h5_files(layer)[0], *layer.top) as file:
             return [(batch, *file[name].shape[1:]) for name in layer.top]
+    if options := our_data_options(layer):
+        each = [image or options.image_shape(), *options.label_shapes()]
+        return [(options.batch_size, *shape) for shape in each][: len(layer.top)]
     if layer.type == "Data":
         batch = layer.data_param.batch_size
         image = image or open_faces(Path(layer.data_param.source), check_labels=False).shape
-    elif layer.type == "ImageData":
-        batch, image = layer.image_data_param.batch_size, image or _listed_shape(layer)
     else:
-        options = face_data_options(layer)
-        batch, image = options.batch_size, image or options.output_shape()  # type: ignore[assignment]
-    assert image
+        batch, image = layer.image_data_param.batch_size, image or _listed_shape(layer)
     crop = layer.transform_param.crop_size
     return [(batch, *((image[0], crop, crop) if crop else image)), (batch,)][: len(layer.top)]
 

@@ -14,6 +14,7 @@ from face_io.figures import plain
 
 Curves = Dict[Tuple[str, str], Dict[int, float]]  # (panel, name) -> iteration -> value
 
+_PANELS = ("loss", "accuracy", "RMSE", "task weights", "other outputs", "learning rate")
 _NUMBER = r"(-?(?:nan|inf|[\d.]+(?:e[-+]?\d+)?))"
 _ITERATION = re.compile(
     rf"Iteration (\d+)[ ,](?:.*?(loss|lr) = {_NUMBER}|.*Testing net \(#(\d+)\))?"
@@ -39,9 +40,7 @@ def read_curves(path: Path) -> Curves:
                 name = f"{match[1].lower()}{test_net} {match[3]}"
                 if first_output.setdefault(name, match[2]) != match[2]:  # A blob of many values
                     name += f" (#{match[2]})"
-                panel = (
-                    "loss" if match[5] else "accuracy" if "acc" in name.lower() else "other outputs"
-                )
+                panel = "loss" if match[5] else _panel(match[3])
                 curves[panel, name][iteration] = float(match[4])
     if not curves:
         raise InputError(
@@ -51,9 +50,15 @@ def read_curves(path: Path) -> Curves:
     return curves
 
 
+def _panel(output: str) -> str:
+    kinds = {"acc": "accuracy", "_weight$": "task weights", "_loss$": "loss", "rmse": "RMSE"}
+    found = (panel for pattern, panel in kinds.items() if re.search(pattern, output.lower()))
+    return next(found, "other outputs")
+
+
 def plot_curves(logs: Sequence[tuple[str, Curves]]) -> Figure:
     present = {panel for _, curves in logs for panel, _ in curves}
-    panels = [p for p in ("loss", "accuracy", "other outputs", "learning rate") if p in present]
+    panels = [panel for panel in _PANELS if panel in present]
     figure = Figure(figsize=(9, 2.8 * len(panels)), constrained_layout=True)
     for panel, axes in zip(panels, figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]):
         lines, labels = [], []

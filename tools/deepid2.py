@@ -52,7 +52,7 @@ def main() -> None:
     from face_eval.verification import table
     from face_io.results import ResultFiles
     from face_train.deepid2 import DeepId2, choose_patches
-    from face_train.recipes.tailoring import Request
+    from face_train.tailoring import Request
 
     files = ResultFiles(flags.pop("json"), flags.pop("csv"), flags["force"])
     training = {

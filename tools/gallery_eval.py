@@ -7,7 +7,7 @@ from pathlib import Path
 if not __package__:
     import _checkout  # noqa: F401
 
-from face_eval.verification.arguments import add_fusion
+from face_eval.verification.arguments import add_scoring
 from face_io import cli
 
 
@@ -29,11 +29,8 @@ def main() -> None:
         help="with `path`, and `person` if not the first folder",
     )
     add("--by", metavar="COLUMN", help="of --labels, such as pose")
-    add(
-        "--fitted", type=Path, metavar="S.h5", help="a scorer from fit_scorer (default: the cosine)"
-    )
     add("--max-rank", type=cli.positive_int, default=100, metavar="K", help="of the CMC (100)")
-    add_fusion(parser)
+    add_scoring(parser)
     cli.add_result_files(parser)
     flags = parser.parse_args()
     if (flags.by and not flags.labels) or (flags.multi_pie and (flags.probes or flags.labels)):
@@ -52,7 +49,7 @@ def main() -> None:
             stored.paths, stored.name, flags.gallery, flags.probes, flags.labels, flags.by
         )
     result = gallery.identify_all(
-        chosen, *scoring_for(stored, flags.fitted, flags.fusion), flags.max_rank
+        chosen, *scoring_for(stored, flags.fitted, flags.fusion, flags.scorer), flags.max_rank
     )
     print(gallery.as_text(result))
     files.write(result, result["groups"])

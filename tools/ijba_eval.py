@@ -7,7 +7,7 @@ from pathlib import Path
 if not __package__:
     import _checkout  # noqa: F401
 
-from face_eval.verification.arguments import add_fusion
+from face_eval.verification.arguments import add_scoring
 from face_io import cli
 
 
@@ -23,10 +23,7 @@ def main() -> None:
         help="holds IJB-A_11_sets, IJB-A_1N_sets or both",
     )
     add("--features", type=Path, required=True, metavar="F.h5", help="with paths SUBJECT_ID/FILE")
-    add(
-        "--fitted", type=Path, metavar="S.h5", help="a scorer from fit_scorer (default: the cosine)"
-    )
-    add_fusion(parser)
+    add_scoring(parser)
     cli.add_result_files(parser)
     flags = parser.parse_args()
 
@@ -36,7 +33,7 @@ def main() -> None:
     from face_io.results import ResultFiles
 
     files, stored = ResultFiles(flags.json, flags.csv, flags.force), read_features(flags.features)
-    features, scorer = scoring_for(stored, flags.fitted, flags.fusion)
+    features, scorer = scoring_for(stored, flags.fitted, flags.fusion, flags.scorer)
     splits = list(ijba.evaluate_ijba(flags.protocol, stored.paths, features, stored.name, scorer))
     if not splits:
         parser.error(f"{flags.protocol} has no verify_metadata_N.csv or search_gallery_N.csv")

@@ -4,10 +4,13 @@
   umdfaces CSV...     stills and video frames, merged by person
   imdb-wiki MAT       the photos with one clear face and a known gender
   multi-pie ROOT      pose, light and expression from the file names
+  cmu-faces ROOT      pose, expression and eyes, likewise
+  yale-b ROOT         the light's azimuth and elevation, likewise
+  cfp ROOT            frontal or profile, likewise
   megaface ROOT       FaceScrub or MegaFace, with boxes and points from their JSON files
   ijb-a ROOT CSV...   links each face as SUBJECT_ID/FILE, in --images
 
-align_faces takes the table as --landmarks.
+align_faces takes the table as --landmarks, and make_prototxt as --data or --labels.
 """
 
 from __future__ import annotations
@@ -24,7 +27,8 @@ from face_io import cli
 def main() -> None:
     parser = cli.new_parser(__doc__)
     add = parser.add_argument
-    add("format", choices=["ms-celeb", "umdfaces", "imdb-wiki", "multi-pie", "megaface", "ijb-a"])
+    formats = ["ms-celeb", "umdfaces", "imdb-wiki", "multi-pie", "cmu-faces", "yale-b", "cfp"]
+    add("format", choices=[*formats, "megaface", "ijb-a"])
     add("sources", type=Path, nargs="+", metavar="SOURCE")
     add("--out", type=Path, required=True)
     add("--images", type=Path, metavar="ROOT", help="for ms-celeb and ijb-a (default: OUT-images)")
@@ -41,6 +45,7 @@ def main() -> None:
         megaface,
         ms_celeb,
         multi_pie,
+        named_files,
         umdfaces,
     )
     from face_io.outputs import check_free
@@ -54,7 +59,7 @@ def main() -> None:
         "multi-pie": lambda: multi_pie.read_multi_pie(flags.sources[0]),
         "ijb-a": lambda: ijba.read_ijba(flags.sources, images, flags.force),
         "megaface": lambda: megaface.read_megaface(flags.sources[0]),
-    }[flags.format]()
+    }.get(flags.format, lambda: named_files.read_named_files(flags.sources[0], flags.format))()
     print(entries.write_entries(source, flags.out, flags.force))
 
 

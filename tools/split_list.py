@@ -1,6 +1,6 @@
 """Split a list into training and validation lists, by image or by person.
 
-No copy of a validation image stays in the training list.
+No copy of a validation image stays in the training list. A table of labels gives two tables.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from face_io import cli
 def main() -> None:
     parser = cli.new_parser(__doc__)
     add = parser.add_argument
-    add("source", type=Path, metavar="SOURCE", help="a list, or a folder per person")
+    add("source", type=Path, metavar="SOURCE", help="a list, a table, or a folder per person")
     add("train", type=Path, metavar="TRAIN")
     add("val", type=Path, metavar="VAL")
     add("--by", choices=["image", "person"], default="image", help="default: image")

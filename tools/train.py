@@ -1,6 +1,7 @@
 """Train on either Caffe with a progress bar, checking verification accuracy as it goes.
 
-It keeps the weights that did best as PREFIX_best.caffemodel. Ctrl-C snapshots and stops.
+It keeps the weights that did best as PREFIX_best.caffemodel. With --patience, the last snapshot
+gets them too. Ctrl-C snapshots and stops.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from face_io import cli
 def main() -> None:
     parser = cli.new_parser(__doc__)
     add = parser.add_argument
-    add("--solver", type=Path, required=True)
+    add("--solver", type=Path, nargs="+", required=True, help="several are trained in turn")
     add(
         "--pairs",
         type=Path,
@@ -31,15 +32,20 @@ def main() -> None:
     start("--snapshot", type=Path, metavar="STATE", help="a solverstate to resume from")
     add("--every", type=cli.positive_int, metavar="N", help="steps between checks")
     add("--patience", type=cli.positive_int, metavar="N", help="stop after N checks with no gain")
+    add("--watch", metavar="OUTPUT", help="of the test net, in place of its loss")
+    add("--final-momentum", type=cli.fraction, metavar="M", help="raise it evenly to this")
     cli.add_precision(parser)
     cli.add_gpu(parser)
     flags = parser.parse_args()
     if bool(flags.pairs) != bool(flags.images):
         parser.error("--pairs and --images go together")
+    if flags.snapshot and len(flags.solver) > 1:
+        parser.error("--snapshot resumes one solver")
 
     from face_train.driver import Driver
 
-    Driver(**vars(flags)).run()
+    for solver in flags.solver:
+        Driver(**{**vars(flags), "solver": solver}).run()
 
 
 if __name__ == "__main__":

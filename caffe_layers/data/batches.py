@@ -8,6 +8,7 @@ from typing import Sequence
 import numpy as np
 
 from caffe_layers.data.sampling import AUGMENTATION, Sampler
+from caffe_layers.data.targets import Targets
 from data_prep.jitter import Jitter
 from data_prep.patches import Patch, patch_shape
 from face_io.datasets.base import FaceSet
@@ -17,6 +18,7 @@ from face_io.preprocessing import Preprocessing
 @dataclass(frozen=True)
 class FaceBatches:
     faces: FaceSet
+    targets: Targets
     sampler: Sampler  # It draws for all ranks together, and each takes its own rows.
     own_rows: range
     flip: bool
@@ -27,17 +29,20 @@ class FaceBatches:
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:
-        return [
-            (len(self.own_rows), *patch_shape(self.patch, self.faces.shape)),
-            (len(self.own_rows),),
-        ]
+        each = [patch_shape(self.patch, self.faces.shape), *self.targets.shapes]
+        return [(len(self.own_rows), *shape) for shape in each]
 
     def fill(self, step: int, arrays: Sequence[np.ndarray]) -> None:
-        data, labels = arrays
+        data, *labels = arrays
         indices = self.sampler.indices(step)
         for slot, row in enumerate(self.own_rows):
-            random = np.random.default_rng([self.seed, AUGMENTATION, step, row])
-            image = self.jitter.apply(self.faces.image(int(indices[row])), random, self.flip)
+            index, random = (
+                int(indices[row]),
+                np.random.default_rng([self.seed, AUGMENTATION, step, row]),
+            )
+            change = self.jitter.draw(self.faces.shape[1:], random, self.flip)
+            image = change.apply(self.faces.image(index))
             image = self.patch.cut(image) if self.patch else image
             self.preprocessing.apply(image[None], data[slot : slot + 1])
-            labels[slot] = self.faces.labels[indices[row]]
+            for array, value in zip(labels, self.targets.of(index, change)):
+                array[slot] = value

@@ -133,3 +133,12 @@ class PairSampler:
             while self.labels[pair[0]] == self.labels[pair[1]]:
                 pair[1] = random.integers(len(self.labels))
         return pairs.ravel()
+
+
+class SubsetSampler(ImageSampler):
+    def __init__(self, rows: np.ndarray, batch_size: int, seed: int, shuffle: bool) -> None:
+        super().__init__(len(rows), batch_size, seed, shuffle)
+        self.rows = rows
+
+    def indices(self, step: int) -> np.ndarray:
+        return self.rows[super().indices(step)]

@@ -47,7 +47,8 @@ class VerificationLoss(FeatureLoss):
         x = rows(data(bottom[0]))
         if len(x) % 2:
             raise InputError(f"takes its batch in pairs, so it cannot have {len(x)} samples")
-        labels, state = sample_labels(bottom[1], len(x)), data(self.blobs[0])
+        sample_labels(bottom[1], len(x))
+        labels, state = data(bottom[1]).reshape(-1), data(self.blobs[0])
         same = labels[::2] == labels[1::2]
         if self._is_cosine:
             loss, gradient, self._own_gradient = verification.cosine_loss(x, same, state)

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Sequence
 
 from face_io import cli
+from face_io.errors import InputError
+
+PIXEL_RANGES = {"0:1": ((0.0,), 1 / 255), "-1:1": ((127.5,), 1 / 127.5)}  # The mean and the scale.
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,13 @@ class BuildSettings:
     shuffle: bool = True
     seed: int = 0
     force: bool = False
+    landmarks: Path | None = None
+    pixels: str = "0:1"
+
+    def outputs(self) -> Sequence[Path]:
+        if self.val and os.path.realpath(self.val) == os.path.realpath(self.output):
+            raise InputError(f"--val needs a name of its own, not {self.val}")
+        return [self.output, *([self.val] if self.val else [])]
 
 
 def add_build_arguments(parser: argparse.ArgumentParser, output: str) -> None:
@@ -31,7 +43,12 @@ def add_build_arguments(parser: argparse.ArgumentParser, output: str) -> None:
         "root", type=Path, metavar="ROOT", help="a folder per person, or where --list's paths start"
     )
     add("output", type=Path, metavar=output, help="the training set to write")
-    add("--list", type=Path, metavar="FILE", help="lines of `path label`, or of paths alone")
+    add(
+        "--list",
+        type=Path,
+        metavar="FILE",
+        help="lines of `path label`, of paths, or a label table",
+    )
     add("--resize", type=cli.image_size, metavar="HxW", help="needed if the sizes differ")
     add("--gray", action="store_true", help="store one channel")
     add("--val", type=Path, metavar=output, help="also write a validation set, of the same people")

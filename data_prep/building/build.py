@@ -15,12 +15,13 @@ from data_prep.building.arguments import BuildSettings
 from data_prep.lists.people import merge
 from data_prep.lists.splitting import originals, split_by_image
 from face_io import images
+from face_io.datasets import open_listing
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, Record, companion
 from face_io.errors import InputError, first_few
 from face_io.outputs import staged
 from face_io.parallel import map_chunks
 from face_io.text.lines import write_lines
-from face_io.text.listing import indices_by_label, list_folder, read_list
+from face_io.text.listing import indices_by_label, list_folder
 
 _PIXELS_PER_CHUNK = 1 << 21
 
@@ -60,9 +61,7 @@ class BuildReport:
 
 
 def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuildReport:
-    outputs = [settings.output, *([settings.val] if settings.val else [])]
-    if len({os.path.realpath(path) for path in outputs}) < len(outputs):
-        raise InputError(f"--val needs a name of its own, not {settings.val}")
+    outputs = settings.outputs()
     with ExitStack() as stack:
         stand_ins = [
             stack.enter_context(staged(path, settings.force, writer_type.own_files))
@@ -81,10 +80,10 @@ def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuildReport
 class _Builder:
     def __init__(self, settings: BuildSettings) -> None:
         root, self.settings = settings.root, settings
-        listing = read_list(settings.list, root) if settings.list else list_folder(root)
+        listing = open_listing(settings.list, root) if settings.list else list_folder(root)
         self.training_count = len(listing.paths)  # Any images after these are for validation.
         if settings.val_list:
-            listing = merge([listing, read_list(settings.val_list, root)])
+            listing = merge([listing, open_listing(settings.val_list, root)])
         self.listing = listing
         self.report = BuildReport(passed_over=listing.passed_over)
         self.random = np.random.default_rng(settings.seed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Sequence
@@ -12,8 +13,10 @@ from data_prep.histogram import histogram
 from data_prep.lists import people, splitting
 from data_prep.lists.balancing import Balancer
 from face_io.errors import InputError, first_few
+from face_io.labels.table import LabelTable, is_label_table
 from face_io.outputs import check_free, staged
 from face_io.text.listing import Listing, write_list
+from face_io.text.tables import open_table
 
 
 def _read(
@@ -33,6 +36,19 @@ def _write(lists: dict[Path, Listing], force: bool) -> list[str]:
                 raise InputError(f"no image is left for {path}")
             write_list(stack.enter_context(staged(path, force)), listing)
     return [f"{path}: {listing}" for path, listing in lists.items()]
+
+
+def _write_tables(table: LabelTable, parts: dict[Path, np.ndarray], force: bool) -> list[str]:
+    """Cells go back as they came, since all of them are the user's own."""
+    columns = table.rows[0].columns
+    with ExitStack() as stack:
+        for path, rows in parts.items():
+            if not len(rows):
+                raise InputError(f"no image is left for {path}")
+            with open_table(stack.enter_context(staged(path, force))) as file:
+                cells = ([*map(table.rows[row].get, columns)] for row in rows)
+                csv.writer(file, lineterminator="\n").writerows([columns, *cells])
+    return [f"{path}: {len(rows):,} rows" for path, rows in parts.items()]
 
 
 def make_list(
@@ -97,7 +113,10 @@ def split_list(
         indices = splitting.split_by_image(listing.paths, every, kept, fraction, random)
         parts = [listing.select(part) for part in indices]
     copies = len(listing.paths) - sum(map(len, indices))
-    lines = _write(dict(zip([train, val], parts)), force)
+    if source.is_file() and is_label_table(source):
+        lines = _write_tables(LabelTable(source), dict(zip([train, val], indices)), force)
+    else:
+        lines = _write(dict(zip([train, val], parts)), force)
     return "\n".join(lines + [f"{copies:,} copies of validation images left out"] * bool(copies))
 
 

@@ -11,6 +11,7 @@ from typing import Collection, Sequence
 
 import numpy as np
 
+from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.text.lines import read_lines, read_names
 from face_io.text.listing import (
@@ -21,7 +22,6 @@ from face_io.text.listing import (
     is_image_name,
     list_folder,
     names_file,
-    read_list,
     scan_images,
 )
 
@@ -42,7 +42,7 @@ def read_sources(sources: Sequence[Path], root: Path | None) -> list[Listing]:
         raise InputError("to merge lists with folders, give --root: where the lists' paths start")
     root = root or Path(os.path.commonpath(trees) if trees else ".")
     return [
-        list_folder(one).from_root(root) if one.is_dir() else read_list(one, root)
+        list_folder(one).from_root(root) if one.is_dir() else open_listing(one, root)
         for one in sources
     ]
 

@@ -10,7 +10,6 @@ import numpy as np
 from tabulate import tabulate
 
 from face_eval.fusion import fuse
-from face_eval.lookup import locate
 from face_eval.megaface import devkit
 from face_eval.megaface.search import Search, exact_scores
 from face_eval.metrics.ranking import cmc
@@ -18,6 +17,7 @@ from face_eval.metrics.roc import false_accepts_allowed, percent, tar_at
 from face_eval.scorers.base import unit_rows
 from face_io.errors import InputError, first_few
 from face_io.features import FeatureFile, read_features, require_same_origin
+from face_io.lookup import locate
 from face_io.models.extras import fastest_screen
 from face_io.parallel import progress
 from face_io.text.listing import indices_by_label

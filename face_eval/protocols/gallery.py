@@ -10,11 +10,11 @@ import numpy as np
 from tabulate import tabulate
 
 from data_prep.importers.multi_pie import Shot, parse_name
-from face_eval.lookup import locate
 from face_eval.metrics.ranking import by_person, cmc, mate_ranks
 from face_eval.metrics.roc import percent
 from face_eval.scorers.base import Scorer
 from face_io.errors import InputError, first_few
+from face_io.lookup import locate
 from face_io.text.listing import images_under, people_of, person_of
 from face_io.text.tables import read_table
 

@@ -10,11 +10,11 @@ from typing import Any, Iterator, Sequence
 import numpy as np
 from tabulate import tabulate
 
-from face_eval.lookup import locate, matches
 from face_eval.metrics.ranking import cmc, mate_ranks
 from face_eval.metrics.roc import percent, tar_at
 from face_eval.scorers.base import Scorer, unit_rows
 from face_io.errors import InputError
+from face_io.lookup import locate, matches
 from face_io.text.lines import read_lines
 from face_io.text.tables import read_table
 

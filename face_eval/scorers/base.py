@@ -25,6 +25,7 @@ class Estimator:
 
 class Scorer(Estimator):
     needs_people = False
+    takes_raw_features = False  # Then they are neither centred nor reduced.
 
     def fit(
         self: E,
@@ -66,6 +67,11 @@ def unit_rows(features: np.ndarray) -> np.ndarray:
 class Cosine(Scorer):
     def embed(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return unit_rows(features), np.zeros(len(features))
+
+
+class InnerProduct(Scorer):
+    def embed(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return features, np.zeros(len(features))
 
 
 class Euclidean(Scorer):

@@ -53,7 +53,7 @@ class PcaSweep:
         weights: np.ndarray | None = None,
     ) -> PcaSweep:
         weights = np.ones(len(features)) if weights is None else weights.astype(float)
-        self.mean_ = weights @ features / weights.sum()
+        self.mean_ = weights @ features / weights.sum() * (not self.scorer.takes_raw_features)
         self.axes_ = np.zeros((features.shape[1], 0))
         if any(self.sizes):
             spread = features - self.mean_

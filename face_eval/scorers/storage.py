@@ -10,14 +10,21 @@ import numpy as np
 from face_eval.scorers.base import Cosine, Estimator, Euclidean, Scorer
 from face_eval.scorers.joint_bayesian import JointBayesian
 from face_eval.scorers.pca import Pca
+from face_eval.scorers.routing import StochasticRouting
 from face_eval.scorers.svm_fusion import SvmFusion
+from face_io.features import Features
 
 SCORERS: dict[str, type[Scorer]] = {
     "cosine": Cosine,
     "euclidean": Euclidean,
     "joint-bayesian": JointBayesian,
+    "routing": StochasticRouting,
 }
 _KINDS: dict[str, type[Estimator]] = {**SCORERS, "pca": Pca, "svm": SvmFusion}
+
+
+def new_scorer(name: str, stored: Features, fusion: str) -> Scorer:
+    return StochasticRouting.of(stored, fusion) if name == "routing" else SCORERS[name]()
 
 
 def save_estimator(estimator: Estimator, group: h5py.Group) -> None:

@@ -12,9 +12,9 @@ import numpy as np
 
 from face_eval.fusion import fuse, usual_fusion
 from face_eval.metrics.roc import percent, tar_at, threshold_at
-from face_eval.scorers.base import Cosine, Scorer
+from face_eval.scorers.base import InnerProduct, Scorer
 from face_eval.scorers.pca import Pca
-from face_eval.scorers.storage import SCORERS, load_estimator, save_estimator
+from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
 from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
 from face_io.h5 import open_h5, plain_attributes
@@ -96,7 +96,10 @@ def fit_matcher(
             f"--pca is {size}, with {features.shape[1]} dimensions and {len(fitting):,} faces "
             "to fit on"
         )
-    fitted = Pca(size, SCORERS[scorer]()).fit(features[fitting], people[fitting])
+    unfitted = new_scorer(scorer, stored, fusion)
+    if size and unfitted.takes_raw_features:
+        raise InputError(f"{scorer} takes the whole feature, so leave out --pca")
+    fitted = Pca(size, unfitted).fit(features[fitting], people[fitting])
 
     above = np.triu(np.ones((len(held_out),) * 2, bool), 1)
     scores = fitted.all_scores(features[held_out], features[held_out])[above]
@@ -118,11 +121,22 @@ def fit_matcher(
 
 
 def scoring_for(
-    stored: Features, fitted: Path | None, fusion: str | None
+    stored: Features, fitted: Path | None, fusion: str | None, name: str = "cosine"
 ) -> tuple[np.ndarray, Scorer]:
-    """The fused features, and the saved scorer or else the plain cosine."""
-    if not fitted:
-        return fuse(stored, fusion), Cosine()
+    """The fused features, and the saved scorer or else the named one."""
+    if fitted:
+        features, scorer = _saved_scoring(stored, fitted, fusion)
+    else:
+        features, scorer = (
+            fuse(stored, fusion),
+            new_scorer(name, stored, fusion or usual_fusion(stored)),
+        )
+    if getattr(scorer, "scorer", scorer).takes_raw_features:
+        return scorer.embed(features)[0], InnerProduct()  # Each face is routed before any pooling.
+    return features, scorer
+
+
+def _saved_scoring(stored: Features, fitted: Path, fusion: str | None) -> tuple[np.ndarray, Scorer]:
     matcher = Matcher.load(fitted)
     require_same_origin(matcher, stored, "Fit a scorer on this model's features.", aligner=False)
     if fusion not in (None, matcher.fusion):

@@ -1,11 +1,11 @@
-"""From photos to the features that a fitted scorer takes."""
+"""From photos to aligned faces, and on to the features that a fitted scorer takes."""
 
 from __future__ import annotations
 
 import argparse
 import re
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Sequence
 
 import numpy as np
 
@@ -53,37 +53,47 @@ class Recognizer:
             matcher, current, "Fit a scorer on this model's features.", aligner=False
         )
 
-        recorded = re.search(r"to (\d+)x(\d+)$", origin.get("aligner", ""))
-        is_square = self.model.shape[1] == self.model.shape[2] and not origin.get("patch")
-        size = (int(recorded[1]), int(recorded[2])) if recorded else (112, 112 if is_square else 96)
-        self.aligner = Aligner(size, flags.mtcnn, gpu=flags.gpu) if flags.mtcnn else None
-        self._aligned_size = size if recorded or origin.get("patch") else self.model.shape[1:]
-        self.problems: list[str] = []
+        self.reader = FaceReader(self.model, flags.mtcnn, origin.get("aligner", ""))
 
     def features(self, files: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
-        """Which files gave a face, and their features. The others are added to `problems`."""
-        kept, parts = [], []
-        for loaded in map_chunks(self._read, list(enumerate(files)), 8, "Reading"):
-            if self.aligner:
-                aligned = self.aligner.align([photo for _, photo in loaded], [Hint()] * len(loaded))
-                self.problems += [
-                    f"{files[n]}: no face was found"
-                    for (n, _), a in zip(loaded, aligned)
-                    if a.method != DETECTED
-                ]
-                loaded = [
-                    (n, a.image) for (n, _), a in zip(loaded, aligned) if a.method == DETECTED
-                ]
-            if loaded:
-                kept += [number for number, _ in loaded]
-                both = embed_both(self.model, [with_mirror(self.model, face) for _, face in loaded])
-                part = Features(
-                    [str(files[n]) for n, _ in loaded], *both, name=str(self.model.choice.weights)
-                )
-                parts.append(fuse(part, self.matcher.fusion))
-        if not kept:
-            raise InputError(first_few(self.problems, 3))
+        """Which files gave a face, and their features."""
+        kept, parts, name = [], [], str(self.model.choice.weights)
+        for numbers, faces in self.reader.batches(files):
+            kept += numbers
+            both = embed_both(self.model, [with_mirror(self.model, face) for face in faces])
+            part = Features([str(files[number]) for number in numbers], *both, name=name)
+            parts.append(fuse(part, self.matcher.fusion))
         return np.array(kept), np.concatenate(parts)
+
+
+class FaceReader:
+    """Aligned faces for a model. `aligner` is how its own faces were aligned, if that is known."""
+
+    def __init__(self, model: FeatureModel, mtcnn: Path | None, aligner: str = "") -> None:
+        recorded, patch = re.search(r"to (\d+)x(\d+)$", aligner), model.preprocessing.patch
+        is_square = model.shape[1] == model.shape[2] and not patch
+        size = (int(recorded[1]), int(recorded[2])) if recorded else (112, 112 if is_square else 96)
+        self.aligner = Aligner(size, mtcnn, gpu=model.choice.gpu) if mtcnn else None
+        self._aligned_size = size if recorded or patch else model.shape[1:]
+        self._batch_size = model.choice.batch_size or 8
+        self.problems: list[str] = []
+
+    def batches(self, files: Sequence[Path]) -> Iterator[tuple[list[int], list[np.ndarray]]]:
+        """The numbers of the files that gave a face, and the faces. The rest join `problems`."""
+        found = False
+        for loaded in map_chunks(self._read, list(enumerate(files)), self._batch_size, "Reading"):
+            if self.aligner:
+                faces = self.aligner.align([photo for _, photo in loaded], [Hint()] * len(loaded))
+                aligned = [(number, face) for (number, _), face in zip(loaded, faces)]
+                self.problems += [
+                    f"{files[n]}: no face was found" for n, a in aligned if a.method != DETECTED
+                ]
+                loaded = [(n, a.image) for n, a in aligned if a.method == DETECTED]
+            if loaded:
+                found = True
+                yield [number for number, _ in loaded], [face for _, face in loaded]
+        if not found:
+            raise InputError(first_few(self.problems, 3))
 
     def _read(self, numbered: Sequence[tuple[int, Path]]) -> list[tuple[int, np.ndarray]]:
         loaded = []

@@ -14,7 +14,7 @@ from face_eval.metrics.ranking import by_person
 from face_eval.metrics.roc import percent
 from face_eval.uses.photos import Recognizer
 from face_io.errors import InputError
-from face_io.text.listing import images_under, people_of, person_of
+from face_io.text.listing import image_files, images_under, people_of, person_of
 from face_io.text.tables import path_cell
 
 Outcome = Tuple[str, List[Dict[str, Any]]]
@@ -23,8 +23,8 @@ MOST_CLUSTERED = 20_000  # Their distances take 3.2 GB.
 
 def verify(recognizer: Recognizer, first: Path, second: Path, far: float) -> Outcome:
     _, features = recognizer.features([first, second])
-    if recognizer.problems:
-        raise InputError("; ".join(recognizer.problems))
+    if recognizer.reader.problems:
+        raise InputError("; ".join(recognizer.reader.problems))
     score = float(recognizer.matcher.scorer.pair_scores(features, np.array([[0, 1]]))[0])
     threshold, note = recognizer.matcher.threshold(far)
     same = bool(score > threshold)
@@ -41,11 +41,7 @@ def verify(recognizer: Recognizer, first: Path, second: Path, far: float) -> Out
 def identify(recognizer: Recognizer, gallery: Path, photos: Sequence[Path], far: float) -> Outcome:
     """The gallery has a folder per person, or photos that are named after them."""
     paths, _ = images_under(gallery)
-    files = [
-        file
-        for one in photos
-        for file in ([one / p for p in images_under(one)[0]] if one.is_dir() else [one])
-    ]
+    files = image_files(photos)
     folders = people_of(paths, gallery)
     kept, enrolled = recognizer.features([gallery / path for path in paths])
     people = np.array([one if "/" in p else Path(p).stem for one, p in zip(folders, paths)])[kept]
@@ -67,7 +63,7 @@ def identify(recognizer: Recognizer, gallery: Path, photos: Sequence[Path], far:
             for index, name, score in zip(kept[start:], names[scores.argmax(1)], scores.max(1))
         ]
     table = tabulate(records, "keys", floatfmt=".3f", disable_numparse=[0, 1, 3])
-    return "\n".join([table, "", note, *recognizer.problem_lines()]), records
+    return "\n".join([table, "", note, *recognizer.reader.problem_lines()]), records
 
 
 def cluster(recognizer: Recognizer, root: Path, far: float) -> Outcome:
@@ -116,4 +112,4 @@ def cluster(recognizer: Recognizer, root: Path, far: float) -> Outcome:
         lines += ["", tabulate(figures, titles, disable_numparse=True)]
     order = np.argsort(numbers, kind="stable")
     records = [{"path": path_cell(paths[kept[n]]), "cluster": int(numbers[n])} for n in order]
-    return "\n".join(lines + recognizer.problem_lines()), records
+    return "\n".join(lines + recognizer.reader.problem_lines()), records

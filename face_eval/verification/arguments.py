@@ -10,12 +10,20 @@ from face_io import cli
 from face_io.models.arguments import add_model_arguments
 
 FUSION_NAMES = ("original", "mirror", "concat", "add", "average", "max", "min", "avg+min")
-SCORER_NAMES = ("cosine", "euclidean", "joint-bayesian")
+SCORER_NAMES = ("cosine", "euclidean", "joint-bayesian", "routing")
 
 
 def add_fusion(parser: argparse.ArgumentParser) -> None:
     help_text = "of an image's feature and its mirror's (default: concat, if there are mirrors)"
     parser.add_argument("--fusion", choices=FUSION_NAMES, help=help_text)
+
+
+def add_scoring(parser: argparse.ArgumentParser) -> None:
+    """For the protocols that fit nothing themselves."""
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--fitted", type=Path, metavar="S.h5", help="a scorer from fit_scorer")
+    add("--scorer", choices=["cosine", "routing"], default="cosine", help="default: cosine")
+    add_fusion(parser)
 
 
 def _sizes(text: str) -> list[int]:

@@ -35,6 +35,8 @@ class System:
 
     def largest_size(self, pairs: Pairs) -> int:
         """Past the rank of the faces that it is fitted on, PCA's axes would be arbitrary."""
+        if self.scorer.takes_raw_features:
+            return 0
         faces = min(len(np.unique(pairs.members[pairs.folds != f])) for f in np.unique(pairs.folds))
         people = self.outside.people if self.outside else pairs.people
         faces = len(people) if self.outside else faces

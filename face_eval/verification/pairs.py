@@ -12,8 +12,8 @@ from typing import Mapping, Sequence
 import numpy as np
 
 from data_prep.lists.people import normalised
-from face_eval.lookup import locate, matches
 from face_io.errors import InputError
+from face_io.lookup import locate, matches
 from face_io.text.lines import read_lines
 from face_io.text.listing import batch_depth, clean_path, folders_of, is_image_name
 

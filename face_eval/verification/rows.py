@@ -8,14 +8,14 @@ from typing import Sequence, Union
 import numpy as np
 
 from face_eval.fusion import FUSIONS, Expression, model_letter, parse, usual_fusion
-from face_eval.lookup import locate
 from face_eval.scorers.pca import Size
-from face_eval.scorers.storage import SCORERS
+from face_eval.scorers.storage import new_scorer
 from face_eval.verification.fold_scores import Outside, System
 from face_eval.verification.folds import Result, choose_in_training, cross_validate
 from face_eval.verification.pairs import Pairs
 from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
+from face_io.lookup import locate
 
 PcaSetting = Union[int, str]  # a size, "none" or "auto"
 AUTO_SIZES = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
@@ -97,7 +97,7 @@ class Evaluation:
             outside[letter].check_finite()
         return outside
 
-    def _system(self, expression: Expression) -> tuple[System, list[str]]:
+    def _system(self, expression: Expression, fusion: str) -> tuple[System, list[str]]:
         parts = (
             list(expression.parts)
             if expression.name == "svm" and expression.parts
@@ -119,11 +119,14 @@ class Evaluation:
         # Hundreds of candidate sets stay as they are stored; a single one is widened once.
         dtype = np.float32 if expression.count else float
         features = [part.evaluate(self._models).astype(dtype, copy=False) for part in parts]
-        system = System(features, SCORERS[self.choices.scorer](), expression.count, outside)
+        model = self._models.get(min(expression.models()), self._models["a"])
+        system = System(
+            features, new_scorer(self.choices.scorer, model, fusion), expression.count, outside
+        )
         return system, [part.name + ".mirror" * part.mirror for part in parts]
 
     def _add(self, model: str, fusion: str, expression: Expression) -> None:
-        system, names = self._system(expression)
+        system, names = self._system(expression, fusion)
         if expression.mixes_axes():
             self.notes.append(
                 f"{fusion} combines separately trained models element by element, though their "

@@ -15,6 +15,7 @@ from face_eval.verification.rows import Evaluation, Row
 
 FARS = (1e-2, 1e-3)
 _UNITS = {
+    "routing": "means of cosines",
     "cosine": "cosines",
     "euclidean": "minus squared distances",
     "joint-bayesian": "log-likelihood ratios",

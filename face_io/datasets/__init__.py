@@ -1,4 +1,4 @@
-"""Labelled faces with random access, from an LMDB, an h5 file, a list file or a folder."""
+"""Labelled faces with random access, from an LMDB, an h5 file, a list, a table or a folder."""
 
 from __future__ import annotations
 
@@ -12,12 +12,21 @@ from face_io.datasets.h5_faces import H5Faces
 from face_io.datasets.listed_faces import ListedFaces
 from face_io.datasets.lmdb_faces import LmdbFaces
 from face_io.errors import InputError
-from face_io.text.listing import LARGEST_LABEL, list_folder, read_list
+from face_io.labels.table import LabelTable, is_label_table
+from face_io.text.listing import LARGEST_LABEL, Listing, list_folder, read_list
 
 
 def is_built(source: Path) -> bool:
     """An LMDB or an h5 file, as against a list or a folder of images."""
     return (source / "data.mdb").is_file() or (source.is_file() and h5py.is_hdf5(source))
+
+
+def open_listing(source: Path, root: Path | None = None) -> Listing:
+    """A folder per person, a list, or a table of labels."""
+    if source.is_dir():
+        return list_folder(source)
+    root = root or source.parent
+    return LabelTable(source).listing(root) if is_label_table(source) else read_list(source, root)
 
 
 def open_faces(source: Path, root: Path | None = None, check_labels: bool = True) -> FaceSet:
@@ -28,10 +37,7 @@ def open_faces(source: Path, root: Path | None = None, check_labels: bool = True
     if is_built(source):
         faces = LmdbFaces(source) if source.is_dir() else H5Faces(source)
     else:
-        listing = (
-            list_folder(source) if source.is_dir() else read_list(source, root or source.parent)
-        )
-        faces = ListedFaces(source, listing)
+        faces = ListedFaces(source, open_listing(source, root))
 
     labels = faces.labels
     if not len(labels):

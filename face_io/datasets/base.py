@@ -40,6 +40,19 @@ class FaceSet(ABC):
         """Who each label is, where that is recorded."""
         return read_names(companion(self.source, NAMES))
 
+    def labels_as_in(self, other: FaceSet, stranger: int) -> np.ndarray:
+        """The labels that `other` gives these people. Without names, the numbers must agree."""
+        names, known = self.names, other.names
+        if not names or not known:
+            return np.where(self.labels < other.classes, self.labels, stranger)
+        numbers = {name: number for number, name in enumerate(known)}
+        return np.array([numbers.get(name, stranger) for name in names])[self.labels.astype(int)]
+
+    @property
+    @abstractmethod
+    def paths(self) -> list[str]:
+        """Of the files that the images came from."""
+
     def image(self, index: int) -> np.ndarray:
         image, name = self._read(index)
         if shape_of(image) != self.shape:

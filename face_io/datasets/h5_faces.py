@@ -23,13 +23,23 @@ class H5Faces(FaceSet):
         self.source, self._path = source, source.resolve()
         self._data: h5py.Dataset | None = None
         with open_h5(source, "data", "label") as file:
-            shape, self.labels = file["data"].shape, np.ravel(file["label"])
+            shape, self.labels = file["data"].shape, self._read_labels(file)
         if len(shape) != 4 or shape[0] != len(self.labels):
             raise InputError(
                 f"{source} has data of shape {shape} and {len(self.labels)} labels. "
                 "It needs N x channels x height x width, and N labels."
             )
         self.shape = shape[1:]
+
+    def _read_labels(self, file: h5py.File) -> np.ndarray:
+        if "points" in file.attrs:
+            raise InputError(f"{self.source} holds keypoints, which only that recipe takes")
+        return np.ravel(file["label"])
+
+    @property
+    def paths(self) -> list[str]:
+        with open_h5(self._path, "paths") as file:
+            return list(map(os.fsdecode, file["paths"][()]))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_data": None}

@@ -27,6 +27,10 @@ class ListedFaces(FaceSet):
             return read_names(names_file(self.source))
         return self._listing.names
 
+    @property
+    def paths(self) -> list[str]:
+        return self._listing.paths
+
     def _read(self, index: int) -> tuple[np.ndarray, str]:
         path = self._listing.paths[index]
         return read_image(self._root / path), path

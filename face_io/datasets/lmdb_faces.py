@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import functools
 import os
+import re
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -58,6 +59,12 @@ class LmdbFaces(FaceSet):
                 keys.append(key)
                 labels.append(self._parse(key, value).label)
         self._keys, self.labels = np.array(keys), np.array(labels, np.int32)
+
+    @property
+    def paths(self) -> list[str]:
+        with _environment(*self._identity).begin() as transaction:
+            keys = transaction.cursor().iternext(values=False)
+            return [os.fsdecode(re.sub(rb"^\d{8,}_", b"", key)) for key in keys]
 
     def _parse(self, key: bytes, value: bytes) -> caffe_pb2.Datum:
         try:

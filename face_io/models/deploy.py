@@ -1,53 +1,70 @@
-"""Deploy files, which carry their preprocessing in a comment that every Caffe passes over."""
+"""Deploy files, which carry their preprocessing and the meaning of their outputs."""
 
 from __future__ import annotations
 
-import json
-import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional, Tuple
 
 from google.protobuf import text_format
 
 from caffe.proto import caffe_pb2
 from face_io.errors import InputError
-from face_io.models import prototxt
+from face_io.labels.points import Points
+from face_io.labels.tasks import Task
+from face_io.mappings import plain
+from face_io.models import notes, prototxt
 from face_io.preprocessing import Preprocessing
 
-_NOTE = "# facecaffe: "
-FORMAT_VERSION = 1
+IDENTITY, POINTS_BLOB = "identity", "points"
+
+
+def probabilities_of(task: Task) -> str:
+    """The blob's name."""
+    return f"{task.name}_probabilities"
+
+
+@dataclass(frozen=True)
+class Head:
+    """A classifier on the feature. The caffemodel has it, though the deploy net may not."""
+
+    name: str
+    layer: str
+
+
+@dataclass(frozen=True)
+class Outputs:
+    feature: Optional[str] = None  # The blob, where it is not the net's one output.
+    tasks: Tuple[Task, ...] = ()
+    heads: Tuple[Head, ...] = ()  # Identity, the tasks, and then the pose groups.
+    pose_groups: Tuple[Tuple[int, ...], ...] = ()  # of the first task's classes
+    points: Optional[Points] = None
+
+
+@dataclass(frozen=True)
+class _Note:
+    mean: Tuple[float, ...]
+    scale: float
+    rgb: bool
+    patch: Optional[str] = None
+    outputs: Outputs = Outputs()
 
 
 @dataclass(frozen=True)
 class Deploy:
     net: caffe_pb2.NetParameter
     preprocessing: Preprocessing | None  # None for a net that was not made here.
+    outputs: Outputs = Outputs()
 
     def text(self) -> str:
-        assert self.preprocessing
-        fields = {
-            key: value for key, value in asdict(self.preprocessing).items() if value is not None
-        }
-        note = json.dumps({"format_version": FORMAT_VERSION, **fields})
-        return f"{_NOTE}{note}\n{text_format.MessageToString(self.net)}"
+        note = _Note(**vars(self.preprocessing), outputs=self.outputs)
+        return notes.write(plain(note)) + text_format.MessageToString(self.net)
 
 
 def read_deploy(path: Path) -> Deploy:
     net = prototxt.read_net(path)
     if not net.input and not any(layer.type == "Input" for layer in net.layer):
         raise InputError(f"{path} has no Input layer. Give the net's deploy.prototxt.")
-    note = re.search(f"^[ \t]*{_NOTE}(.*)", prototxt.read_text(path), re.MULTILINE)
-    return Deploy(net, _parse_note(path, note[1]) if note else None)
-
-
-def _parse_note(path: Path, note: str) -> Preprocessing:
-    try:
-        fields = json.loads(note)
-        newer = fields["format_version"] > FORMAT_VERSION
-        if not newer:
-            mean = tuple(map(float, fields["mean"]))
-            patch = fields.get("patch") and str(fields["patch"])
-            return Preprocessing(mean, float(fields["scale"]), bool(fields["rgb"]), patch)
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: its `{_NOTE.strip()}` line is damaged ({error!r})") from None
-    raise InputError(f"{path} comes from a newer facecaffe. Upgrade to read it.")
+    if not (note := notes.read(path, _Note)):
+        return Deploy(net, None)
+    return Deploy(net, Preprocessing(note.mean, note.scale, note.rgb, note.patch), note.outputs)

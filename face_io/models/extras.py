@@ -41,6 +41,20 @@ def caffemodel_message() -> Any:
     return stored_pb2.Model
 
 
+def blob_values(blob: Any) -> np.ndarray:
+    """Of a BlobProto in such a message."""
+    if is_engine():
+        from caffe.formats.arrays import decode
+
+        return decode(blob).values
+    return np.array(blob.data or blob.double_data, np.float32)
+
+
+def values_of(blob: Any) -> np.ndarray:
+    """To look at only. Unlike `data`, it leaves the engine free to keep the blob its own way."""
+    return blob.host_data if is_engine() else blob.data
+
+
 class Screen(NamedTuple):
     """A cheap form of unit vectors, in which a product p is off by under error * (1 + |p|)."""
 

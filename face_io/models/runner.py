@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.models import weights as weight_files
 from face_io.models.arguments import ModelChoice
-from face_io.models.deploy import read_deploy
-from face_io.models.extras import as_input_errors, tune_process
+from face_io.models.deploy import Head, read_deploy
+from face_io.models.extras import as_input_errors, tune_process, values_of
+from face_io.models.heads import read_heads, routing_heads
 from face_io.preprocessing import Preprocessing
 
 
@@ -62,6 +64,7 @@ class FeatureModel:
                 f"{choice.model} takes {shapes}, not one batch of grey or colour images"
             )
         self._input, self.shape = inputs[0], shapes[0][1:]
+        self.outputs = deploy.outputs
         self.blob = self._choose_blob()
 
         given = {
@@ -78,10 +81,10 @@ class FeatureModel:
     def _choose_blob(self) -> str:
         net, model = self._net, self.choice.model
         names = f"Its last blobs are {', '.join(list(net.blobs)[-5:])}."
-        if self.choice.blob is not None:
-            if self.choice.blob not in net.blobs:
-                raise InputError(f"{model} has no blob {self.choice.blob!r}. {names}")
-            return self.choice.blob
+        if blob := self.choice.blob or self.outputs.feature:
+            if blob not in net.blobs:
+                raise InputError(f"{model} has no blob {blob!r}. {names}")
+            return blob
         if len(net.outputs) != 1 or net.layers[len(net.layers) - 1].type == "Softmax":
             raise InputError(f"{model} does not end in one feature; name it with --blob. {names}")
         return net.outputs[0]
@@ -100,15 +103,34 @@ class FeatureModel:
             "patch": self.preprocessing.patch or "",
         }
 
+    @property
+    def _width(self) -> int:
+        return math.prod(tuple(self._net.blobs[self.blob].shape)[1:])
+
+    def heads(self, layers: Sequence[str] | None = None) -> dict[str, np.ndarray]:
+        """The classifiers of those layers, or those that the deploy file names."""
+        chosen = [Head(layer, layer) for layer in layers] if layers else self.outputs.heads
+        if not chosen:
+            raise InputError(f"{self.choice.model} names no classifiers. Give them as --heads.")
+        return read_heads(self.choice.weights, chosen, self._width)
+
+    @functools.cached_property
+    def routing(self) -> dict[str, np.ndarray] | None:
+        if not self.outputs.pose_groups or self.blob != self.outputs.feature:
+            return None
+        return routing_heads(list(self.heads().values()), self.outputs.pose_groups)
+
     def embed(self, images: np.ndarray) -> np.ndarray:
         """N x D features of N x H x W x C images."""
+        return self.run(images, [self.blob])[0]
+
+    def run(self, images: np.ndarray, blobs: Sequence[str]) -> list[np.ndarray]:
         self._input.reshape(len(images), *self.shape)
         self.preprocessing.apply(images, self._input.data)
         with as_input_errors():
             self._net.forward()
-        output = self._net.blobs[self.blob].data
-        if output.shape[:1] != (len(images),):
-            raise InputError(
-                f"{self.blob!r} is {output.shape} for {len(images)} images; use --blob"
-            )
-        return output.reshape(len(images), math.prod(output.shape[1:])).copy()
+        outputs = [values_of(self._net.blobs[name]) for name in blobs]
+        for name, output in zip(blobs, outputs):
+            if output.shape[:1] != (len(images),):
+                raise InputError(f"{name!r} is {output.shape} for {len(images)} images; use --blob")
+        return [output.reshape(len(images), -1).copy() for output in outputs]

@@ -3,45 +3,53 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Dict, List, Tuple
+from typing import Any, Collection, Dict, Iterator, List, Tuple
 
+import numpy as np
 from google.protobuf.message import DecodeError
 
 from face_io.errors import InputError, first_few
 from face_io.h5 import open_h5
-from face_io.models.extras import caffemodel_message
+from face_io.models.extras import blob_values, caffemodel_message
 
 LayerShapes = Dict[str, List[Tuple[int, ...]]]
 
 
-def read_shapes(path: Path) -> LayerShapes:
-    """The shapes of the parameters of each layer in the file."""
+def _parameters(path: Path) -> Iterator[tuple[str, tuple[int, ...], Any]]:
+    """Each one's layer, shape and values, which cost nothing until they are read."""
     if path.suffix == ".h5":
-        return _read_h5_shapes(path)
+        with open_h5(path) as file:
+            names: list[str] = []
+            file.visit(names.append)
+            for name in names:
+                if name.startswith("data/") and hasattr(item := file[name], "shape"):
+                    yield name[len("data/") :].rpartition("/")[0], item.shape, item
+        return
     try:
         model = caffemodel_message().FromString(path.read_bytes())
     except DecodeError:
         raise InputError(f"{path} is not a caffemodel, or it is cut off or damaged") from None
-    layers: list[Any] = [*model.layer, *model.layers]
-    return {
-        layer.name: [
-            tuple(blob.shape.dim) or (blob.num, blob.channels, blob.height, blob.width)
-            for blob in layer.blobs
-        ]
-        for layer in layers
-    }
+    for layer in [*model.layer, *model.layers]:
+        for blob in layer.blobs:
+            old_shape = blob.num, blob.channels, blob.height, blob.width
+            yield layer.name, tuple(blob.shape.dim) or old_shape, blob
 
 
-def _read_h5_shapes(path: Path) -> LayerShapes:
+def read_shapes(path: Path) -> LayerShapes:
+    """The shapes of the parameters of each layer in the file."""
     shapes: LayerShapes = {}
-
-    def visit(name: str, item: Any) -> None:
-        if name.startswith("data/") and hasattr(item, "shape"):
-            shapes.setdefault(name[len("data/") :].rpartition("/")[0], []).append(item.shape)
-
-    with open_h5(path) as file:
-        file.visititems(visit)
+    for layer, shape, _ in _parameters(path):
+        shapes.setdefault(layer, []).append(shape)
     return shapes
+
+
+def read_values(path: Path, layers: Collection[str]) -> dict[str, list[np.ndarray]]:
+    values: dict[str, list[np.ndarray]] = {}
+    for layer, shape, item in _parameters(path):
+        if layer in layers:
+            array = item[()] if path.suffix == ".h5" else blob_values(item)
+            values.setdefault(layer, []).append(array.reshape(shape if all(shape) else ()))
+    return values
 
 
 def needed_shapes(net: Any) -> LayerShapes:

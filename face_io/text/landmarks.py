@@ -15,7 +15,7 @@ import numpy as np
 from face_io.errors import InputError
 from face_io.text.lines import read_lines
 from face_io.text.listing import IMAGE_ENDINGS, clean_path
-from face_io.text.tables import find_header, read_table
+from face_io.text.tables import PATH_COLUMNS, find_header, read_table
 
 POINTS = ("eye1", "eye2", "nose", "mouth1", "mouth2")  # 1 is on the image's left
 POINT_COLUMNS = [f"{point}_{axis}" for point in POINTS for axis in "xy"]
@@ -67,7 +67,7 @@ class Hints:
 
 
 def _read(file: Path) -> Iterator[tuple[int, str, list[float]]]:
-    for path_column in ("path", "file", "image"):
+    for path_column in PATH_COLUMNS:
         if find_header(file, path_column, "eye1_x") or find_header(file, path_column, "box_x"):
             for row in read_table(file, path_column):
                 yield row.line, row.path(path_column), list(map(row.number, COLUMNS))

@@ -187,6 +187,15 @@ def images_under(root: Path, listed: Path | None = None) -> tuple[list[str], int
     return paths, others
 
 
+def image_files(places: Sequence[Path]) -> list[Path]:
+    """These files, and the images under these folders."""
+    return [
+        file
+        for one in places
+        for file in ([one / path for path in images_under(one)[0]] if one.is_dir() else [one])
+    ]
+
+
 def listing_of(root: Path, paths: list[str], people: Sequence[Any]) -> Listing:
     """People are labelled in sorted order."""
     labels = {person: label for label, person in enumerate(sorted(set(people)))}

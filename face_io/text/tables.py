@@ -11,12 +11,19 @@ from face_io.errors import InputError
 from face_io.text.lines import checked_lines
 from face_io.text.listing import clean_path
 
+PATH_COLUMNS = ("path", "file", "image", "filename")
+BLANKS = ("", "nan", "na", "n/a", "#n/a", "?", "null")
 _HEADER_WITHIN = 20  # lines, to allow for a title
 
 
 class Row:
     def __init__(self, file: Path, line: int, columns: dict[str, int], cells: list[str]) -> None:
         self.file, self.line, self._columns, self._cells = file, line, columns, cells
+
+    @property
+    def columns(self) -> list[str]:
+        """In lower case."""
+        return list(self._columns)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.file}, line {self.line}: {problem}")
@@ -38,7 +45,7 @@ class Row:
         """NaN if it is empty. A comma is the decimal point: these numbers have no thousands."""
         text = self.get(column)
         try:
-            return float(text.replace(",", ".")) if text else math.nan
+            return math.nan if text.lower() in BLANKS else float(text.replace(",", "."))
         except ValueError:
             raise self.error(f"{column} is {text!r}, not a number") from None
 

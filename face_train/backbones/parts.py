@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Mapping
 
 from caffe import layers as L
 from caffe import params as P
@@ -12,6 +12,7 @@ from face_io.images import Shape
 
 NetSpec = Any
 Top = Any
+Filler = Mapping[str, Any]
 
 WEIGHT = {"lr_mult": 1, "decay_mult": 1}
 BIAS = {"lr_mult": 2, "decay_mult": 0}
@@ -40,8 +41,30 @@ def normalised(net: NetSpec, name: str, top: Top) -> Top:
     return net[f"{name}/scale"]
 
 
-def fully_connected(x: Top, size: int) -> Top:
-    return L.InnerProduct(x, num_output=size, weight_filler=XAVIER, param=[WEIGHT, BIAS])
+def gaussian(std: float) -> Filler:
+    return {"type": "gaussian", "std": std}
+
+
+def fully_connected(x: Top, size: int, filler: Filler = XAVIER, **fields: Any) -> Top:
+    return L.InnerProduct(x, num_output=size, weight_filler=filler, param=[WEIGHT, BIAS], **fields)
+
+
+def rectified(net: NetSpec, name: str, top: Top) -> Top:
+    """Names `top`, and follows it with a ReLU in place."""
+    net[name] = top
+    net[f"{name}/relu"] = L.ReLU(top, in_place=True)
+    return net[f"{name}/relu"]
+
+
+def rectified_product(net: NetSpec, name: str, x: Top, size: int, filler: Filler) -> Top:
+    return rectified(net, name, fully_connected(x, size, filler))
+
+
+def rectified_convolution(
+    net: NetSpec, name: str, x: Top, channels: int, kernel: int, filler: Filler, **options: int
+) -> Top:
+    fields = {"num_output": channels, "kernel_size": kernel, "weight_filler": filler}
+    return rectified(net, name, L.Convolution(x, **fields, **options, param=[WEIGHT, BIAS]))
 
 
 def max_pool(x: Top, kernel: int, **options: int) -> Top:

@@ -2,35 +2,40 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from google.protobuf import text_format
 
 from caffe.proto import caffe_pb2
-from face_io.models.deploy import Deploy
-from face_train.recipes.nets import PREPROCESSING, Nets
+from face_io.models import notes
+from face_train.recipes.nets import Nets
 
 SOLVER, TRAIN_VAL, DEPLOY = "solver.prototxt", "train_val.prototxt", "deploy.prototxt"
 SNAPSHOT = "snapshot"
+
+
+@dataclass(frozen=True)
+class SolverNote:
+    final_momentum: float
 
 
 def final_weights(folder: Path, max_iter: int) -> Path:
     return folder / f"{SNAPSHOT}_iter_{max_iter}.caffemodel"
 
 
-def prototxts(nets: Nets, folder: Path, test_batches: int = 0) -> dict[str, str]:
+def prototxts(nets: Nets, folder: Path) -> dict[str, str]:
     """The text of each file. As everywhere in Caffe, paths count from the working directory."""
+    final = nets.settings.final_momentum
+    note = notes.write(vars(SolverNote(final))) if final else ""
     return {
         TRAIN_VAL: text_format.MessageToString(nets.train_val()),
-        DEPLOY: Deploy(nets.deploy(), replace(PREPROCESSING, patch=nets.settings.patch)).text(),
-        SOLVER: text_format.MessageToString(
-            _solver(nets, folder, test_batches), use_index_order=True
-        ),
+        DEPLOY: nets.deploy().text(),
+        SOLVER: note + text_format.MessageToString(_solver(nets, folder), use_index_order=True),
     }
 
 
-def _solver(nets: Nets, folder: Path, test_batches: int) -> caffe_pb2.SolverParameter:
+def _solver(nets: Nets, folder: Path) -> caffe_pb2.SolverParameter:
     """It sets no solver_mode, so `caffe train` uses the CPU unless it is given -gpu."""
     settings = nets.settings
     interval = min(1000, max(settings.max_iter // 4, 100))
@@ -50,12 +55,18 @@ def _solver(nets: Nets, folder: Path, test_batches: int) -> caffe_pb2.SolverPara
         snapshot_prefix=(folder / SNAPSHOT).as_posix(),
         random_seed=settings.seed,
     )
-    if settings.solver == "AdaGrad":  # It has no momentum, and lowers its own rate.
-        solver.type, solver.lr_policy = settings.solver, "fixed"
+    if settings.solver != "SGD":
+        solver.type = settings.solver
+    if settings.solver == "AdaGrad":
         solver.ClearField("momentum")
+    if settings.linear_rate or not settings.rate_drops:
         solver.ClearField("gamma")
-    if test_batches:
-        solver.test_iter.append(test_batches)
+        solver.ClearField("stepvalue")
+        solver.lr_policy = "poly" if settings.linear_rate else "fixed"
+    if settings.linear_rate:
+        solver.power = 1
+    if nets.test_batches:
+        solver.test_iter.append(nets.test_batches)
         # Caffe tests the final weights only if the interval divides max_iter.
         fitting = (n for n in range(interval, interval // 4, -1) if settings.max_iter % n == 0)
         solver.test_interval = next(fitting, settings.max_iter)

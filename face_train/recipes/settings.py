@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Mapping
 
 MARGIN_RECIPES = {
     "normface": "NormFace",
@@ -11,8 +11,12 @@ MARGIN_RECIPES = {
     "arcface": "ArcFace",
     "sphereface": "SphereFace",
 }
-RECIPES = ("softmax", "center", "triplet", *MARGIN_RECIPES, "deepid2")
+IDENTITY_RECIPES = ("softmax", "center", "triplet", *MARGIN_RECIPES, "deepid2")
+TASK_RECIPES = ("multitask", "pose_directed", "gender")
+RECIPES = (*IDENTITY_RECIPES, *TASK_RECIPES, "keypoints")
+WEIGHTINGS = ("single", "fixed", "dynamic", "published")
 VERIFICATION_LOSSES = ("l2", "l2+", "l2-", "l1", "cosine")
+_JITTER = {"scale": 0.08, "rotation": 8, "shift": 0.05, "brightness": 0.3}
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,16 @@ class Settings:
     base_lr: float = 0.1
     weight_decay: float = 0.0005
     rate_drops: tuple[float, ...] = (16 / 28, 24 / 28)  # When the rate falls tenfold, of max_iter.
+    linear_rate: bool = False  # In place of those drops, it falls evenly to 0.
+    final_momentum: float | None = None  # From 0.9, under tools/train.py.
     classifier_lr_mult: float = 1
     seed: int = 0
 
+    mean: tuple[float, ...] = (127.5,)
+    scale: float = 1 / 128
+    flip: bool = True
     jitter: bool = False
+    jitter_limits: Mapping[str, float] = field(default_factory=lambda: _JITTER)
     balance: tuple[int, int] | None = None
     member: int | None = None
     patch: str | None = None
@@ -45,6 +55,8 @@ class Settings:
     sample_rate: float | None = None
     verification: str = "l2"
     verification_weight: float = 0.05
+    weighting: str = "dynamic"
+    side_weight: float = 0.1  # of all side tasks together
 
     def for_finetuning(self) -> Settings:
         """NormFace's authors lower the rate a hundredfold, for all but the new classifier."""
@@ -54,6 +66,22 @@ class Settings:
 
 
 _SHORT = {"batch_size": 128, "max_iter": 4000, "rate_drops": (0.6, 0.85), "jitter": True}
+# The published ImageNet weights expect these pixels.
+_IMAGENET = {
+    "feature_size": 4096,
+    "dropout": 0.5,
+    "base_lr": 0.01,
+    "mean": (104, 117, 123),
+    "scale": 1,
+}
+_NOURI = {
+    "solver": "Nesterov",
+    "batch_size": 128,
+    "weight_decay": 0,
+    "linear_rate": True,
+    "base_lr": 0.03,
+    "final_momentum": 0.999,
+}
 _BY_NET: dict[str, dict[str, Any]] = {
     "resnet": {"feature_size": 512},
     "small": {**_SHORT, "weight_decay": 0.005},
@@ -62,8 +90,37 @@ _BY_NET: dict[str, dict[str, Any]] = {
     "nn2": {"base_lr": 0.01},
     "nn4": {},
     "deepid2": {**_SHORT, "feature_size": 160, "max_iter": 28_000, "base_lr": 0.02},
+    "casia": {
+        "feature_size": 320,
+        "dropout": 0.4,
+        "batch_size": 64,
+        "base_lr": 0.01,
+        "max_iter": 156_000,
+        "rate_drops": (10 / 20, 13 / 20, 19 / 20),
+    },
+    "alexnet": _IMAGENET,
+    "vgg16": {**_IMAGENET, "batch_size": 64, "base_lr": 0.0025},
+    # 400, 1,000 and 10,000 epochs of Kaggle's complete training rows.
+    "hidden": {
+        **_NOURI,
+        "feature_size": 100,
+        "max_iter": 5600,
+        "base_lr": 0.01,
+        "linear_rate": False,
+        "rate_drops": (),
+        "final_momentum": None,
+    },
+    "lenet": {**_NOURI, "feature_size": 500, "max_iter": 14_000},
+    "dropout": {**_NOURI, "feature_size": 1000, "max_iter": 140_000},
 }
 NETS = tuple(_BY_NET)
+_USUAL_NETS = {
+    "deepid2": "deepid2",
+    "multitask": "casia",
+    "pose_directed": "casia",
+    "gender": "alexnet",
+    "keypoints": "dropout",
+}
 
 _BY_RECIPE: dict[str, dict[str, Any]] = {
     "center": {"center_weight": 0.008},
@@ -83,11 +140,23 @@ _BY_BOTH: dict[tuple[str, str], dict[str, Any]] = {
     ("normface", "small"): {"logit_scale": 16},
     ("cosface", "small"): {"logit_scale": 24, "margin": 0.2},
     ("arcface", "small"): {"logit_scale": 24, "margin": 0.25},
+    # A short run would leave lightly weighted heads untrained.
+    ("multitask", "small"): {"side_weight": 1},
+    ("pose_directed", "small"): {"side_weight": 1},
+    ("gender", "small"): {"base_lr": 0.03, "weight_decay": 0.002, "max_iter": 3000},
+    ("keypoints", "small"): {
+        "solver": "Adam",
+        "base_lr": 0.003,
+        "weight_decay": 0,
+        "linear_rate": True,
+        "batch_size": 64,
+        "max_iter": 4000,
+    },
 }
 
 
 def default_settings(recipe: str, net: str | None) -> Settings:
-    net = net or ("deepid2" if recipe == "deepid2" else "resnet")
+    net = net or _USUAL_NETS.get(recipe, "resnet")
     return Settings(
         recipe,
         net,

@@ -2,7 +2,7 @@ import csv
 
 import numpy as np
 
-from data_prep.synthetic import write_faces
+from data_prep.synthetic import LIGHTS, POSE_NAMES, write_faces
 from face_io.images import read_image
 from face_io.text.landmarks import POINTS
 
@@ -31,5 +31,5 @@ def test_the_labels_describe_the_pictures(faces):
         assert mouth1[0] < mouth2[0]
         turn.append(nose[0] - (eye1 + eye2 + mouth1 + mouth2)[0] / 4)
         slant.append(whites[1] / whites[0])
-    assert np.corrcoef(turn, [int(row["pose"]) for row in rows])[0, 1] > 0.95
-    assert np.corrcoef(slant, [int(row["light"]) for row in rows])[0, 1] > 0.7
+    assert np.corrcoef(turn, [POSE_NAMES.index(row["pose"]) for row in rows])[0, 1] > 0.95
+    assert np.corrcoef(slant, [LIGHTS.index(row["light"]) for row in rows])[0, 1] > 0.7

@@ -3,7 +3,7 @@ import pytest
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from face_io.datasets.lmdb_faces import LmdbWriter
-from face_train.recipes.tailoring import Request, write_recipe
+from face_train.tailoring import Request, write_recipe
 from net_tools.check_report import CheckReport
 from tests.engine.layer_cases import layer
 from tests.support.gradients import our_layer

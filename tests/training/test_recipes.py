@@ -10,8 +10,8 @@ from data_prep.building.build import build
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_train.recipes.published import published_files
-from face_train.recipes.settings import RECIPES
-from face_train.recipes.tailoring import Request, write_recipe
+from face_train.recipes.settings import IDENTITY_RECIPES
+from face_train.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused, saved_weights
 from tests.support.pycaffe import parameters
@@ -49,7 +49,7 @@ def test_face_resnet_has_the_layers_of_caffe_face(real_data):
     assert outline(CHECKOUT / "prototxt/center/deploy.prototxt") == outline(theirs)
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", IDENTITY_RECIPES)
 def test_the_full_size_recipes_train(any_caffe, faces, tmp_path, recipe):
     flags = [
         "--data",
@@ -71,7 +71,7 @@ def test_the_full_size_recipes_train(any_caffe, faces, tmp_path, recipe):
     shutil.rmtree(tmp_path)  # 220 MB
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", IDENTITY_RECIPES)
 def test_the_small_recipes_learn(engine, small_lmdbs, tmp_path, recipe):
     small(recipe, small_lmdbs[0], tmp_path, val=small_lmdbs[1], max_iter=150, batch_size=32)
     (accuracy,) = re.findall(
@@ -80,7 +80,7 @@ def test_the_small_recipes_learn(engine, small_lmdbs, tmp_path, recipe):
     assert float(accuracy) > 0.7  # Chance is under 0.2.
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", IDENTITY_RECIPES)
 def test_twenty_steps_agree_and_snapshots_cross_over(engine, stock, small_lmdbs, tmp_path, recipe):
     def project(name):
         options = {"val": small_lmdbs[1], "max_iter": 20, "jitter": False}

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from face_train.recipes.tailoring import Request, write_recipe
+from face_train.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, assert_refused, saved_weights
 
 

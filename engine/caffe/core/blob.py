@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from caffe.core.storage import ParameterStorage, Shape, Storage
+from caffe.core.storage import ParameterStorage, Shape, Storage, to_array
 from caffe.errors import CaffeError
 
 
@@ -61,6 +61,11 @@ class Blob:
     @property
     def diff(self) -> np.ndarray:
         return self.diff_storage.array(self._shape)
+
+    @property
+    def host_data(self) -> np.ndarray:
+        """The values, to look at only. Those that came from the host make no GPU wait."""
+        return to_array(self.data_storage.read(self._shape, on_device=False))
 
     @property
     def data_tensor(self) -> Tensor:

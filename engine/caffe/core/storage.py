@@ -22,6 +22,13 @@ def layout(axes: int) -> torch.memory_format:
     return torch.channels_last if axes == 4 else torch.contiguous_format
 
 
+def to_device(tensor: Tensor) -> Tensor:
+    """From pinned memory, a copy to a GPU waits its turn there while the host goes on."""
+    if tensor.is_cpu and settings.device.startswith("cuda"):
+        return tensor.pin_memory().to(settings.device, non_blocking=True)
+    return tensor.to(settings.device)
+
+
 def to_array(tensor: Tensor) -> np.ndarray:
     """A tensor's values to look at. Unlike `blob.data`, this does not hand the blob out."""
     return tensor.float().cpu().numpy()
@@ -61,16 +68,16 @@ class Storage:
             torch.from_numpy(array)[: tensor.numel()].view(tensor.shape).copy_(tensor)
         return array
 
-    def read(self, shape: Shape) -> Tensor:
-        if self.handed_out:
-            host = torch.from_numpy(self.array(shape))
-            return host.to(settings.device, copy=True, memory_format=layout(len(shape)))
+    def read(self, shape: Shape, on_device: bool = True) -> Tensor:
+        """What the host wrote stays there, and is sent to the device for each reader."""
         tensor, count = self._tensor, math.prod(shape)
-        if tensor is None or tensor.numel() < count:
+        if self.handed_out:
+            tensor = torch.from_numpy(self.array(shape)).clone(memory_format=layout(len(shape)))
+        elif tensor is None or tensor.numel() < count:
             return torch.zeros(shape, device=settings.device)
-        if tensor.shape != shape:  # Shared with a blob of another shape, or shrunk.
+        elif tensor.shape != shape:  # Shared with a blob of another shape, or shrunk.
             tensor = tensor.reshape(-1)[:count].view(shape)
-        return tensor.to(settings.device)
+        return to_device(tensor) if on_device else tensor
 
     def write(self, value: Tensor) -> None:
         if self.handed_out:
@@ -87,7 +94,7 @@ class ParameterStorage(Storage):
     def _hand_out(self) -> np.ndarray:
         return self.read((self.capacity,)).cpu().numpy()
 
-    def read(self, shape: Shape) -> Tensor:
+    def read(self, shape: Shape, on_device: bool = True) -> Tensor:
         if self.handed_out:
             return torch.from_numpy(self.array(shape)).to(settings.device)
         if self._tensor is None:

@@ -1,0 +1,130 @@
+"""What our data layers share: their common options, prefetching, and a count of batches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Optional, Sequence, Tuple
+
+import numpy as np
+
+import caffe
+from caffe_layers import counter
+from caffe_layers.base import Blobs, FaceLayer, set_data
+from caffe_layers.data.batches import FaceBatches
+from caffe_layers.data.loader import BatchLoader
+from caffe_layers.data.sampling import Sampler
+from caffe_layers.data.targets import Targets
+from caffe_layers.options import require_at_least
+from data_prep.jitter import Jitter
+from data_prep.patches import Patch, patch_shape
+from face_io.datasets.base import FaceSet
+from face_io.errors import InputError
+from face_io.images import describe_shape
+from face_io.parallel import core_count
+from face_io.preprocessing import Preprocessing
+
+REMAKE = "Write prototxts for this data with make_prototxt: tools/make_prototxt.py RECIPE --data"
+
+
+@dataclass(frozen=True)
+class BatchOptions:
+    source: str
+    batch_size: int
+    shuffle: Optional[bool] = None
+    flip: bool = False
+    jitter: Jitter = Jitter()  # noqa: RUF009 (it is frozen)
+    mean: Tuple[float, ...] = Preprocessing.mean
+    scale: float = Preprocessing.scale
+    seed: int = 0
+    workers: Optional[int] = None
+    shape: Optional[Tuple[int, ...]] = None
+
+    def __post_init__(self) -> None:
+        require_at_least(1, batch_size=self.batch_size)
+        require_at_least(0, seed=self.seed, workers=self.workers)
+        if self.shape is not None and len(self.shape) != 3:
+            raise InputError(f"shape is {list(self.shape)}; give [channels, height, width]")
+
+    def open_faces(self) -> FaceSet:
+        raise NotImplementedError
+
+    def cut(self) -> Patch | None:
+        return None
+
+    def label_shapes(self) -> list[tuple[int, ...]]:
+        """Of the tops after the images, for one image."""
+        raise NotImplementedError
+
+    def class_labels(self) -> list[np.ndarray]:
+        """Every image's value in each of those tops, if they hold classes."""
+        return []
+
+    def image_shape(self) -> Tuple[int, ...]:
+        return self.shape or patch_shape(self.cut(), self.open_faces().shape)
+
+
+class BatchData(FaceLayer):
+    """In TRAIN it has one blob, which counts batches so that a snapshot resumes exactly. Give it
+    `param { lr_mult: 0 }`, and a name that the TEST layer does not have."""
+
+    def plan(self, faces: FaceSet, size: int, shuffle: bool) -> tuple[Sampler, Targets]:
+        """`size` is that of all ranks' batches together."""
+        raise NotImplementedError
+
+    def prepare(self, bottom: Blobs, top: Blobs) -> None:
+        options, training = self.options, self.phase == caffe.TRAIN
+        faces = options.open_faces()
+        self._check_fit(patch_shape(options.cut(), faces.shape))
+        rank, ranks = (caffe.solver_rank(), caffe.solver_count()) if training else (0, 1)
+        shuffle = training if options.shuffle is None else options.shuffle
+        sampler, targets = self.plan(faces, options.batch_size * ranks, shuffle)
+        batches = FaceBatches(
+            faces,
+            targets,
+            sampler,
+            range(rank * options.batch_size, (rank + 1) * options.batch_size),
+            options.flip,
+            options.jitter,
+            Preprocessing(options.mean, options.scale),
+            options.seed,
+            options.cut(),
+        )
+        default_workers = min(8, max(1, core_count() // (2 * ranks)))
+        self._loader = BatchLoader(
+            batches, default_workers if options.workers is None else options.workers
+        )
+        for blob, shape in zip(top, batches.shapes):
+            blob.reshape(*map(int, shape))
+        self._test_step = 0
+        if training:
+            self.blobs.add_blob(counter.BITS)
+
+    def _check_fit(self, shape: Tuple[int, ...]) -> None:
+        options, source = self.options, self.options.source
+        if options.shape and options.shape != shape:
+            raise InputError(
+                f"{source} holds {describe_shape(shape)} images, but this net is for "
+                f"{describe_shape(options.shape)}. {REMAKE} {source}"
+            )
+        if len(options.mean) not in (1, shape[0]):
+            raise InputError(f"give mean one value, or {shape[0]}: one for each channel")
+
+    def reshape(self, bottom: Blobs, top: Blobs) -> None:
+        pass
+
+    def forward(self, bottom: Blobs, top: Blobs) -> None:
+        for blob, values in zip(top, self._loader.batch(self._next_step())):
+            set_data(blob, values)
+
+    def _next_step(self) -> int:
+        if self.phase != caffe.TRAIN:
+            self._test_step += 1
+            return self._test_step - 1
+        return counter.advance(self.blobs[0])
+
+    def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
+        pass
+
+    def close(self) -> None:
+        """Stop the loader processes now. They stop by themselves when the program ends."""
+        self._loader.close()

@@ -1,0 +1,54 @@
+"""The DynamicWeights layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Sequence
+
+from array_api_compat import array_namespace
+
+from caffe_layers.base import Blobs, Ends, data, diff, rows, set_diff
+from caffe_layers.losses.base import FeatureLoss
+from caffe_layers.maths import Array
+from caffe_layers.maths.task_weights import weigh_losses
+from caffe_layers.options import require_at_least
+from face_io.errors import InputError
+
+
+@dataclass(frozen=True)
+class DynamicOptions:
+    barrier: float = 1  # 0 is the published rule.
+
+    def __post_init__(self) -> None:
+        require_at_least(0, barrier=self.barrier)
+
+
+class DynamicWeights(FeatureLoss):
+    """The sum of K losses under learned weights; `weigh_losses` has the formula.
+
+    Bottoms: the weights' logits (M x K), then the K losses, whose own layers need `loss_weight: 0`.
+    Tops: the sum and, for the log, optionally each weight and then each loss.
+    """
+
+    options_type = DynamicOptions
+
+    def blob_names(self, bottoms: int) -> Ends:
+        numbers = range(1, max(bottoms, 2))
+        losses = [f"loss {number}" for number in numbers]
+        shown = [*(f"weight {number}" for number in numbers), *losses]
+        return Ends(("logits", *losses), tops=("loss",), optional_tops=shown)
+
+    def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
+        logits = rows(data(bottom[0]))
+        if logits.shape[1] != len(bottom) - 1 or any(blob.count != 1 for blob in bottom[1:]):
+            raise InputError(
+                f"has {logits.shape[1]} logits per sample, so it needs that many single losses"
+            )
+        losses = array_namespace(logits).stack([data(blob).reshape(()) for blob in bottom[1:]])
+        self._result = result = weigh_losses(logits, losses, self.options.barrier)
+        return [result.loss, *result.weights, *losses], result.logit_gradient
+
+    def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
+        super().backward(top, propagate_down, bottom)
+        for blob, gradient in zip(bottom[1:], self._result.loss_gradient):
+            set_diff(blob, gradient * diff(top[0]))

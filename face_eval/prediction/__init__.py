@@ -1,0 +1,1 @@
+"""Running and judging the nets that give classes or keypoints."""

@@ -1,0 +1,1 @@
+"""Labels other than who is shown: classes such as pose or gender, and keypoints."""

@@ -1,0 +1,106 @@
+"""Images with their keypoints, as users have them: a Kaggle CSV, or files and a landmark table."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Sequence
+
+import h5py
+import numpy as np
+
+from face_io.datasets.keypoint_faces import KeypointFaces
+from face_io.images import read_image
+from face_io.labels.points import Points, point_columns
+from face_io.labels.table import PERSON, LabelTable, is_label_table
+from face_io.text.landmarks import POINTS, Hints
+from face_io.text.listing import images_under
+from face_io.text.tables import Row, find_header, read_table
+
+
+@dataclass(frozen=True)
+class KeypointSource:
+    file: Path
+    paths: Sequence[str]  # In a Kaggle file, the image ids.
+    image: Callable[[int], np.ndarray]
+    points: Points
+    pixels: np.ndarray  # N x points x 2
+    people: Sequence[str] | None = None
+
+
+def open_keypoints(source: Path, root: Path | None = None) -> KeypointSource:
+    """`root` is where a table's paths start. A folder gives images with no points."""
+    if source.is_dir():
+        paths = images_under(source)[0]
+        return _of_files(source, source, paths, (), np.zeros((len(paths), 0, 2)))
+    if source.is_file() and h5py.is_hdf5(source):
+        faces = KeypointFaces(source)
+        pixels = faces.points.to_pixels(faces.labels, faces.shape[1:])
+        return KeypointSource(source, faces.paths, faces.image, faces.points, pixels)
+    if find_header(source, "image"):
+        first = next(read_table(source, "image"), None)
+        if first and first.get("image").replace(" ", "").isdecimal():
+            return _read_kaggle(source)
+    root = root or source.parent
+    if is_label_table(source):
+        table = LabelTable(source)
+        if columns := point_columns(table.columns):
+            pixels = np.array([_pixels(row, columns) for row in table.rows])
+            people = table.people() if PERSON in table.columns else None
+            return _of_files(source, root, table.paths, list(columns), pixels, people)
+    hints = Hints(source)
+    pixels = hints.values[list(hints.rows.values()), : 2 * len(POINTS)].reshape(-1, len(POINTS), 2)
+    return _of_files(source, root, list(hints.rows), POINTS, pixels)
+
+
+def _of_files(
+    file: Path,
+    root: Path,
+    paths: Sequence[str],
+    names: Sequence[str],
+    pixels: np.ndarray,
+    people: Sequence[str] | None = None,
+) -> KeypointSource:
+    people = people or [path.rpartition("/")[0] for path in paths]
+    return KeypointSource(
+        file, paths, lambda n: read_image(root / paths[n]), Points(tuple(names)), pixels, people
+    )
+
+
+def _pixels(row: Row, columns: dict[str, tuple[str, str]]) -> np.ndarray:
+    """Half a point is no point."""
+    values = np.array([list(map(row.number, pair)) for pair in columns.values()]).reshape(-1, 2)
+    return np.where(np.isfinite(values).all(1, keepdims=True), values, np.nan)
+
+
+def _read_kaggle(file: Path) -> KeypointSource:
+    """Its coordinates count from the image's edge: the mean face is symmetric about 48."""
+    ids: list[str] = []
+    faces, pixels, columns = [], [], None
+    for row in read_table(file, "image"):
+        columns = point_columns(row.columns) if columns is None else columns
+        ids.append(row.get("imageid") or str(len(ids) + 1))
+        faces.append(_kaggle_image(row))
+        pixels.append(_pixels(row, columns))
+        if faces[-1].shape != faces[0].shape:
+            raise row.error(f"Image has {faces[-1].size:,} values, and not {faces[0].size:,}")
+    points = Points(tuple(columns or ()), origin=0)
+    return KeypointSource(file, ids, faces.__getitem__, points, np.array(pixels))
+
+
+def _kaggle_image(row: Row) -> np.ndarray:
+    text = row.text("image")
+    try:
+        values = np.loadtxt([text], np.int32, ndmin=1)
+    except ValueError:
+        raise row.error("Image must be whole numbers, with spaces between") from None
+    side = math.isqrt(len(values))
+    if side * side != len(values):
+        raise row.error(
+            f"Image has {len(values):,} values, which make no square. Is the file cut off, or "
+            "saved by a spreadsheet, which shortens long cells?"
+        )
+    if not 0 <= values.min() <= values.max() <= 255:
+        raise row.error("Image has values outside 0 to 255")
+    return values.astype(np.uint8).reshape(side, side, 1)

@@ -1,0 +1,16 @@
+"""Left and right in the names of classes and points."""
+
+from __future__ import annotations
+
+import re
+
+_SIDE = re.compile(r"(?<![a-z])(left|right)")  # Not the one in "bright" or "upright".
+
+
+def side_of(name: str) -> str | None:
+    match = _SIDE.search(name)
+    return match[1] if match else None
+
+
+def other_side(name: str) -> str:
+    return _SIDE.sub(lambda match: "left" if match[1] == "right" else "right", name)

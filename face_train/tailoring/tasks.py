@@ -1,0 +1,149 @@
+"""Fits the multi-task, pose-directed and gender recipes to a table of labels."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Sequence
+
+import numpy as np
+
+from face_io.datasets import is_built
+from face_io.datasets.base import FaceSet
+from face_io.errors import InputError, first_few
+from face_io.labels.points import point_columns
+from face_io.labels.sides import side_of
+from face_io.labels.table import PERSON, LabelTable, is_label_table
+from face_io.labels.tasks import (
+    MISSING,
+    MOST_CLASSES,
+    Task,
+    class_name,
+    class_values,
+    classes_in,
+    find_task,
+)
+from face_io.models.deploy import IDENTITY
+from face_train.recipes.multitask import MultiTaskNets, TaskNets
+from face_train.recipes.nets import Nets
+from face_train.tailoring.people import face_fields, open_sets, require_two_people
+from face_train.tailoring.request import Request
+
+_USUAL_TASKS = ("pose", "light", "illumination", "expression")
+_FRONTAL_DEGREES = 30
+
+
+def task_nets(request: Request) -> Nets:
+    faces, val = open_sets(request)
+    files = [_table_for(one.source, request) for one in (faces, val) if one]
+    if request.recipe == "gender" and not any(files) and not request.tasks:
+        return TaskNets(**face_fields(request, faces, val), tasks=[_own_classes(faces)])
+    if not all(files):
+        raise InputError(
+            f"{request.recipe} needs a table with a `path` column and a column for each task. "
+            "Give it as --data (and as --val), or beside built sets as --labels."
+        )
+    tables = [LabelTable(file) for file in files if file]
+    tasks = _tasks(request, tables)
+    fields: dict[str, Any] = face_fields(request, faces, val, [one.file for one in tables])
+    fields["notes"] = [
+        _coverage(one, table, tasks) for one, table in zip((faces, val), tables) if one
+    ]
+    if request.recipe == "gender":
+        _require_strangers(faces, val)
+        return TaskNets(**fields, tasks=tasks)
+    require_two_people(faces)
+    groups = (
+        _pose_groups(tasks[0], request.pose_groups) if request.recipe == "pose_directed" else ()
+    )
+    known = not val or bool((val.labels_as_in(faces, MISSING) != MISSING).any())
+    return MultiTaskNets(**fields, tasks=tasks, pose_groups=groups, knows_val_people=known)
+
+
+def _table_for(source: Path, request: Request) -> Path | None:
+    is_table = source.is_file() and not is_built(source) and is_label_table(source)
+    beside = source / "labels.csv"
+    return request.labels or (source if is_table else beside if beside.is_file() else None)
+
+
+def _own_classes(faces: FaceSet) -> Task:
+    if faces.classes != 2:
+        raise InputError(
+            f"{faces.source} has {faces.classes:,} classes. Give --labels, a table with the "
+            "columns "
+            "path and gender; or sort the images into two folders."
+        )
+    return Task("gender", tuple(map(class_name, (faces.names or "01")[:2])))
+
+
+def _tasks(request: Request, tables: Sequence[LabelTable]) -> list[Task]:
+    bins = {name.lower(): edges for name, edges in request.bins}
+    rules = {name.lower(): rule for name, rule in request.mirror}
+    names = [name.lower() for name in request.tasks] or _usual_names(request, tables, list(bins))
+    if unused := sorted({*bins, *rules}.difference(names)):
+        raise InputError(f"{unused[0]} is not among the tasks, which are {', '.join(names)}")
+    if {PERSON, IDENTITY}.intersection(names) or len(set(names)) < len(names):
+        raise InputError("--tasks takes each column once, and not the person")
+    return [find_task(tables, name, rules.get(name), bins.get(name, ())) for name in names]
+
+
+def _usual_names(request: Request, tables: Sequence[LabelTable], binned: list[str]) -> list[str]:
+    if request.recipe == "gender":
+        return ["gender"]
+    columns = tables[0].columns
+    skipped = {PERSON, *(name for pair in point_columns(columns).values() for name in pair)}
+    names = [name for name in _USUAL_TASKS if name in columns] or [
+        name
+        for name in columns
+        if name not in skipped and 2 <= len(classes_in(tables[:1], name)) <= MOST_CLASSES
+    ]
+    names = list(dict.fromkeys([*binned, *names]))
+    if not names:
+        raise InputError(f"{tables[0].file} has no column of classes. Name one with --tasks.")
+    return names
+
+
+def _coverage(faces: FaceSet, table: LabelTable, tasks: Sequence[Task]) -> str:
+    rows, counts = table.rows_of(faces.paths, faces.source), []
+    for task in tasks:
+        count = np.sum(np.append(task.labels(table), MISSING)[rows] != MISSING)
+        if not count:
+            raise InputError(f"{table.file} gives no image of {faces.source} a {task.name}")
+        counts.append(f"{count:,} have a label for {task.name}")
+    return f"{faces.source}: of {len(faces):,} images, {', '.join(counts)}"
+
+
+def _require_strangers(training: FaceSet, val: FaceSet | None) -> None:
+    """A net can learn who someone is, and so seem to know their gender."""
+    if val and training.classes > 2 and training.names and (names := val.names):
+        shared = np.unique(val.labels[val.labels_as_in(training, MISSING) != MISSING])
+        if len(shared):
+            raise InputError(
+                f"{val.source} and {training.source} share {len(shared):,} people "
+                f"({first_few([names[int(n)] for n in shared], 3)}), so validation would flatter. "
+                "Split with `split_list --by person`."
+            )
+
+
+def _pose_groups(pose: Task, given: Sequence[str]) -> tuple[tuple[int, ...], ...]:
+    """To one side, frontal, and to the other side."""
+    count, values = len(pose.classes), class_values(pose.classes)
+    keys: Sequence[object]
+    if given:
+        chosen = [list(map(class_name, group.split(","))) for group in given]
+        if sorted(name for group in chosen for name in group) != sorted(pose.classes):
+            raise InputError(f"--pose-groups must have each of {', '.join(pose.classes)} once")
+        keys = [next(n for n, group in enumerate(chosen) if name in group) for name in pose.classes]
+    elif any(map(side_of, pose.classes)):
+        keys = [side_of(name) or "middle" for name in pose.classes]
+    elif values and values[0] < -_FRONTAL_DEGREES:
+        keys = [(v > _FRONTAL_DEGREES) - (v < -_FRONTAL_DEGREES) for v in values]
+    elif count > 3 and (values or pose.bins):
+        keys = [(n >= count - count // 3) - (n < count // 3) for n in range(count)]
+    else:
+        keys = range(count)
+    groups = [
+        tuple(n for n in range(count) if keys[n] == key) for key in sorted(set(keys), key=str)
+    ]
+    if len(groups) < 2:
+        raise InputError(f"{pose.name} makes one group only. Give two or more as --pose-groups.")
+    return tuple(sorted(groups))

@@ -1,0 +1,54 @@
+"""Predict gender, pose or any other class that a net has learned, for photos.
+
+Given a table of labels in place of the photos, it reports accuracy and a confusion matrix.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+from face_io.models.arguments import ModelChoice, add_model_arguments
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add("photos", type=Path, nargs="+", metavar="PHOTO", help="photos, folders, or one table")
+    add("--root", type=Path, help="where the table's paths start (default: its own folder)")
+    add("--mtcnn", type=Path, metavar="DIR", help="find and align the faces with these models")
+    add_model_arguments(parser, required=True, features=False)
+    cli.add_result_files(parser)
+    flags = parser.parse_args()
+
+    from tabulate import tabulate
+
+    from face_eval.prediction import classes
+    from face_io.labels.table import LabelTable
+    from face_io.models.runner import FeatureModel
+    from face_io.results import ResultFiles
+    from face_io.text.listing import image_files
+
+    results, first = ResultFiles(flags.json, flags.csv, flags.force), flags.photos[0]
+    is_table = len(flags.photos) == 1 and first.suffix.lower() in (".csv", ".tsv", ".txt")
+    table = LabelTable(first) if is_table else None
+    files = (
+        [(flags.root or first.parent) / p for p in table.paths]
+        if table
+        else image_files(flags.photos)
+    )
+    classifier = classes.Classifier(FeatureModel(ModelChoice.from_arguments(flags)), flags.mtcnn)
+    kept, found = classifier.probabilities(files)
+    records = classifier.records([table.paths[n] if table else str(files[n]) for n in kept], found)
+    scores = classes.scores(classifier.tasks, table, kept, found) if table else []
+    print("\n\n".join(map(classes.as_text, scores)) or tabulate(records, "keys", floatfmt=".3f"))
+    cli.print_lines(classifier.reader.problem_lines())
+    results.write({"results": scores, "predictions": records}, records)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""Plot how much each task's classifier uses each dimension of the feature.
+
+With --pairs it adds verification accuracy against the number of dimensions kept.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+if not __package__:
+    import _checkout  # noqa: F401
+
+from face_io import cli
+from face_io.models.arguments import ModelChoice, add_model_arguments
+
+
+@cli.command
+def main() -> None:
+    parser = cli.new_parser(__doc__)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="OUT.png", help="PNG, SVG or PDF")
+    add("--heads", nargs="+", metavar="LAYER", help="identity first (default: the recipe's own)")
+    add("--pairs", type=Path, metavar="FILE", help="with --images")
+    add("--keep", type=cli.positive_int, nargs="+", metavar="N", help="default: each tenth")
+    add_model_arguments(parser, required=False)
+    cli.add_result_files(parser)
+    flags = parser.parse_args()
+    if not (flags.model and flags.weights) or bool(flags.pairs) != bool(flags.images):
+        parser.error("give --model and --weights; --pairs and --images go together")
+
+    from tabulate import tabulate
+
+    from face_eval import energy
+    from face_eval.extraction import extract_for_pairs
+    from face_eval.verification.pairs import read_pairs
+    from face_io.figures import save_figure
+    from face_io.models.runner import FeatureModel
+    from face_io.outputs import check_free
+    from face_io.results import ResultFiles
+
+    files, choice = (
+        ResultFiles(flags.json, flags.csv, flags.force),
+        ModelChoice.from_arguments(flags),
+    )
+    check_free(flags.out, flags.force)
+    heads, records = FeatureModel(choice).heads(flags.heads), []
+    if flags.pairs:
+        pairs = read_pairs(flags.pairs)
+        features, _ = extract_for_pairs(choice, flags.images, [pairs])
+        records = list(energy.accuracies(features, pairs, next(iter(heads.values())), flags.keep))
+        print(tabulate(records, "keys", floatfmt=".4f"))
+    save_figure(energy.draw(heads, records), flags.out, flags.force)
+    found = {name: values.tolist() for name, values in energy.energies(heads).items()}
+    by_dimension = [dict(zip(found, row)) for row in zip(*found.values())]
+    files.write({"energy": found, "results": records}, records or by_dimension)
+    print(f"{flags.out}: the energy of {', '.join(heads)}")
+
+
+if __name__ == "__main__":
+    main()
