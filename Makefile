@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FACECAFFE_STOCK ?= $(CURDIR)/.stock-caffe
 export FACECAFFE_STOCK
 
-.PHONY: demo install test lint stock-caffe prototxt proto
+.PHONY: demo install test lint stock-caffe peers prototxt proto
 
 # FACES reaches the command through the environment, so that any folder name stays one word.
 demo: $(VENV)/installed
@@ -28,6 +28,12 @@ stock-caffe:
 	@echo "BVLC Caffe 1.0 is installed, and \`make test\` will use it. To use it yourself:"
 	@echo "    source $$FACECAFFE_STOCK/activate"
 	@echo "    caffe train -solver ...      # and: python tools/lfw_eval.py ..."
+
+# Without their dependencies: one pins an old PyTorch, and the other would report its use.
+peers:
+	$(PYTHON) -m venv .peers
+	.peers/bin/pip install --quiet --requirement benchmarks/peers/requirements.txt
+	.peers/bin/pip install --quiet --no-deps facenet-pytorch==2.6.0 openvino==2026.5.1
 
 prototxt: $(VENV)/installed
 	$(BIN)/python -m face_train.recipes.published

@@ -30,7 +30,7 @@ def real_data() -> Path:
 
 def run(bin_folder: Path, program: str, *arguments: object) -> Finished:
     if not (bin_folder / program).exists():
-        sys.exit(f"{bin_folder / program} is missing. Run `make install stock-caffe`.")
+        sys.exit(f"{bin_folder / program} is missing. Run `make install stock-caffe peers`.")
     # These two pin OpenBLAS to an older processor's kernels, which would slow the peer.
     pins = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     environment = {name: value for name, value in os.environ.items() if name not in pins}

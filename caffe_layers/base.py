@@ -13,7 +13,6 @@ from datetime import datetime
 from typing import Any, Callable, ClassVar, NamedTuple, Sequence
 
 import numpy as np
-from array_api_compat import array_namespace
 
 import caffe
 from caffe_layers.maths import Array
@@ -34,6 +33,15 @@ def data(blob: Blob) -> Array:
 def diff(blob: Blob) -> Array:
     """A parameter's diff may be added to in place, and must then be given to `set_diff`."""
     return blob.diff_tensor.float() if _EngineError else blob.diff
+
+
+def upload(array: np.ndarray) -> Array:
+    """An array from the host, in the form that `data` gives."""
+    return caffe.runtime.upload(array) if _EngineError else array
+
+
+def loss_weight(blob: Blob) -> float:
+    return (blob.host_diff if _EngineError else blob.diff).item()
 
 
 def set_data(blob: Blob, value: Array) -> None:
@@ -65,7 +73,7 @@ def sample_labels(blob: Blob, count: int) -> np.ndarray:
     return (blob.host_data if _EngineError else blob.data).reshape(-1)
 
 
-def class_indices(blob: Blob, count: int, classes: int) -> Array:
+def class_indices(blob: Blob, count: int, classes: int) -> np.ndarray:
     """Labels as indices. Unchecked, a negative one would quietly count from the end."""
     labels = sample_labels(blob, count)
     valid = (labels >= 0) & (labels < classes)
@@ -74,8 +82,7 @@ def class_indices(blob: Blob, count: int, classes: int) -> Array:
             f"got label {float(labels[~valid][0]):g}, but has {classes} classes. "
             f"Labels must run from 0 to {classes - 1}: renumber them, or raise `classes`."
         )
-    xp = array_namespace(values := data(blob).reshape(-1))
-    return xp.astype(values, xp.int64)
+    return labels.astype(np.int64)
 
 
 def log(severity: str, message: str) -> None:

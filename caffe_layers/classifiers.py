@@ -20,7 +20,17 @@ from array_api_compat import array_namespace
 
 import caffe
 from caffe_layers import counter
-from caffe_layers.base import Blobs, FaceLayer, class_indices, data, diff, rows, set_data, set_diff
+from caffe_layers.base import (
+    Blobs,
+    FaceLayer,
+    class_indices,
+    data,
+    diff,
+    rows,
+    set_data,
+    set_diff,
+    upload,
+)
 from caffe_layers.class_rows import ClassRowOptions, add_class_rows
 from caffe_layers.maths import Array, margins
 from caffe_layers.maths.cosine_logits import CosineLogits, Margin, sample_classes
@@ -81,18 +91,20 @@ class _CosineClassifier(FaceLayer):
             )
             margin = self.margin()
         if margin or self.options.sample_rate:
-            labels = class_indices(bottom[1], len(features), self.options.classes)
-        if self._samples:
-            random = np.random.default_rng([self.options.seed, self.passes])
-            self._used, labels = sample_classes(labels, len(weights), top[0].shape[1], random)
-            weights = weights[self._used]
+            indices = class_indices(bottom[1], len(features), self.options.classes)
+            if self._samples:
+                random = np.random.default_rng([self.options.seed, self.passes])
+                used, indices = sample_classes(indices, len(weights), top[0].shape[1], random)
+                self._used = upload(used)
+                weights = weights[self._used]
+            labels = upload(indices)
         self._weights, self._pass = (
             weights,
             CosineLogits(features, weights, self.scale(), labels, margin),
         )
         set_data(top[0], self._pass.logits)
         if self.options.sample_rate:
-            set_data(top[1], array_namespace(labels).astype(labels, features.dtype))
+            set_data(top[1], indices)
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         weight_diff = diff(self.blobs[0])

@@ -18,6 +18,7 @@ from face_io.image_folder import IMAGE_ENDINGS, ImageFolder, aligner_of
 from face_io.parallel import map_chunks
 from face_io.text.lines import write_lines
 from face_io.text.listing import (
+    LIST,
     Listing,
     indices_by_label,
     list_folder,
@@ -25,8 +26,6 @@ from face_io.text.listing import (
     read_list,
     write_list,
 )
-
-LIST = "list.txt"
 
 
 def jitter_faces(

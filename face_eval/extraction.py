@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import starmap
 from pathlib import Path
-from typing import Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -17,8 +19,10 @@ from face_io.errors import InputError, first_few
 from face_io.features import Features
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.parallel import map_chunks
-from face_io.text.listing import listed_people, scan_images
+from face_io.parallel import core_count, map_chunks
+from face_io.text.listing import scan_images
+
+_FEWEST_FOR_PROCESSES, _MOST_PROCESSES = 3000, 8
 
 
 def with_mirror(model: FeatureModel, face: np.ndarray) -> np.ndarray:
@@ -38,8 +42,60 @@ def embed_both(model: FeatureModel, pairs: Sequence[np.ndarray]) -> tuple[np.nda
     return features[::2], features[1::2]
 
 
+class _Loaded(NamedTuple):
+    path: str
+    size: tuple[int, int]
+    both: np.ndarray
+
+
+class _Done(NamedTuple):
+    features: Features | None
+    sizes: list[tuple[int, int]]
+    unreadable: list[str]
+
+
+@dataclass
+class _Work:
+    """It can be sent to another process, which then loads the model for itself."""
+
+    choice: ModelChoice
+    root: Path
+    strict: bool
+    batch_size: int
+
+    @functools.cached_property
+    def model(self) -> FeatureModel:
+        return FeatureModel(self.choice)
+
+    def load(self, paths: Sequence[str]) -> tuple[list[_Loaded], list[str]]:
+        gray = self.model.shape[0] == 1 and not self.model.preprocessing.patch
+        loaded, unreadable = [], []
+        for path in paths:
+            try:
+                image = images.read_image(os.path.join(self.root, path), gray)
+            except images.UnreadableImage as error:
+                if self.strict:
+                    raise InputError(str(error)) from None
+                unreadable.append(f"{path}: {error.reason}")
+            else:
+                loaded.append(_Loaded(path, image.shape[:2], with_mirror(self.model, image)))
+        return loaded, unreadable
+
+    def embed(self, loaded: list[_Loaded], unreadable: list[str]) -> _Done:
+        parts = []
+        for start in range(0, len(loaded), self.batch_size):
+            paths, _, faces = zip(*loaded[start : start + self.batch_size])
+            parts.append(Features(list(paths), *embed_both(self.model, faces)))
+        return _Done(
+            Features.join(parts) if parts else None, [one.size for one in loaded], unreadable
+        )
+
+    def __call__(self, paths: Sequence[str]) -> _Done:
+        return self.embed(*self.load(paths))
+
+
 class Extraction:
-    """Iterate for the features, batch by batch. Afterwards, `notes` says what was done."""
+    """Iterate for the features, part by part. Afterwards, `notes` says what was done."""
 
     def __init__(
         self,
@@ -47,50 +103,38 @@ class Extraction:
         root: Path,
         paths: Sequence[str],
         strict: bool,
-        listed: Path | None = None,
+        workers: int | None = None,
     ) -> None:
-        """With `strict`, an unreadable image is an error. Otherwise it is left out, and listed.
-
-        Any labels in the list `listed` stay with the features.
-        """
-        self._people = listed_people(listed, root) if listed else None
+        """With `strict`, an unreadable image is an error. Otherwise it is left out, and listed."""
         self.model, self.root, self.paths, self.strict = model, root, paths, strict
+        # A net for each core beats one net on all of them, once their start has paid off.
+        is_long = model.choice.gpu is None and len(paths) >= _FEWEST_FOR_PROCESSES
+        self._workers = workers or (min(core_count(), _MOST_PROCESSES) if is_long else 1)
         self.unreadable: list[str] = []
         self._sizes: Counter[tuple[int, int]] = Counter()
 
     def __iter__(self) -> Iterator[Features]:
         choice = self.model.choice
-        batch_size = choice.batch_size or (8 if choice.gpu is None else 128)
-        for loaded in map_chunks(self._load, self.paths, batch_size, "Extracting"):
-            if loaded:
-                paths, sizes, faces = zip(*loaded)
-                self._sizes.update(sizes)
-                yield Features(
-                    list(paths),
-                    *embed_both(self.model, faces),
-                    listed_people=self._people,
-                    routing=self.model.routing,
-                )
+        size = choice.batch_size or (8 if choice.gpu is None else 128)
+        work, chunk = _Work(choice, self.root, self.strict, size), size * max(1, 32 // size)
+        if self._workers > 1:
+            results: Iterable[_Done] = map_chunks(
+                work, self.paths, chunk, "Extracting", processes=self._workers
+            )
+        else:
+            work.model = self.model
+            results = starmap(work.embed, map_chunks(work.load, self.paths, chunk, "Extracting"))
+        for features, sizes, unreadable in results:
+            self._sizes.update(sizes)
+            self.unreadable += unreadable
+            if features:
+                yield replace(features, routing=self.model.routing)
+
+    def require_some(self) -> None:
         if not self._sizes:
             raise InputError(
                 f"no image under {self.root} can be read: {first_few(self.unreadable, 3)}"
             )
-
-    def _load(self, paths: Sequence[str]) -> list[tuple[str, tuple[int, int], np.ndarray]]:
-        channels, patch = self.model.shape[0], self.model.preprocessing.patch
-        loaded = []
-        for path in paths:
-            try:
-                image = images.read_image(
-                    os.path.join(self.root, path), channels == 1 and not patch
-                )
-            except images.UnreadableImage as error:
-                if self.strict:
-                    raise
-                self.unreadable.append(f"{path}: {error.reason}")
-            else:
-                loaded.append((path, image.shape[:2], with_mirror(self.model, image)))
-        return loaded
 
     def notes(self) -> list[str]:
         model = self.model

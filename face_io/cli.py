@@ -58,6 +58,18 @@ def add_gpu(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--gpu", type=whole_number, metavar="ID", help="default: the CPU")
 
 
+def add_sharing(parser: argparse.ArgumentParser, default_workers: str) -> None:
+    def shard(text: str) -> tuple[int, int]:
+        match = re.fullmatch(r"([1-9]\d*)/(\d+)", text)
+        if not match or int(match[1]) > int(match[2]):
+            raise argparse.ArgumentTypeError(f"{text!r} is not like 2/8, the second of eight")
+        return int(match[1]), int(match[2])
+
+    add = parser.add_argument
+    add("--workers", type=positive_int, metavar="N", help=f"processes (default: {default_workers})")
+    add("--shard", type=shard, metavar="I/N", help="do one part of N; merge_shards joins them")
+
+
 def add_precision(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--precision", choices=["float32", "bf16"], default="float32", help="bf16: engine only"

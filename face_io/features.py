@@ -13,6 +13,7 @@ import numpy as np
 from face_io.errors import InputError, first_few
 from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5, plain_attributes
 from face_io.outputs import staged
+from face_io.shards import in_order
 from face_io.text.listing import clean_path, people_of
 
 FORMAT_VERSION = 1
@@ -64,10 +65,12 @@ class Features:
 class FeatureFile:
     """The paths are read at once, and the features as they are asked for."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, as_shard: bool = False) -> None:
         self._path, self.name = path, str(path)
         with open_h5(path, "paths", "features") as file:
             self.origin = plain_attributes(file, FORMAT_VERSION)
+            if "shard" in self.origin and not as_shard:
+                raise InputError(f"{path} is one shard of several. Join them with merge_shards.")
             self.paths = list(map(clean_path, self._texts(file, "paths")))
             people = self._texts(file, "people") if "people" in file else []
             self.listed_people = dict(zip(self.paths, people)) or None
@@ -145,6 +148,19 @@ def require_same_origin(
             raise InputError(
                 f"{first.name} and {second.name} differ in their {key}: {shown}. {remedy}"
             )
+
+
+def merge_features(shards: Sequence[Path], out: Path, force: bool) -> str:
+    """Returns what to tell the user."""
+    opened = {path: FeatureFile(path, as_shard=True) for path in shards}
+    files = [
+        opened[p] for p in in_order({p: one.origin.pop("shard", "") for p, one in opened.items()})
+    ]
+    for file in files:
+        require_same_origin(files[0], file, "Extract all shards with one command.")
+    parts = (part for one in files for part in one.parts(4096))
+    count, _ = write_features(out, parts, files[0].origin, force)
+    return f"{out}: the features of {count:,} images, from {len(files)} shards"
 
 
 def write_features(

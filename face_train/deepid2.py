@@ -26,7 +26,7 @@ from face_io.image_folder import ImageFolder
 from face_io.lookup import locate
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.text.listing import images_under, listed_people, listing_of
+from face_io.text.listing import images_and_listing, images_under, listing_of
 from face_train.commands import caffe_command, logging_environment
 from face_train.recipes.prototxts import DEPLOY, SNAPSHOT, SOLVER, final_weights
 from face_train.tailoring import write_recipe
@@ -82,8 +82,9 @@ class DeepId2:
         pairs, out = read_pairs(self.pairs), self.request.out
         everything, _ = images_under(self.images)
         tested = [everything[index] for index in np.unique(pairs.locate(everything, self.images))]
-        people = listed_people(self.fit_list, self.fit_images) if self.fit_list else None
-        others = pairs.outsiders(images_under(self.fit_images, self.fit_list)[0], people)
+        fitting, _, listing = images_and_listing(self.fit_images, self.fit_list)
+        people = listing.people_by_path() if listing else None
+        others = pairs.outsiders(fitting, people)
         if len(others) < 10:
             raise InputError(f"{self.fit_images} needs faces of people who are not in {self.pairs}")
 
@@ -99,7 +100,7 @@ class DeepId2:
             print(f"Patch {number} of {len(self.patches)}: {patch}", flush=True)
             weights = self._train(patch)
             models.append(self._features(weights, "test.h5", self.images, tested))
-            fit_on.append(self._features(weights, "fit.h5", self.fit_images, others, self.fit_list))
+            fit_on.append(self._features(weights, "fit.h5", self.fit_images, others, people))
         folder.finish()
 
         groups = self._select(fit_on, out / "fit_pairs.txt")
@@ -154,17 +155,20 @@ class DeepId2:
         return weights
 
     def _features(
-        self, weights: Path, name: str, root: Path, paths: Sequence[str], listed: Path | None = None
+        self,
+        weights: Path,
+        name: str,
+        root: Path,
+        paths: Sequence[str],
+        people: dict[str, str] | None = None,
     ) -> Features:
         file = weights.with_name(name)
         if not file.exists():
             model = FeatureModel(ModelChoice(weights.with_name(DEPLOY), weights, gpu=self.gpu))
-            write_features(
-                file,
-                Extraction(model, root, paths, strict=True, listed=listed),
-                model.provenance(),
-                False,
+            parts = (
+                replace(one, listed_people=people) for one in Extraction(model, root, paths, True)
             )
+            write_features(file, parts, model.provenance(), False)
         return read_features(file)
 
     def _select(self, fit_on: Sequence[Features], pairs_file: Path) -> list[list[str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,8 @@ class Driver:
     gpu: int | None = None
 
     def run(self) -> None:
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            raise InputError("this trains in one process. Under torchrun, use `-m caffe train`.")
         self._param = param = prototxt.parse(
             prototxt.read_text(self.solver), caffe_pb2.SolverParameter(), self.solver
         )

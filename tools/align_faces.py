@@ -27,7 +27,7 @@ def main() -> None:
     add("--face", choices=["central", "largest"], default="central", help="of several (central)")
     add("--min-size", type=cli.positive_int, default=20, metavar="PX", help="of a face (20)")
     add("--list", type=Path, metavar="FILE", help="align only the images that it names")
-    add("--workers", type=cli.positive_int, metavar="N", help="default: one for each core")
+    cli.add_sharing(parser, "one for each core")
     cli.add_gpu(parser)
     cli.add_force(parser)
     flags = parser.parse_args()
@@ -40,11 +40,8 @@ def main() -> None:
     from data_prep.alignment.job import align_tree
 
     aligner = Aligner(flags.size, flags.mtcnn, flags.face, flags.min_size, flags.gpu)
-    print(
-        align_tree(
-            aligner, flags.root, flags.out, flags.landmarks, flags.list, flags.workers, flags.force
-        )
-    )
+    places = flags.root, flags.out, flags.landmarks, flags.list
+    print(align_tree(aligner, *places, flags.workers, flags.force, flags.shard))
 
 
 if __name__ == "__main__":

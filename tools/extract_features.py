@@ -1,4 +1,7 @@
-"""Write the features of every image under a folder, and of its mirror image, to an h5 file."""
+"""Write the features of every image under a folder, and of its mirror image, to an h5 file.
+
+If it is stopped, the same command resumes.
+"""
 
 from __future__ import annotations
 
@@ -19,24 +22,15 @@ def main() -> None:
     parser.add_argument(
         "--list", type=Path, metavar="FILE", help="only its images; any labels are kept"
     )
+    cli.add_sharing(parser, "one for each core, on a large job")
     cli.add_force(parser)
-    arguments = parser.parse_args()
+    flags = parser.parse_args()
 
-    from face_eval.extraction import Extraction
-    from face_io.features import write_features
-    from face_io.image_folder import aligner_of
-    from face_io.models.runner import FeatureModel
-    from face_io.text.listing import images_under
+    from face_eval.feature_job import extract_to_file
 
-    paths, others = images_under(arguments.images, arguments.list)
-    model = FeatureModel(ModelChoice.from_arguments(arguments))
-    extraction = Extraction(model, arguments.images, paths, strict=False, listed=arguments.list)
-    provenance = {**model.provenance(), "aligner": aligner_of(arguments.images)}
-    count, size = write_features(arguments.out, extraction, provenance, arguments.force)
-    print(*extraction.notes(), sep="\n")
-    if others:
-        print(f"{others:,} files passed over: not images")
-    print(f"{arguments.out}: {size}-d features of {count:,} images and their mirror images")
+    places = flags.images, flags.out, flags.list
+    choice = ModelChoice.from_arguments(flags)
+    print(extract_to_file(choice, *places, flags.shard, flags.workers, flags.force))
 
 
 if __name__ == "__main__":

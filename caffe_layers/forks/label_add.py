@@ -9,7 +9,17 @@ import numpy as np
 from array_api_compat import array_namespace, device
 
 import caffe
-from caffe_layers.base import Blobs, FaceLayer, class_indices, data, diff, rows, set_data, set_diff
+from caffe_layers.base import (
+    Blobs,
+    FaceLayer,
+    class_indices,
+    data,
+    diff,
+    rows,
+    set_data,
+    set_diff,
+    upload,
+)
 from face_io.errors import InputError
 
 
@@ -61,7 +71,7 @@ class LabelSpecificAdd(FaceLayer):
             xp = array_namespace(scores)
             own = (
                 xp.arange(len(scores), device=device(scores)),
-                class_indices(bottom[1], *scores.shape),
+                upload(class_indices(bottom[1], *scores.shape)),
             )
             scores[own] += bias * (scores[own] > -bias)
         for blob, value in zip(top, (scores, np.array(bias, np.float32))):

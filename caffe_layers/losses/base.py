@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Sequence
 
 import caffe
-from caffe_layers.base import Blobs, FaceLayer, diff, log, set_data, set_diff
+from caffe_layers.base import Blobs, FaceLayer, diff, log, loss_weight, set_data, set_diff
 from caffe_layers.maths import Array
 
 
@@ -20,7 +20,7 @@ class FeatureLoss(FaceLayer):
         """The tops' values, loss first, and the loss's gradient for the features."""
         raise NotImplementedError
 
-    def update_parameters(self, loss_weight: Array) -> None:
+    def update_parameters(self, weight: Array) -> None:
         """Add to the diffs of the layer's own blobs."""
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
@@ -33,7 +33,7 @@ class FeatureLoss(FaceLayer):
             set_data(blob, value)
         if self.phase == caffe.TRAIN and not self._weight_checked:
             self._weight_checked = True
-            if float(diff(top[0])) == 0:
+            if not loss_weight(top[0]):
                 log("W", f"{type(self).__name__} has no loss_weight, so it trains nothing itself")
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:

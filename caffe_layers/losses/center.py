@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from caffe_layers.base import Blobs, class_indices, data, diff, rows, set_diff
+from caffe_layers.base import Blobs, class_indices, data, diff, rows, set_diff, upload
 from caffe_layers.class_rows import ClassRowOptions, add_class_rows
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array
@@ -22,12 +22,12 @@ class CenterLoss(FeatureLoss):
         add_class_rows(self, bottom[0])
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
-        self._labels = class_indices(bottom[1], bottom[0].shape[0], self.options.classes)
+        self._labels = upload(class_indices(bottom[1], bottom[0].shape[0], self.options.classes))
         self._offsets = rows(data(bottom[0])) - data(self.blobs[0])[self._labels]
         loss, gradient = center_loss(self._offsets)
         return [loss], gradient
 
-    def update_parameters(self, loss_weight: Array) -> None:
+    def update_parameters(self, weight: Array) -> None:
         center_diff = diff(self.blobs[0])
         add_center_updates(center_diff, self._offsets, self._labels)
         set_diff(self.blobs[0], center_diff)

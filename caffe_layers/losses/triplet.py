@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import caffe
-from caffe_layers.base import Blobs, data, log, rows, sample_labels
+from caffe_layers.base import Blobs, data, log, rows, sample_labels, upload
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array
 from caffe_layers.maths.triplet import TripletReport, triplet_loss
@@ -39,7 +39,9 @@ class TripletLoss(FeatureLoss):
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
         features = rows(data(bottom[0]))
         labels = sample_labels(bottom[1], len(features))
-        report, gradient = triplet_loss(features, labels, self.options.margin, self.options.mining)
+        report, gradient = triplet_loss(
+            features, labels, self.options.margin, self.options.mining, upload
+        )
         if self.phase == caffe.TRAIN:
             self._watch_for_collapse(report)
         return list(report), gradient

@@ -62,11 +62,10 @@ class CosineLogits:
 
 
 def sample_classes(
-    labels: Array, classes: int, count: int, random: np.random.Generator
-) -> tuple[Array, Array]:
+    labels: np.ndarray, classes: int, count: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """`count` classes in rising order, the labels' own among them, and the labels' places there."""
-    xp = array_namespace(labels)
-    priority = xp.asarray(random.random(classes, np.float32), device=device(labels))
+    priority = random.random(classes)
     priority[labels] = -1
-    used = xp.sort(xp.argsort(priority, stable=True)[:count])
-    return used, xp.searchsorted(used, labels)
+    used = np.sort(np.argpartition(priority, count - 1)[:count])
+    return used, np.searchsorted(used, labels)

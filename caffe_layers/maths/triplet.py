@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 import numpy as np
 from array_api_compat import array_namespace, device
@@ -23,16 +23,21 @@ class TripletReport(NamedTuple):
 
 
 def triplet_loss(
-    x: Array, labels: np.ndarray, margin: float, mining: str
+    x: Array,
+    labels: np.ndarray,
+    margin: float,
+    mining: str,
+    upload: Callable[..., Array] | None = None,
 ) -> tuple[TripletReport, Array]:
     """The mean of D(a,p) - D(a,n) + margin over the active triplets, and its gradient."""
     xp, size = array_namespace(x), x.shape[0]
     x = x - x.mean(0)  # Distances stay the same, and lose less to cancellation.
     squares, index = (x * x).sum(1), xp.arange(size, device=device(x))[:, None]
-    same = xp.asarray(same_person_columns(np.asarray(labels)), device=device(x))
+    same = (upload or xp.asarray)(same_person_columns(np.asarray(labels)))
     pull, uses = xp.zeros_like(x), xp.zeros_like(squares)
     sums: Array = 0
-    step = max(1, _DISTANCES_PER_BLOCK // size)
+    # A CPU wants a block to fit its cache, and a GPU wants few of them.
+    step = max(1, _DISTANCES_PER_BLOCK * (1 if str(device(x)) == "cpu" else 32) // size)
     for block in (slice(start, start + step) for start in range(0, size, step)):
         distances = (-2 * x[block]) @ x.T
         distances += squares

@@ -18,18 +18,20 @@ from face_io import images
 from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.image_folder import IMAGE_ENDINGS, ImageFolder
+from face_io.outputs import staged
 from face_io.parallel import core_count, map_chunks
+from face_io.shards import take_shard
 from face_io.text.landmarks import COLUMNS, Hint, read_sidecar
 from face_io.text.listing import (
+    LIST,
     clean_path,
-    images_under,
-    labelled_listing,
+    images_and_listing,
     names_file,
     write_list,
 )
 from face_io.text.tables import open_table, path_cell, write_rows
 
-TABLE, LIST = "alignment.csv", "list.txt"
+TABLE = "alignment.csv"
 _UNREADABLE = "unreadable"
 _CHUNK = 16
 
@@ -71,13 +73,17 @@ def align_tree(
     listed: Path | None = None,
     workers: int | None = None,
     force: bool = False,
+    shard: tuple[int, int] | None = None,
 ) -> str:
     """Returns what to tell the user."""
-    paths, passed_over = images_under(root, listed)
-    hints = read_hints(landmarks, paths) if landmarks else None
+    everything, passed_over, listing = images_and_listing(root, listed)
+    hints = read_hints(landmarks, everything) if landmarks else None
+    paths, tag = take_shard(everything, shard)
     sources, given = ([root, landmarks], digest(landmarks)) if landmarks else ([root], None)
     writes = (*IMAGE_ENDINGS, TABLE, LIST, names_file(Path(LIST)).name)
-    folder = ImageFolder(out, sources, force, "align_faces", str(aligner), writes, landmarks=given)
+    folder = ImageFolder(
+        out, sources, force, "align_faces", str(aligner), writes, landmarks=given, shard=tag
+    )
 
     done = _resume(folder)
     counts = Counter(done[path] for path in paths if path in done)
@@ -95,9 +101,9 @@ def align_tree(
             notes += [f"  {row[0]}: {row[-1]}" for row in rows if row[-1]]
     if counts[_UNREADABLE] == len(paths):
         raise InputError(f"none of the {len(paths):,} images under {root} can be read:\n{notes[0]}")
-    listing = labelled_listing(listed, root) if listed else None
     if listing:  # The paths alone may not say who is who.
-        write_list(out / LIST, listing.select(np.flatnonzero(list(map(folder.has, listing.paths)))))
+        with staged(out / LIST, force=True) as new:
+            write_list(new, listing.select(np.flatnonzero(list(map(folder.has, listing.paths)))))
     folder.finish(max(METHODS, key=counts.__getitem__))
 
     lines = [

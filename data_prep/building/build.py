@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import zlib
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Sequence
 
@@ -18,7 +19,7 @@ from face_io import images
 from face_io.datasets import open_listing
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, Record, companion
 from face_io.errors import InputError, first_few
-from face_io.outputs import staged
+from face_io.outputs import Job, check_free, staged
 from face_io.parallel import map_chunks
 from face_io.text.lines import write_lines
 from face_io.text.listing import indices_by_label, list_folder
@@ -35,6 +36,7 @@ class BuildReport:
     people_dropped: int = 0
     passed_over: int = 0
     left_out: int = 0
+    resumed: int = 0
 
     def unreadable_lines(self) -> list[str]:
         return [f"{path}: {reason}" for path, reason in sorted(self.unreadable.items())]
@@ -55,6 +57,8 @@ class BuildReport:
                 f"{self.left_out:,} images left out: copies of validation images, or of people "
                 "who are not trained on"
             )
+        if self.resumed:
+            lines.append(f"{self.resumed:,} images were done by an earlier run")
         if self.passed_over:
             lines.append(f"{self.passed_over:,} files passed over: not images in a person's folder")
         return "\n".join(lines)
@@ -62,12 +66,17 @@ class BuildReport:
 
 def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuildReport:
     outputs = settings.outputs()
+    for path in outputs:
+        check_free(path, settings.force, writer_type.own_files)
+    builder = _Builder(settings)
+    listing = builder.listing
+    decided = replace(settings, force=False), zlib.crc32(builder.labels.tobytes())
+    job = Job(decided, listing.root, listing.paths)
     with ExitStack() as stack:
         stand_ins = [
-            stack.enter_context(staged(path, settings.force, writer_type.own_files))
+            stack.enter_context(staged(path, settings.force, writer_type.own_files, job))
             for path in outputs
         ]
-        builder = _Builder(settings)
         for output, stand_in, indices in zip(outputs, stand_ins, builder.split()):
             with closing(writer_type(stand_in, output)) as writer:
                 mean = builder.write(indices, writer, output)
@@ -146,6 +155,13 @@ class _Builder:
     def write(self, indices: np.ndarray, writer: FaceWriter, output: Path) -> np.ndarray:
         """Returns the mean image."""
         total, count = np.zeros(self.report.shape), 0
+        for record in writer.written():
+            # Those between two stored images were unreadable, and are only noted again.
+            while not self.listing.paths[indices[0]].startswith(record.path):
+                self._is_readable(indices[0])
+                indices = indices[1:]
+            total, count, indices = total + record.planes, count + 1, indices[1:]
+        self.report.resumed += count
         chunk_size = int(np.clip(_PIXELS_PER_CHUNK // total.size, 1, 64))
         for records, pixel_sum in map_chunks(self._load_chunk, indices, chunk_size, str(output)):
             if records:

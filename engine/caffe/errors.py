@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 FORK_HINT = (
     "If this net comes from a fork of Caffe, tools/convert_prototxt.py "
     "(`facecaffe convert_prototxt`) may be able to rewrite it."
@@ -20,11 +17,15 @@ class CaffeError(RuntimeError):
         self.clue = clue
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place` in front of the message of any CaffeError raised inside."""
-    try:
-        yield
-    except CaffeError as error:
-        error.args = (f"{place}: {error}",)
-        raise
+class located:
+    """Puts `place` in front of the message of any CaffeError raised inside."""
+
+    def __init__(self, place: str) -> None:
+        self.place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, CaffeError):
+            error.args = (f"{self.place}: {error}",)

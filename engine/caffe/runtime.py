@@ -39,15 +39,20 @@ def set_mode_cpu() -> None:
     settings.device = "cpu"
 
 
-def set_mode_gpu() -> None:
-    if not 0 <= settings.gpu_id < gpu_count():
+def require_gpu(gpu_id: int) -> None:
+    if not 0 <= gpu_id < gpu_count():
         raise CaffeError(
-            f"GPU {settings.gpu_id} was asked for, but PyTorch sees {gpu_count()} GPUs. "
+            f"GPU {gpu_id} was asked for, but PyTorch sees {gpu_count()} GPUs. "
             "Run on the CPU, or install a CUDA build of PyTorch."
         )
-    settings.device = f"cuda:{settings.gpu_id}"
+
+
+def set_mode_gpu() -> None:
     import torch
 
+    require_gpu(settings.gpu_id)
+    settings.device = f"cuda:{settings.gpu_id}"
+    torch.cuda.set_device(settings.gpu_id)
     # cuDNN would otherwise round float32 to TF32, which stock Caffe does not.
     torch.backends.cudnn.allow_tf32 = False
 
@@ -115,3 +120,12 @@ def to_bfloat16(array: np.ndarray) -> Tensor:
     import torch
 
     return torch.from_numpy(array).bfloat16()
+
+
+def upload(array: np.ndarray) -> Tensor:
+    """To the current device, without making it wait."""
+    import torch
+
+    from caffe.core.transfer import to_device
+
+    return to_device(torch.from_numpy(array))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -82,6 +82,10 @@ class FaceWriter(ABC):
     @abstractmethod
     def __init__(self, path: Path, final_path: Path) -> None:
         """Write to `path`, which will be moved to `final_path`."""
+
+    def written(self) -> Iterator[Record]:
+        """What an unfinished run left at `path`, if this kind of file survives a kill."""
+        return iter(())
 
     @abstractmethod
     def append(self, records: Sequence[Record]) -> None: ...

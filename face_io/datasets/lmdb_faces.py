@@ -7,7 +7,7 @@ import functools
 import os
 import re
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Iterator, Sequence
 
 import lmdb
 import numpy as np
@@ -20,7 +20,7 @@ from face_io.images import decode_image, shape_of
 
 # Every record's label, so that opening a database of ours does not mean reading all of it.
 _LABELS = "labels.npy"
-_BYTES_PER_COMMIT = 2 << 20
+_BYTES_PER_COMMIT = 8 << 20
 
 
 def _key_prefix(index: int) -> bytes:
@@ -34,6 +34,22 @@ def _environment(folder: str, _version: object) -> Any:
         return lmdb.open(folder, readonly=True, lock=False, readahead=False)
     except lmdb.Error as error:
         raise InputError(f"cannot open the LMDB {error}. Is it complete?") from None
+
+
+def _path_in(key: bytes) -> str:
+    return os.fsdecode(re.sub(rb"^\d{8,}_", b"", key))
+
+
+def _image_in(datum: caffe_pb2.Datum, name: str, gray: bool | None) -> np.ndarray:
+    if datum.encoded:
+        return decode_image(datum.data, name, gray)
+    shape = datum.channels, datum.height, datum.width
+    values: np.ndarray = np.frombuffer(datum.data, np.uint8)
+    if not values.size:
+        values = np.array(datum.float_data, np.float32)
+    if not values.size or values.size != shape[0] * shape[1] * shape[2]:
+        raise InputError(f"{name} holds {values.size} values for shape {shape}")
+    return values.reshape(shape).transpose(1, 2, 0)
 
 
 class LmdbFaces(FaceSet):
@@ -63,8 +79,7 @@ class LmdbFaces(FaceSet):
     @property
     def paths(self) -> list[str]:
         with _environment(*self._identity).begin() as transaction:
-            keys = transaction.cursor().iternext(values=False)
-            return [os.fsdecode(re.sub(rb"^\d{8,}_", b"", key)) for key in keys]
+            return list(map(_path_in, transaction.cursor().iternext(values=False)))
 
     def _parse(self, key: bytes, value: bytes) -> caffe_pb2.Datum:
         try:
@@ -80,16 +95,8 @@ class LmdbFaces(FaceSet):
         datum, name = self._parse(key, value), f"record {key.decode(errors='replace')}"
         if self._keys is None and datum.label != self.labels[index]:
             raise InputError(f"{self.source / _LABELS} is out of date. Delete it.")
-        if datum.encoded:
-            gray = gray if gray is None else self.shape[0] == 1
-            return decode_image(datum.data, f"{self.source}: {name}", gray), name
-        shape = datum.channels, datum.height, datum.width
-        values: np.ndarray = np.frombuffer(datum.data, np.uint8)
-        if not datum.data:
-            values = np.array(datum.float_data, np.float32)
-        if not values.size or values.size != shape[0] * shape[1] * shape[2]:
-            raise InputError(f"{self.source}: {name} holds {values.size} values for shape {shape}")
-        return values.reshape(shape).transpose(1, 2, 0), name
+        gray = gray if gray is None else self.shape[0] == 1
+        return _image_in(datum, f"{self.source}: {name}", gray), name
 
 
 class LmdbWriter(FaceWriter):
@@ -98,11 +105,19 @@ class LmdbWriter(FaceWriter):
     def __init__(self, path: Path, final_path: Path) -> None:
         # py-lmdb 3 can be told, by the environment, to write a format that Caffe cannot read.
         old_format: dict[str, Any] = {"lib_version": 0} if lmdb.__version__ >= "3" else {}
-        self._environment = lmdb.open(str(path), sync=False, lock=False, **old_format)
+        self._environment = lmdb.open(str(path), metasync=False, lock=False, **old_format)
         self._path, self._final_path = path, final_path
         self._labels = array.array("i")
         self._pending: list[tuple[bytes, bytes]] = []
         self._pending_bytes = 0
+
+    def written(self) -> Iterator[Record]:
+        with self._environment.begin() as transaction:
+            for key, value in transaction.cursor():
+                datum, path = caffe_pb2.Datum.FromString(value), _path_in(key)
+                self._labels.append(datum.label)
+                image = _image_in(datum, path, datum.channels == 1)
+                yield Record(path, datum.label, image.transpose(2, 0, 1), None)
 
     def append(self, records: Sequence[Record]) -> None:
         longest_key = self._environment.max_key_size()
@@ -127,7 +142,10 @@ class LmdbWriter(FaceWriter):
             except lmdb.MapFullError:
                 self._environment.set_mapsize(2 * self._environment.info()["map_size"])
             except lmdb.Error as error:
-                raise InputError(f"cannot write {self._final_path}: {error}") from None
+                raise OSError(
+                    f"cannot write {self._final_path}: {error}. If the disk is full, free some "
+                    "space; the same command resumes."
+                ) from None
 
     def finish(self) -> None:
         self._commit()

@@ -16,6 +16,7 @@ from face_io.image_folder import IMAGE_ENDINGS, check_whole, is_inside
 from face_io.parallel import progress
 from face_io.text.lines import read_lines, read_names, write_lines
 
+LIST = "list.txt"  # What tools call the list that they put in an output folder.
 LARGEST_LABEL = 2**24  # Caffe keeps labels as float32, which counts exactly up to here.
 
 _LABELLED = re.compile(
@@ -61,6 +62,10 @@ class Listing:
             if len(set(names)) == len(names):
                 return names
         return self.names
+
+    def people_by_path(self) -> dict[str, str]:
+        names = self.people()
+        return {path: names[label] for path, label in zip(self.paths, self.labels.tolist())}
 
     def select(self, indices: np.ndarray) -> Listing:
         """Those images, with their labels as they are."""
@@ -121,20 +126,12 @@ def people_of(paths: Sequence[str], place: object) -> list[str]:
     return people
 
 
-def labelled_listing(file: Path, root: Path) -> Listing | None:
-    """The list, if it has labels that tell people apart."""
-    if next(_list_lines(file, root))[2] is None:
-        return None
-    listing = read_list(file, root)
-    return listing if len(listing.names) > 1 else None
-
-
-def listed_people(file: Path, root: Path) -> dict[str, str] | None:
-    """Each path's person, if the list has such labels."""
-    if not (listing := labelled_listing(file, root)):
-        return None
-    names = listing.people()
-    return {path: names[label] for path, label in zip(listing.paths, listing.labels.tolist())}
+def images_and_listing(root: Path, listed: Path | None) -> tuple[list[str], int, Listing | None]:
+    """As `images_under`, with the list too if it has labels that tell people apart."""
+    if not listed or next(_list_lines(listed, root))[2] is None:
+        return (*images_under(root, listed), None)
+    listing = read_list(listed, root)
+    return list(dict.fromkeys(listing.paths)), 0, listing if len(listing.names) > 1 else None
 
 
 def scan_images(root: Path) -> tuple[list[str], int]:

@@ -5,7 +5,8 @@ import pytest
 from google.protobuf.message import DecodeError
 
 import caffe
-from caffe.core.fusion import FoldedConvolution, NormAndScale
+from caffe.core.frozen import FrozenConvolution
+from caffe.core.fusion import NormAndScale
 from caffe.proto import caffe_pb2, stored_pb2
 from tests.engine.layer_cases import layer
 from tests.support.checks import assert_close
@@ -43,7 +44,7 @@ def random_model(path, seed):
 def test_a_fold_follows_loaded_shared_and_written_weights(tmp_path):
     (first, first_y), (second, second_y) = (random_model(tmp_path / n, int(n)) for n in "12")
     net = deploy(FUSABLE, first)
-    assert FoldedConvolution in step_types(net)
+    assert FrozenConvolution in step_types(net)
     assert_close(net.forward(x=X)["y"], first_y)
     net.copy_from(second)
     assert_close(net.forward()["y"], second_y)

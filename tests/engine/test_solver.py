@@ -75,3 +75,12 @@ def test_twenty_steps_match_stock(name, runs, on_stock):
 def test_a_bad_solver_is_refused(tmp_path, settings, message):
     with pytest.raises(caffe.CaffeError, match=f"solver: .*{message}"):
         caffe.get_solver(write_solver(tmp_path / "solver", settings)).step(1)
+
+
+def test_a_tiny_rate_keeps_its_size(tmp_path):
+    def update(rate):
+        path = write_solver(tmp_path / "solver", FIXED)
+        (tmp_path / "solver").write_text((tmp_path / "solver").read_text().replace("0.02", rate))
+        return pycaffe.train(path, 1)["diff"]["a"][0]
+
+    assert_close(update("1e-9") * 1e9, update("1"), 1e-5)

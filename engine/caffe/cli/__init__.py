@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     flag("model", "the net's prototxt")
     flag("weights", "caffemodels to load, separated by commas")
     flag("snapshot", "the solverstate to resume from")
-    flag("gpu", "the GPU's number, or 'all' for device_query (default: the CPU)")
+    flag("gpu", "a GPU's number; to train, also 0,1 or all (default: the CPU)")
     flag("precision", "of convolutions and products", choices=runtime.PRECISIONS, default="float32")
     flag("iterations", "batches to test or time (default: 50)", type=int, default=50)
     flag("phase", "for time (default: TRAIN)", choices=["TRAIN", "TEST"], default="TRAIN")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import signal
+import sys
 from argparse import Namespace
 from time import perf_counter
 
@@ -14,6 +16,7 @@ from caffe.core.net import Net
 from caffe.errors import CaffeError
 from caffe.formats import prototxt
 from caffe.proto.caffe_pb2 import TEST, Phase, SolverParameter
+from caffe.solvers import ranks
 from caffe.solvers.outputs import describe_outputs, output_names, output_values
 from caffe.solvers.solver import Request, Solver
 
@@ -26,15 +29,50 @@ def train(flags: Namespace) -> None:
     if flags.level:
         param.train_state.level = flags.level
     param.train_state.stage.extend(_split(flags.stage))
-    _choose_device(flags.gpu or _solver_gpu(param))
+    gpus = _gpu_ids(flags.gpu or _solver_gpu(param) or "")
+    if ranks.launched_ranks() > 1:
+        _choose_device(_gpu_of_this_rank(gpus, bool(flags.gpu)))
+        if os.environ["RANK"] != "0":
+            glog.init_log(2)
+        with ranks.joined():
+            _solve(flags, param)
+    elif len(gpus) > 1:
+        _start_a_rank_for_each(gpus)
+    else:
+        _choose_device(gpus)
+        _solve(flags, param)
+
+
+def _gpu_of_this_rank(gpus: list[int], given: bool) -> list[int]:
+    rank, count = (int(os.environ.get(f"LOCAL_{name}", 0)) for name in ("RANK", "WORLD_SIZE"))
+    if given and len(gpus) < count:
+        raise CaffeError(f"this machine runs {count} ranks, so -gpu must name that many GPUs")
+    return gpus and [gpus[rank] if given else rank]
+
+
+def _start_a_rank_for_each(gpus: list[int]) -> None:
+    for gpu in gpus:
+        runtime.require_gpu(gpu)
+    if len(set(gpus)) < len(gpus):
+        raise CaffeError(f"-gpu names a GPU twice: {gpus}")
+    torchrun = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={len(gpus)}"]
+    # After `--`, torchrun takes none of our flags for an abbreviation of its own.
+    os.execv(sys.executable, [sys.executable, *torchrun, "-m", "--", "caffe", *sys.argv[1:]])
+
+
+def _solve(flags: Namespace, param: SolverParameter) -> None:
     solver = Solver(flags.solver, param)
-    if flags.snapshot:
-        glog.info(f"Resuming from {flags.snapshot}")
-        solver.restore(flags.snapshot)
-    for path in _split(flags.weights):
-        glog.info(f"Finetuning from {path}")
-        for net in [solver.net, *solver.test_nets]:
-            net.copy_from(path)
+    if runtime.solver_rank() == 0:  # The others need not have the files.
+        if flags.snapshot:
+            glog.info(f"Resuming from {flags.snapshot}")
+            solver.restore(flags.snapshot)
+        for path in _split(flags.weights):
+            glog.info(f"Finetuning from {path}")
+            for net in [solver.net, *solver.test_nets]:
+                net.copy_from(path)
+    if runtime.solver_count() > 1:
+        glog.info(f"Training on {runtime.solver_count()} ranks, each with its own batch")
+        solver.join_ranks()
     _on_signal("SIGINT", flags.sigint_effect, solver)
     _on_signal("SIGHUP", flags.sighup_effect, solver)
     _on_signal("SIGTERM", "stop", solver)
@@ -49,7 +87,7 @@ def test(flags: Namespace) -> None:
     glog.info(f"Running for {flags.iterations} iterations.")
     losses, values = [], []
     for batch in range(flags.iterations):
-        losses.append(net.run_forward())
+        losses.append(float(net.run_forward()))
         values.append(output_values(net))
         for name, value in zip(output_names(net), values[-1], strict=True):
             glog.info(f"Batch {batch}, {name} = {value:g}")
@@ -63,7 +101,7 @@ def time(flags: Namespace) -> None:
     _require(flags, "model", "iterations")
     net = _net(flags, Phase.Value(flags.phase))
     glog.info("Performing Forward")
-    glog.info(f"Initial loss: {net.run_forward():g}")
+    glog.info(f"Initial loss: {float(net.run_forward()):g}")
     glog.info("Performing Backward")
     net.run_backward()
 
@@ -97,7 +135,7 @@ def time(flags: Namespace) -> None:
 
 
 def device_query(flags: Namespace) -> None:
-    gpus = _gpu_ids(flags.gpu or "all")
+    gpus = _gpu_ids(flags.gpu) if flags.gpu else range(runtime.gpu_count())
     glog.info(f"Querying GPUs {flags.gpu or 'all'}: PyTorch sees {runtime.gpu_count()}")
     for gpu in gpus:
         runtime.set_device(gpu)
@@ -124,7 +162,7 @@ def _split(text: str | None) -> list[str]:
 
 
 def _net(flags: Namespace, phase: int) -> Net:
-    _choose_device(flags.gpu)
+    _choose_device(_gpu_ids(flags.gpu or ""))
     net = Net(flags.model, phase, level=flags.level, stages=_split(flags.stage))
     for path in _split(flags.weights):
         net.copy_from(path)
@@ -133,7 +171,7 @@ def _net(flags: Namespace, phase: int) -> Net:
 
 def _gpu_ids(text: str) -> list[int]:
     if text == "all":
-        return list(range(runtime.gpu_count()))
+        return list(range(runtime.gpu_count() or 1))
     if not all(part.isdecimal() for part in _split(text)):
         raise CaffeError(f"-gpu is {text!r}; give a GPU's number, such as 0")
     return [int(part) for part in _split(text)]
@@ -148,16 +186,15 @@ def _solver_gpu(param: SolverParameter) -> str | None:
     return str(param.device_id)
 
 
-def _choose_device(text: str | None) -> None:
-    if not text:
+def _choose_device(gpus: list[int]) -> None:
+    """Only training can use several."""
+    if not gpus:
         glog.info("Use CPU.")
         return
-    first, *others = _gpu_ids(text) or [0]
-    if others:
-        raise CaffeError(f"-gpu {text} names several GPUs, but one run can use only one")
-    runtime.set_device(first)
+    runtime.set_device(gpus[0])
     runtime.set_mode_gpu()
-    glog.info(f"Using GPUs {first}")
+    torch.backends.cudnn.benchmark = True  # A command's shapes stay the same.
+    glog.info(f"Using GPUs {gpus[0]}")
 
 
 def _on_signal(name: str, effect: Request, solver: Solver) -> None:

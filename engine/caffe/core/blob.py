@@ -6,10 +6,10 @@ import math
 import operator
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from caffe.core.storage import ParameterStorage, Shape, Storage, to_array
+from caffe.core.transfer import host_copy
 from caffe.errors import CaffeError
 
 
@@ -68,6 +68,10 @@ class Blob:
         return to_array(self.data_storage.read(self._shape, on_device=False))
 
     @property
+    def host_diff(self) -> np.ndarray:
+        return to_array(self.diff_storage.read(self._shape, on_device=False))
+
+    @property
     def data_tensor(self) -> Tensor:
         return self.data_storage.read(self._shape)
 
@@ -85,7 +89,7 @@ class Blob:
 
     def _shaped(self, value: Tensor | np.ndarray) -> Tensor:
         # An array is copied, since its owner may go on to change it.
-        tensor = value if isinstance(value, Tensor) else torch.tensor(value, dtype=torch.float32)
+        tensor = value if isinstance(value, Tensor) else host_copy(value)
         return tensor if tensor.shape == self._shape else tensor.reshape(self._shape)
 
 

@@ -8,37 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-import torch
-from torch import Tensor
-
-from caffe.core.blob import Parameter
+from caffe.core.frozen import FrozenConvolution, FrozenProduct
 from caffe.core.node import Node
+from caffe.core.step import Step
 from caffe.errors import located
+from caffe.native.activations import ReLU
 from caffe.native.arithmetic.scale import Scale
 from caffe.native.normalization.batch_norm import BatchNorm
 from caffe.native.weighted.convolution import Convolution
-from caffe.runtime import settings
-
-
-class Step:
-    """Consecutive nodes that run together. On its own, a step is one node."""
-
-    def __init__(self, nodes: Sequence[Node], first: int, count: int = 1) -> None:
-        self.nodes = nodes[first : first + count]
-        self.first, self.last = first, first + count - 1
-
-    @property
-    def usable(self) -> bool:
-        return True
-
-    def forward(self) -> None:
-        self.nodes[0].forward()
-
-    def backward(self) -> None:
-        self.nodes[0].backward()
-
-    def dissolve(self) -> None:
-        """Leave each node able to run its backward pass alone."""
+from caffe.native.weighted.inner_product import InnerProduct
 
 
 class NormAndScale(Step):
@@ -71,46 +49,6 @@ class NormAndScale(Step):
         self.scale.run([self.norm.last_output()])
 
 
-class FoldedConvolution(Step):
-    """A convolution with the fixed statistics and scale after it folded into its weights."""
-
-    def __init__(self, nodes: Sequence[Node], first: int, count: int) -> None:
-        super().__init__(nodes, first, count)
-        self.convolution = cast(Convolution, self.nodes[0].layer)
-        self.parameters = [
-            cast(Parameter, blob) for node in self.nodes for blob in node.layer.blobs
-        ]
-        self._folded_from: object = None
-        self._folded: list[Tensor] = []
-
-    @property
-    def usable(self) -> bool:
-        # NumPy may write to a parameter that it holds at any time, unseen.
-        return not any(blob.data_storage.handed_out for blob in self.parameters)
-
-    def forward(self) -> None:
-        versions = [(blob.data_storage, blob.data_storage.version) for blob in self.parameters]
-        source = (versions, settings.device, settings.precision)
-        if source != self._folded_from:
-            self._folded, self._folded_from = self._fold(), source
-        node = self.nodes[0]
-        node.reshape()
-        (x,) = self.convolution.cast([node.bottom[0].data_tensor])
-        (node.top[0].data_tensor,) = self.convolution.compute(x, *self._folded)
-
-    def _fold(self) -> list[Tensor]:
-        weight, *bias = (blob.data_tensor for blob in self.convolution.blobs)
-        norm = cast(BatchNorm, self.nodes[1].layer)
-        mean, variance = norm.stored_statistics()
-        factor = torch.rsqrt(variance + norm.eps)
-        shift = (sum(bias) - mean) * factor
-        for node in self.nodes[2:]:
-            scale, *offset = (blob.data_tensor for blob in node.layer.blobs)
-            factor, shift = factor * scale, shift * scale + sum(offset)
-        weight = weight * factor.view(-1, 1, 1, 1)
-        return self.convolution.cast([weight.contiguous(memory_format=torch.channels_last), shift])
-
-
 def _follows_in_place(nodes: Sequence[Node], index: int, kind: type) -> bool:
     if index >= len(nodes) or type(nodes[index].layer) is not kind:
         return False
@@ -127,15 +65,24 @@ def _fusions(nodes: Sequence[Node], index: int) -> Iterator[Step]:
     node = nodes[index]
     if type(node.layer) is BatchNorm and _scale_follows(nodes, index + 1):
         yield NormAndScale(nodes, index)
+    if type(node.layer) is InnerProduct and not node.needs_backward:
+        yield FrozenProduct(nodes, index)
+    if type(node.layer) is Convolution and node.layer.is_planar:
+        for end in reversed(_foldable_ends(nodes, index + 1)):
+            if not any(member.needs_backward for member in nodes[index:end]):
+                yield FrozenConvolution(nodes, index, end - index)
+
+
+def _foldable_ends(nodes: Sequence[Node], start: int) -> range:
+    end = start
     if (
-        type(node.layer) is Convolution
-        and node.layer.is_planar
-        and _follows_in_place(nodes, index + 1, BatchNorm)
-        and cast(BatchNorm, nodes[index + 1].layer).uses_stored_statistics
+        _follows_in_place(nodes, end, BatchNorm)
+        and cast(BatchNorm, nodes[end].layer).uses_stored_statistics
     ):
-        fold = FoldedConvolution(nodes, index, 2 + _scale_follows(nodes, index + 2))
-        if not any(member.needs_backward for member in fold.nodes):
-            yield fold
+        end += 1
+    end += _scale_follows(nodes, end)
+    end += _follows_in_place(nodes, end, ReLU) and not nodes[end].spec.relu_param.negative_slope
+    return range(start, end + 1)
 
 
 class Schedule:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from caffe import glog
 from caffe.core import debug
@@ -105,7 +106,7 @@ class Net:
         """Run the layers from `start` to `end`. Returns the outputs, and `blobs` too."""
         for blob, values in self._given(inputs, self.inputs):
             blob.data[...] = values
-        self._forward(self._index(start, 0), self._index(end, len(self.layers) - 1))
+        self._run(self._index(start, 0), self._index(end, len(self.layers) - 1))
         names = self.outputs if end is None else self.top_names[end]
         return {name: self.blobs[name].data for name in [*names, *(blobs or ())]}
 
@@ -155,7 +156,10 @@ class Net:
 
     def _forward(self, first: int, last: int) -> float:
         """Returns the loss of those layers."""
-        loss = 0.0
+        return float(self._run(first, last))
+
+    def _run(self, first: int, last: int) -> Tensor | float:
+        loss: Tensor | float = 0.0
         for step in self.schedule.forward_steps(first, last, fuse=not self.debug_info):
             step.forward()
             node = step.nodes[-1]
@@ -163,19 +167,21 @@ class Net:
                 debug.log_forward(node)
             for blob, weight in zip(node.top, node.loss_weights, strict=True):
                 if weight:  # The diff holds the weight, where a script may have changed it.
-                    loss += float(torch.sum(blob.data_tensor.float() * blob.diff_tensor))
+                    loss = loss + torch.sum(blob.data_tensor.float() * blob.diff_tensor)
         return loss
 
-    def _backward(self, last: int, first: int) -> None:
+    def _backward(self, last: int, first: int, done: Callable[[int], None] | None = None) -> None:
         for step in self.schedule.backward_steps(last, first):
             step.backward()
             if self.debug_info:
                 debug.log_backward(step.nodes[0])
+            if done:
+                done(step.first)
 
-    def run_forward(self) -> float:
-        """A whole forward pass that hands out no blob. Returns the loss."""
+    def run_forward(self) -> Tensor | float:
+        """A whole forward pass that hands out no blob. Returns the loss, still on its device."""
         self.release()
-        return self._forward(0, len(self.layers) - 1)
+        return self._run(0, len(self.layers) - 1)
 
     def release(self) -> None:
         """Free the last pass's tensors at once, so that the next lays out memory the same way.
@@ -185,8 +191,9 @@ class Net:
         for node in self.graph.nodes:
             node.release()
 
-    def run_backward(self) -> None:
-        self._backward(len(self.layers) - 1, 0)
+    def run_backward(self, done: Callable[[int], None] | None = None) -> None:
+        """`done` hears the index of each layer that the pass has come down to."""
+        self._backward(len(self.layers) - 1, 0, done)
 
     def _index(self, layer_name: str | None, default: int) -> int:
         if layer_name is None:
@@ -212,7 +219,8 @@ class Net:
 
     def clear_param_diffs(self) -> None:
         for learnable in self.graph.learnables:
-            learnable.blob.diff_tensor = learnable.blob.diff_tensor.zero_()
+            if not learnable.blob.diff_storage.untouched:
+                learnable.blob.diff_tensor = learnable.blob.diff_tensor.zero_()
 
     def set_input_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
         first = self.graph.nodes[0]

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from caffe.core.transfer import to_device
 from caffe.runtime import settings
 
 Shape = tuple[int, ...]
@@ -20,13 +21,6 @@ Shape = tuple[int, ...]
 
 def layout(axes: int) -> torch.memory_format:
     return torch.channels_last if axes == 4 else torch.contiguous_format
-
-
-def to_device(tensor: Tensor) -> Tensor:
-    """From pinned memory, a copy to a GPU waits its turn there while the host goes on."""
-    if tensor.is_cpu and settings.device.startswith("cuda"):
-        return tensor.pin_memory().to(settings.device, non_blocking=True)
-    return tensor.to(settings.device)
 
 
 def to_array(tensor: Tensor) -> np.ndarray:
@@ -72,16 +66,22 @@ class Storage:
         """What the host wrote stays there, and is sent to the device for each reader."""
         tensor, count = self._tensor, math.prod(shape)
         if self.handed_out:
-            tensor = torch.from_numpy(self.array(shape)).clone(memory_format=layout(len(shape)))
+            tensor = torch.from_numpy(self.array(shape))
+            order = layout(len(shape) if settings.device == "cpu" else 0)
+            tensor = tensor.clone(memory_format=order) if on_device else tensor
         elif tensor is None or tensor.numel() < count:
-            return torch.zeros(shape, device=settings.device)
+            return torch.zeros(shape, device=settings.device if on_device else "cpu")
         elif tensor.shape != shape:  # Shared with a blob of another shape, or shrunk.
             tensor = tensor.reshape(-1)[:count].view(shape)
-        return to_device(tensor) if on_device else tensor
+        if on_device and not (tensor.is_cpu and settings.device == "cpu"):
+            tensor = to_device(tensor).contiguous(memory_format=layout(len(shape)))
+        return tensor
 
     def write(self, value: Tensor) -> None:
         if self.handed_out:
             torch.from_numpy(self.array(value.shape)).copy_(value)
+        elif value.is_cpu and settings.device != "cpu":
+            self._tensor = value  # The device changes the layout far faster.
         else:
             self._tensor = value.contiguous(memory_format=layout(value.ndim))
 
@@ -90,21 +90,37 @@ class ParameterStorage(Storage):
     """Holds a parameter: one C-order float32 tensor, changed in place and then written back."""
 
     version = 0  # Counts writes, so that what is derived from a parameter can be cached.
+    _view: Tensor
+    _view_of: object = None
+
+    def release(self) -> None:
+        self._tensor = self._view_of = None
 
     def _hand_out(self) -> np.ndarray:
-        return self.read((self.capacity,)).cpu().numpy()
+        if self._tensor is None:
+            return np.zeros(self.capacity, np.float32)
+        return self._tensor.cpu().numpy()
 
     def read(self, shape: Shape, on_device: bool = True) -> Tensor:
         if self.handed_out:
-            return torch.from_numpy(self.array(shape)).to(settings.device)
-        if self._tensor is None:
-            self._tensor = torch.zeros(self.capacity, device=settings.device)
-        self._tensor = self._tensor.to(settings.device)
-        return self._tensor[: math.prod(shape)].view(shape)
+            tensor = torch.from_numpy(self.array(shape))
+            return to_device(tensor) if on_device else tensor
+        if self._view_of != (shape, settings.device):
+            if self._tensor is None:
+                self._tensor = torch.zeros(self.capacity, device=settings.device)
+            self._tensor = self._tensor.to(settings.device)
+            self._view, self._view_of = (
+                self._tensor[: math.prod(shape)].view(shape),
+                (shape, settings.device),
+            )
+        return self._view
 
     def write(self, value: Tensor) -> None:
         shape = value.shape
         target = torch.from_numpy(self.array(shape)) if self.handed_out else self.read(shape)
-        if target.data_ptr() != value.data_ptr():
+        if target is not value and (target.device, target.data_ptr()) != (
+            value.device,
+            value.data_ptr(),
+        ):
             target.copy_(value)
         self.version += 1

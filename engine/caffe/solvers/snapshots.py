@@ -14,7 +14,6 @@ from caffe.errors import CaffeError
 from caffe.formats import solver_state
 from caffe.formats.arrays import StoredArray
 from caffe.formats.files import FileName
-from caffe.native.data.batches import BatchLayer
 from caffe.proto.caffe_pb2 import SolverParameter
 
 if TYPE_CHECKING:
@@ -63,7 +62,4 @@ def restore(solver: Solver, path: FileName) -> None:
     solver.net.copy_from(state.weights)
     for stored, blob in zip(state.history, history, strict=True):
         blob.data_tensor = torch.from_numpy(stored.values)
-    solver.iter, solver.rates.current_step = state.iteration, state.current_step
-    for layer in solver.net.layers:
-        if isinstance(layer, BatchLayer):
-            layer.seek(solver.iter * solver.param.iter_size)
+    solver.seek(state.iteration, state.current_step)

@@ -9,19 +9,23 @@ from collections.abc import Callable
 from typing import ClassVar, Literal
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from caffe import glog, runtime
 from caffe.core.net import Net
 from caffe.errors import CaffeError, located
 from caffe.formats import prototxt
 from caffe.formats.files import FileName
+from caffe.native.data.batches import BatchLayer
 from caffe.proto.caffe_pb2 import SolverParameter
-from caffe.solvers import divergence, nets, snapshots
+from caffe.solvers import divergence, nets, ranks, snapshots
 from caffe.solvers.outputs import describe_outputs, output_values
 from caffe.solvers.rates import RateSchedule
 from caffe.solvers.update import Updater
 
 Request = Literal["stop", "snapshot", "none"]
+_STEPS_PER_LOOK = 100
 
 
 class Solver:
@@ -32,13 +36,15 @@ class Solver:
         self.param = param = prototxt.read_solver(path) if param is None else param
         param.type = self.forced_type or param.type
         self.path = str(path)
+        self._is_first = runtime.solver_rank() == 0
+        self._averager: ranks.Averager | None = None
         if param.random_seed >= 0:
             runtime.set_random_seed(param.random_seed)
         with located(self.path):
             if param.iter_size < 1 or param.average_loss < 1:
                 raise CaffeError("iter_size and average_loss must be 1 or more")
             self.net = nets.training_net(param)
-            self.test_nets = nets.test_nets(param)
+            self.test_nets = nets.test_nets(param) if self._is_first else []
             for net in self.test_nets:
                 net.share_with(self.net)
             self.updater = Updater(param, self.net.graph.learnables)
@@ -46,7 +52,7 @@ class Solver:
         self.iter = 0
         self.requests: deque[Request] = deque()  # Signal handlers append; the loop takes.
         self._callbacks: list[tuple[Callable[[], None], Callable[[], None]]] = []
-        self._losses: deque[float] = deque(maxlen=param.average_loss)
+        self._losses: deque[Tensor | float] = deque(maxlen=param.average_loss)
         self._last_snapshot: str | None = None
         self._stopped = False
         self._last_display = (0, time.perf_counter())
@@ -57,13 +63,27 @@ class Solver:
     ) -> None:
         self._callbacks.append((on_start, on_gradients_ready))
 
+    def join_ranks(self) -> None:
+        """Take on the first rank's weights and state, and from now on average the gradients."""
+        blobs = [*(one.blob for one in self.net.graph.learnables), *self.updater.history]
+        self.seek(*ranks.copy_from_first(blobs, self.iter, self.rates.current_step))
+        self._averager = ranks.Averager(self.net.graph)
+        torch.manual_seed(torch.initial_seed() + runtime.solver_rank())  # Each drops its own units.
+
+    def seek(self, iteration: int, rate_step: int) -> None:
+        self.iter, self.rates.current_step = iteration, rate_step
+        self._last_display = (iteration, time.perf_counter())
+        for layer in self.net.layers:
+            if isinstance(layer, BatchLayer):
+                layer.seek(iteration * self.param.iter_size)
+
     def solve(self, resume_file: FileName | None = None) -> None:
         param = self.param
         glog.info(f"Solving {self.net.name}")
         glog.info(f"Learning Rate Policy: {param.lr_policy}")
         if resume_file:
             self.restore(resume_file)
-        if param.snapshot_after_train:
+        if param.snapshot_after_train and self._is_first:
             snapshots.make_folder(param.snapshot_prefix)
         self.step(param.max_iter - self.iter)
         if param.snapshot_after_train and not self._is_due(param.snapshot):
@@ -73,7 +93,7 @@ class Solver:
             return
         if self._is_due(param.display):
             self._losses.append(self._forward())
-            glog.info(f"Iteration {self.iter}, loss = {np.mean(self._losses):g}")
+            glog.info(f"Iteration {self.iter}, loss = {self._mean_loss():g}")
         if self._is_due(param.test_interval):
             self._test_all()
         glog.info("Optimization Done.")
@@ -82,16 +102,16 @@ class Solver:
         param = self.param
         with located(self.path):
             self.rates.check()
-        if param.snapshot:
+        if param.snapshot and self._is_first:
             snapshots.make_folder(param.snapshot_prefix)
         self._losses.clear()
         self._stopped = False
-        for _ in range(iterations):
+        for remaining in reversed(range(iterations)):
             if self._is_due(param.test_interval) and (self.iter or param.test_initialization):
                 self._test_all()
                 if self._stopped:
                     return
-            self._train_once()
+            self._train_once(show_updates=not remaining or param.snapshot_diff)
             if self._is_due(param.snapshot):
                 self.snapshot()
             self._serve_requests()
@@ -101,16 +121,18 @@ class Solver:
     def _is_due(self, interval: int) -> bool:
         return interval > 0 and self.iter % interval == 0
 
-    def _train_once(self) -> None:
+    def _train_once(self, show_updates: bool) -> None:
         self.net.clear_param_diffs()
         for on_start, _ in self._callbacks:
             on_start()
         display = self._is_due(self.param.display)
         self.net.debug_info = display and self.param.debug_info
-        loss = 0.0
-        for _ in range(self.param.iter_size):
-            loss += self._forward()
-            self.net.run_backward()
+        loss: Tensor | float = 0.0
+        for remaining in reversed(range(self.param.iter_size)):
+            loss = loss + self._forward()
+            self.net.run_backward(self._averager.send if self._averager and not remaining else None)
+        if self._averager:
+            self._averager.receive()
         self._losses.append(loss / self.param.iter_size)
         if display:
             self._display()
@@ -119,14 +141,20 @@ class Solver:
         rate = self.rates.rate(self.iter)
         if display:
             glog.info(f"Iteration {self.iter}, lr = {rate:g}")
-        self.updater.apply(rate, self.iter)
+        self.updater.apply(rate, self.iter, show_updates)
         self.iter += 1
 
-    def _forward(self) -> float:
+    def _mean_loss(self) -> float:
+        loss = float(sum(self._losses)) / len(self._losses)
+        return ranks.mean(loss)[0] if self._averager else loss
+
+    def _forward(self) -> Tensor | float:
         loss = self.net.run_forward()
-        if not math.isfinite(loss):
+        # Looking at the loss makes a GPU wait, so there it is done only now and then.
+        looks = runtime.settings.device == "cpu" or (self.iter + 1) % _STEPS_PER_LOOK == 0
+        if looks and not math.isfinite(loss):
             first = next(divergence.bad_blobs(self.net), "the sum of the losses")
-            symptom = f"the loss is {loss}, and the first blob that is not finite is {first}"
+            symptom = f"the loss is {float(loss)}, and the first blob that is not finite is {first}"
             raise divergence.diverged(self.iter, symptom, self._last_snapshot)
         return loss
 
@@ -136,7 +164,7 @@ class Solver:
         self._last_display = (self.iter, now)
         glog.info(
             f"Iteration {self.iter} ({done / seconds:g} iter/s, {seconds:g}s/{self.param.display} "
-            f"iters), loss = {np.mean(self._losses):g}"
+            f"iters), loss = {self._mean_loss():g}"
         )
         for index, line in enumerate(describe_outputs(self.net, output_values(self.net))):
             glog.info(f"    Train net output #{index}: {line}")
@@ -152,11 +180,12 @@ class Solver:
         net.share_with(self.net)
         losses, values = [], []
         for _ in range(batches):
-            self._serve_requests()
+            if not self._averager:  # The other ranks could not be told.
+                self._serve_requests()
             if self._stopped:
                 glog.info("Test interrupted.")
                 return
-            losses.append(net.run_forward())
+            losses.append(float(net.run_forward()))
             values.append(output_values(net))
         if losses and self.param.test_compute_loss:
             glog.info(f"Test loss: {np.mean(losses):g}")
@@ -164,13 +193,17 @@ class Solver:
             glog.info(f"    Test net output #{number}: {line}")
 
     def _serve_requests(self) -> None:
-        while self.requests:
-            request = self.requests.popleft()
-            if request == "snapshot":
-                self.snapshot()
-            self._stopped |= request == "stop"
+        taken = [self.requests.popleft() for _ in range(len(self.requests))]
+        wanted: list[float] = ["snapshot" in taken, "stop" in taken]
+        # A signal reaches each rank at its own moment, but all must stop after the same step.
+        snapshot, stop = ranks.mean(*wanted) if self._averager else wanted
+        if snapshot:
+            self.snapshot()
+        self._stopped |= bool(stop)
 
     def snapshot(self) -> None:
+        if not self._is_first:
+            return
         if bad := next(divergence.bad_parameters(self.net), None):
             raise divergence.diverged(self.iter, f"{bad} is not finite", self._last_snapshot)
         self._last_snapshot = snapshots.save(self)
@@ -179,7 +212,6 @@ class Solver:
         glog.info(f"Restoring previous solver status from {solverstate}")
         snapshots.restore(self, solverstate)
         self._last_snapshot = str(solverstate)
-        self._last_display = (self.iter, time.perf_counter())
 
     def share_weights(self, net: Net) -> None:
         net.share_with(self.net)

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import torch
 
 from caffe import glog
-from caffe.core.blob import Parameter
+from caffe.core.blob import Blob, Parameter
 from caffe.core.graph import Learnable
 from caffe.errors import CaffeError
 from caffe.proto.caffe_pb2 import SolverParameter
+from caffe.runtime import settings
 from caffe.solvers.rules import RULES
 
 
@@ -32,16 +33,22 @@ class Updater:
             for learnable in learnables
         ]
 
-    def apply(self, rate: float, iteration: int) -> None:
+    def apply(self, rate: float, iteration: int, show: bool = True) -> None:
+        """With `show`, each diff is left holding its update, as Caffe always leaves it."""
         param = self.param
         factor = self._clipping_factor() / param.iter_size
+        fused: dict[tuple[float, float], list[tuple[Blob, Blob]]] = {}
         for index, learnable in enumerate(self.learnables):
             blob, spec = learnable.blob, learnable.spec
-            gradient = blob.diff_tensor
             if spec.lr_mult == 0:
-                blob.diff_tensor = gradient.zero_()
+                if not blob.diff_storage.untouched:
+                    blob.diff_tensor = blob.diff_tensor.zero_()
                 continue
-            weights = blob.data_tensor
+            if self._fuses and factor == 1 and not blob.diff_storage.handed_out:
+                pair = blob, self.history[index]
+                fused.setdefault((rate * spec.lr_mult, spec.decay_mult), []).append(pair)
+                continue
+            weights, gradient = blob.data_tensor, blob.diff_tensor
             if factor != 1:
                 gradient *= factor
             if decay := param.weight_decay * spec.decay_mult:
@@ -51,6 +58,37 @@ class Updater:
             self.rule.apply(param, rate * spec.lr_mult, iteration, gradient, *history)
             blob.diff_tensor = gradient
             blob.data_tensor = weights.sub_(gradient)
+        for (own_rate, decay_mult), pairs in fused.items():
+            self._fused_sgd(pairs, own_rate, param.weight_decay * decay_mult, show)
+
+    @property
+    def _fuses(self) -> bool:
+        """Small rates need a kernel that keeps `dampening` in float64, as the CPU's does."""
+        param = self.param
+        is_usual = param.type == "SGD" and param.regularization_type == "L2" and param.momentum > 0
+        return is_usual and settings.device == "cpu"
+
+    def _fused_sgd(
+        self, pairs: list[tuple[Blob, Blob]], rate: float, decay: float, show: bool
+    ) -> None:
+        """One pass over memory in place of five. PyTorch's dampening plays the part of the rate."""
+        weights = [blob.data_tensor for blob, _ in pairs]
+        diffs = [blob.diff_tensor for blob, _ in pairs]
+        velocities = [past.data_tensor for _, past in pairs]
+        torch._fused_sgd_(
+            *(weights, diffs, velocities),
+            weight_decay=decay,
+            momentum=self.param.momentum,
+            dampening=1 - rate,
+            lr=1.0,
+            nesterov=False,
+            maximize=False,
+            is_first_step=False,
+        )
+        for (blob, _), values, velocity in zip(pairs, weights, velocities, strict=True):
+            blob.data_tensor = values
+            if show:
+                blob.diff_tensor = velocity
 
     def _clipping_factor(self) -> float:
         limit = self.param.clip_gradients

@@ -12,8 +12,8 @@ from torch import Tensor
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
 from caffe.formats import arrays
-from caffe.native.base import AutogradLayer, Gradients, NativeLayer, canonical_axis, register
-from caffe.native.losses.labels import Labels, normalizer
+from caffe.native.base import AutogradLayer, Gradients, canonical_axis, register
+from caffe.native.losses.labels import LabelledLayer, Labels, normalizer
 from caffe.proto.caffe_pb2 import HingeLossParameter, LossParameter
 
 # Caffe floors a probability at the smallest normal float: a sample's loss is at most 87.3365.
@@ -32,7 +32,7 @@ class Softmax(AutogradLayer):
 
 
 @register
-class SoftmaxWithLoss(NativeLayer):
+class SoftmaxWithLoss(LabelledLayer):
     """Tops: the loss and, optionally, the probabilities."""
 
     bottom_count = (2, 2)
@@ -62,7 +62,7 @@ class SoftmaxWithLoss(NativeLayer):
         return [gradient.mul_(shares * loss_weight).view(shape)]
 
 
-class _RowLoss(NativeLayer):
+class _RowLoss(LabelledLayer):
     """Each sample's values are its classes' scores. `compute` leaves the gradient behind."""
 
     bottom_count: ClassVar[tuple[int, int]] = (2, 2)
@@ -134,7 +134,7 @@ class InfogainLoss(_RowLoss):
 
 
 @register
-class Accuracy(NativeLayer):
+class Accuracy(LabelledLayer):
     """Tops: the share of labels among the top_k scores and, optionally, that share per class."""
 
     bottom_count = (2, 2)

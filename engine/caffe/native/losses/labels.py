@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from torch import Tensor
 
+from caffe.core.blob import Blob
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
-from caffe.native.base import canonical_axis
+from caffe.native.base import NativeLayer, canonical_axis
 from caffe.proto.caffe_pb2 import AccuracyParameter, LossParameter
 
 
@@ -37,17 +39,34 @@ class Labels:
     def scores(self, x: Tensor) -> Tensor:
         return x.reshape(self.outer, self.classes, self.inner)
 
-    def read(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Class indices (0 where ignored) and which of them count, both outer x 1 x inner."""
-        labels = labels.detach().reshape(self.outer, 1, self.inner).trunc()
-        counted = counted_labels(labels, self.options)
-        wrong = counted & ~((labels >= 0) & (labels < self.classes))
+    def check(self, blob: Blob) -> None:
+        """On the host, where a data layer's labels still are. Labels that a GPU has computed are
+        left to its own index checks, since fetching them would make it wait."""
+        labels = blob.data_storage.read(blob.shape, on_device=False)
+        if not labels.is_cpu:
+            return
+        wrong = counted_labels(labels, self.options) & ~((labels > -1) & (labels < self.classes))
         if wrong.any():
             raise CaffeError(
                 f"got label {labels[wrong][0]:g}, but there are {self.classes} classes. Labels "
                 f"must run from 0 to {self.classes - 1}: renumber them, or raise num_output."
             )
+
+    def read(self, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Class indices (0 where ignored) and which of them count, both outer x 1 x inner."""
+        labels = labels.detach().reshape(self.outer, 1, self.inner)
+        counted = counted_labels(labels, self.options)
         return (labels * counted).long(), counted
+
+
+class LabelledLayer(NativeLayer):
+    """Its second bottom holds classes."""
+
+    labels: Labels
+
+    def forward(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
+        self.labels.check(bottom[1])
+        super().forward(bottom, top)
 
 
 def normalizer(options: LossParameter, default: int, outer: int, counted: Tensor) -> Tensor | int:

@@ -57,7 +57,7 @@ class Silence(NativeLayer):
     ) -> None:
         for blob, down in zip(bottom, propagate_down, strict=True):
             if down:
-                blob.diff_tensor = torch.zeros(blob.shape)
+                blob.diff_tensor = torch.zeros_like(blob.data_tensor)
 
 
 @register

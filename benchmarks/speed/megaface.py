@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 import tempfile
 import time
@@ -12,6 +11,7 @@ import faiss
 import numpy as np
 
 from benchmarks.commands import tool
+from benchmarks.speed.race import Race
 from face_eval.megaface.evaluation import MegaFace
 from face_eval.metrics.ranking import cmc
 from face_eval.scorers.base import unit_rows
@@ -20,10 +20,8 @@ from face_io.features import FeatureFile, Features, write_features
 _LONGEST_RANK = 100
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--distractors", type=int, default=1_000_000, help="a multiple of 10,000")
-    count, random = parser.parse_args().distractors, np.random.default_rng(0)
+def measure(race: Race) -> None:
+    count, random = 1_000_000, np.random.default_rng(0)
 
     def directions(rows: int) -> np.ndarray:
         return unit_rows(random.standard_normal((rows, 512), np.float32))
@@ -73,7 +71,7 @@ def main() -> None:
         f"{np.sum(ranks != evaluation.ranks[-1])} of {len(ranks):,} ranks differ; the CMCs by "
         f"{np.abs(cmc(ranks, _LONGEST_RANK) - curve).max():.1g}"
     )
-
-
-if __name__ == "__main__":
-    main()
+    gaps = np.abs(best[rows] - (probes @ probes.T)[rows, mates][:, None]).min(1)
+    print(
+        "There, a distractor's score is this near the mate's:", gaps[ranks != evaluation.ranks[-1]]
+    )

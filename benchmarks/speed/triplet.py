@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import sys
 import timeit
+from pathlib import Path
 from typing import Callable
 
 import numpy as np
 
-from benchmarks.commands import ENGINE, run
+from benchmarks.commands import ENGINE, Finished, run
+from benchmarks.speed.race import Contender, Race
 
 MARGIN, PEOPLE, IMAGES_EACH = 0.2, 45, 40
 
@@ -61,16 +63,22 @@ def theirs() -> Callable[[], float]:
     return step
 
 
-def main() -> None:
-    if len(sys.argv) > 1:  # Each runs in a process of its own, so that its memory can be read.
-        step = theirs() if sys.argv[1] == "peer" else ours(sys.argv[1])
-        print(step(), np.median(timeit.repeat(step, number=1, repeat=5)))
-        return
-    for name in "peer", "semihard_all", "semihard":
-        done = run(ENGINE, "python", "-m", "benchmarks.triplet", name)
-        loss, seconds = map(float, done.output.split()[-2:])
-        print(f"{name}: loss {loss:.6f} in {1000 * seconds:,.0f} ms, {done.megabytes:,.0f} MB")
+def _in_own_process(name: str) -> Contender:
+    def contender(_: Path) -> Finished:
+        done = run(ENGINE, "python", "-m", __name__, name)
+        print(f"{name}: loss {float(done.output.split()[-2]):.6f}")
+        return done._replace(seconds=float(done.output.split()[-1]))
+
+    return contender
+
+
+def measure(race: Race) -> None:
+    modes = {name: _in_own_process(name) for name in ("semihard_all", "semihard")}
+    race.run(
+        "Triplet loss, batch 1,800", modes, {"pytorch-metric-learning": _in_own_process("peer")}
+    )
 
 
 if __name__ == "__main__":
-    main()
+    step = theirs() if sys.argv[1] == "peer" else ours(sys.argv[1])
+    print(step(), np.median(timeit.repeat(step, number=1, repeat=5)))

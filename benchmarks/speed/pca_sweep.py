@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from benchmarks.commands import real_data, tool
+from benchmarks.speed.race import Race
 from face_eval.metrics.threshold import best_thresholds
 from face_eval.scorers.base import Cosine
 from face_eval.verification.fold_scores import System
@@ -36,7 +37,7 @@ def one_fit_per_size(features: np.ndarray, pairs: Pairs) -> np.ndarray:
     return margins
 
 
-def main() -> None:
+def measure(race: Race) -> None:
     pairs, random = read_pairs(real_data() / "lfw/pairs.txt"), np.random.default_rng(0)
     spectrum = 1 / np.sqrt(np.arange(10, 522))
     features = random.normal(size=(len(pairs.images), 512)) * (3 * spectrum + 0.05)
@@ -62,7 +63,3 @@ def main() -> None:
         ("the whole lfw_eval command", median(command)),
     ]:
         print(f"{name}: {seconds:.2f} s, {peer / seconds:.1f} times as fast")
-
-
-if __name__ == "__main__":
-    main()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import tempfile
 from pathlib import Path
 
@@ -10,13 +9,12 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.commands import tool
+from benchmarks.speed.race import Race
 from face_io.text.lines import write_lines
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lines", type=int, default=5_000_000)
-    count, random = parser.parse_args().lines, np.random.default_rng(0)
+def measure(race: Race) -> None:
+    count, random = 5_000_000, np.random.default_rng(0)
     weights = random.lognormal(size=90_000)
     ends = np.round(np.cumsum(weights) / weights.sum() * count).astype(int)
     with tempfile.TemporaryDirectory() as name:
@@ -47,7 +45,3 @@ def main() -> None:
         }
     rows = [(title, done.seconds, done.megabytes) for title, done in runs.items()]
     print(tabulate(rows, ["", "seconds", "peak MB"], floatfmt=".0f"))
-
-
-if __name__ == "__main__":
-    main()
