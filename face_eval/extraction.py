@@ -22,7 +22,7 @@ from face_io.models.runner import FeatureModel
 from face_io.parallel import core_count, map_chunks
 from face_io.text.listing import scan_images
 
-_FEWEST_FOR_PROCESSES, _MOST_PROCESSES = 3000, 8
+_FEWEST_FOR_PROCESSES, _MOST_PROCESSES = 256, 32
 
 
 def with_mirror(model: FeatureModel, face: np.ndarray) -> np.ndarray:
@@ -56,7 +56,7 @@ class _Done(NamedTuple):
 
 @dataclass
 class _Work:
-    """It can be sent to another process, which then loads the model for itself."""
+    """It can be sent to another process, which, unless forked, loads the model for itself."""
 
     choice: ModelChoice
     root: Path
@@ -66,6 +66,9 @@ class _Work:
     @functools.cached_property
     def model(self) -> FeatureModel:
         return FeatureModel(self.choice)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "model"}
 
     def load(self, paths: Sequence[str]) -> tuple[list[_Loaded], list[str]]:
         gray = self.model.shape[0] == 1 and not self.model.preprocessing.patch
@@ -116,14 +119,13 @@ class Extraction:
     def __iter__(self) -> Iterator[Features]:
         choice = self.model.choice
         size = choice.batch_size or (8 if choice.gpu is None else 128)
-        work, chunk = _Work(choice, self.root, self.strict, size), size * max(1, 32 // size)
+        work, chunk = _Work(choice, self.root, self.strict, size), size * max(1, 16 // size)
+        work.model, job = self.model, (self.paths, chunk, "Extracting")
+        results: Iterable[_Done]
         if self._workers > 1:
-            results: Iterable[_Done] = map_chunks(
-                work, self.paths, chunk, "Extracting", processes=self._workers
-            )
+            results = map_chunks(work, *job, processes=self._workers, forked=choice.gpu is None)
         else:
-            work.model = self.model
-            results = starmap(work.embed, map_chunks(work.load, self.paths, chunk, "Extracting"))
+            results = starmap(work.embed, map_chunks(work.load, *job))
         for features, sizes, unreadable in results:
             self._sizes.update(sizes)
             self.unreadable += unreadable
@@ -172,11 +174,11 @@ def extract_for_pairs(
 
 
 def extract_located(
-    choice: ModelChoice, root: Path, paths: Sequence[str]
+    choice: ModelChoice, root: Path, paths: Sequence[str], workers: int | None = None
 ) -> tuple[Features, list[str]]:
     """The features, and notes on how they were made."""
     model = FeatureModel(choice)
-    extraction = Extraction(model, root, paths, strict=True)
+    extraction = Extraction(model, root, paths, strict=True, workers=workers)
     features = replace(
         Features.join(list(extraction)), name=choice.weights.name, origin=model.provenance()
     )

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import functools
+import gc
 import os
 import re
 import sys
@@ -19,6 +21,9 @@ def command(main: Callable[[], None]) -> Callable[[], None]:
     @functools.wraps(main)
     def run() -> None:
         os.environ.setdefault("GLOG_minloglevel", "2")  # Caffe's log of every layer it sets up.
+        # Collecting among PyTorch's objects would add a third to its import and its exit.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         try:
             main()
         except (InputError, OSError) as error:

@@ -25,6 +25,13 @@ def shape_of(image: np.ndarray) -> Shape:
     return image.shape[2], image.shape[0], image.shape[1]
 
 
+def planes_of(image: np.ndarray) -> np.ndarray:
+    """A C x H x W copy. OpenCV makes it several times as fast as NumPy."""
+    planes = np.empty(shape_of(image), image.dtype)
+    cv2.split(image, list(planes))
+    return planes
+
+
 def describe_shape(shape: Tuple[int, ...]) -> str:
     channels, height, width = shape
     colours = {1: "grey", 3: "colour"}.get(channels, f"{channels}-channel")

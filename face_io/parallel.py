@@ -6,15 +6,19 @@ import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Callable, Iterable, Iterator, Sequence, Sized, TypeVar
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from face_io.errors import InputError
+
+_AHEAD = 6  # Chunks for each worker, to keep it busy while the reader waits for a disk.
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,14 +39,18 @@ def map_chunks(
     title: str,
     unit: str = "image",
     processes: int = 0,
+    forked: bool = False,
 ) -> Iterator[Result]:
     """`work(chunk)` for each chunk, in order. Only a few results exist at any time.
 
     Threads suffice for work in OpenCV, which releases the interpreter. For other work give a
-    number of `processes`; each gets its own copy of `work`, once.
+    number of `processes`; each gets its own copy of `work`, once. `forked` ones start at once and
+    share this process's memory, but compute on one thread each, and not on a GPU.
     """
     workers = processes or core_count()
-    pool: Executor = _process_pool(work, processes) if processes else ThreadPoolExecutor(workers)
+    pool: Executor = (
+        _process_pool(work, processes, forked) if processes else ThreadPoolExecutor(workers)
+    )
     pending: deque[tuple[Future[Result], int]] = deque()
     total = len(items) if isinstance(items, Sized) else None
     bar = tqdm(desc=title, total=total, unit=unit, disable=None, leave=False)
@@ -58,7 +66,7 @@ def map_chunks(
         with bar, pool:
             while chunk := list(itertools.islice(remaining, chunk_size)):
                 pending.append((pool.submit(_own_work if processes else work, chunk), len(chunk)))
-                if len(pending) > 2 * workers:
+                if len(pending) > _AHEAD * workers:
                     yield oldest()
             while pending:
                 yield oldest()
@@ -66,7 +74,11 @@ def map_chunks(
         raise InputError("a worker process died, perhaps out of memory. Lower --workers.") from None
 
 
-def _process_pool(work: Callable[..., Any], processes: int) -> Executor:
+def _process_pool(work: Callable[..., Any], processes: int, forked: bool) -> Executor:
+    if forked and sys.platform == "linux":
+        return ProcessPoolExecutor(
+            processes, multiprocessing.get_context("fork"), _start, (work, True)
+        )
     threads = str(max(1, core_count() // processes))
     os.environ.update(OMP_NUM_THREADS=threads, OPENBLAS_NUM_THREADS=threads)
     return ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (work,))
@@ -75,8 +87,10 @@ def _process_pool(work: Callable[..., Any], processes: int) -> Executor:
 _work_of_this_process: Callable[..., Any]
 
 
-def _start(work: Callable[..., Any]) -> None:
+def _start(work: Callable[..., Any], one_thread: bool = False) -> None:
     global _work_of_this_process
+    if one_thread:
+        threadpool_limits(1)
     _work_of_this_process = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

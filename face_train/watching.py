@@ -44,7 +44,7 @@ class PairsWatch:
             current = Path(folder, "current.caffemodel")
             solver.net.save(str(current))
             choice = ModelChoice(self._deploy, current, **self._device)  # type: ignore[arg-type]
-            features, _ = extract_located(choice, self._images, self._paths)
+            features, _ = extract_located(choice, self._images, self._paths, workers=1)
         if not solver.iter:  # BatchNorm has no statistics yet, so a score would mean nothing.
             return Check(0, f"watching {len(self._pairs.same):,} pairs")
         result = Evaluation(self._pairs, Choices(pca=["none"])).run([features]).rows[0].result

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import caffe
-from benchmarks.commands import CHECKOUT, STOCK, real_data, tool
+from benchmarks.commands import CHECKOUT, ENGINE, STOCK, real_data, run, tool
 from benchmarks.speed.race import Contender, Race, peer
 
 
@@ -22,8 +21,15 @@ def measure(race: Race) -> None:
         real_data() / "models/mobilefacenet",
         CHECKOUT / "prototxt/center/deploy.prototxt",
     )
-    caffe.init_log(2)
-    caffe.Net(resnet, caffe.TEST).save(random := race.folder / "random.caffemodel")
+    random = race.folder / "random.caffemodel"  # Made elsewhere: children inherit our peak memory.
+    run(
+        ENGINE,
+        "python",
+        "-c",
+        "import caffe, sys; caffe.Net(sys.argv[1], 1).save(sys.argv[2])",
+        resnet,
+        random,
+    )
     for name, deploy, weights, counts in [
         (
             "MobileFaceNet",

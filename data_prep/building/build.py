@@ -19,6 +19,7 @@ from face_io import images
 from face_io.datasets import open_listing
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, Record, companion
 from face_io.errors import InputError, first_few
+from face_io.models.extras import reuse_freed_memory
 from face_io.outputs import Job, check_free, staged
 from face_io.parallel import map_chunks
 from face_io.text.lines import write_lines
@@ -68,6 +69,7 @@ def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuildReport
     outputs = settings.outputs()
     for path in outputs:
         check_free(path, settings.force, writer_type.own_files)
+    reuse_freed_memory()
     builder = _Builder(settings)
     listing = builder.listing
     decided = replace(settings, force=False), zlib.crc32(builder.labels.tobytes())
@@ -213,8 +215,7 @@ class _Builder:
             encoded = content
         elif settings.encoded:
             encoded = images.encode_image(image, lossless=not content.startswith(images.JPEG_START))
-        planes = np.ascontiguousarray(image.transpose(2, 0, 1))
-        return Record(path, int(self.labels[index]), planes, encoded)
+        return Record(path, int(self.labels[index]), images.planes_of(image), encoded)
 
 
 def _mean_file(mean: np.ndarray) -> bytes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 import numpy as np
 
@@ -56,12 +56,17 @@ def _draw(
     repeated = [own for own in people if len(own) > 1]
     same: dict[tuple[int, ...], None] = {}
     different: dict[tuple[int, ...], None] = {}
-    for _ in range(6 * count):  # Small sets run out of new pairs.
-        same[tuple(sorted(random.choice(repeated[random.integers(len(repeated))], 2, False)))] = (
-            None
-        )
-        two = random.choice(len(people), 2, replace=False)
-        different[tuple(sorted(random.choice(people[one]) for one in two))] = None
+
+    def two_of(items: Sequence[Any], first: float, second: float) -> tuple[Any, Any]:
+        place = int(first * len(items))
+        return items[place], items[(place + 1 + int(second * (len(items) - 1))) % len(items)]
+
+    for a, b, c, d, e, f, g in random.random(
+        (6 * count, 7)
+    ).tolist():  # Small sets run out of pairs.
+        same[tuple(sorted(two_of(repeated[int(a * len(repeated))].tolist(), b, c)))] = None
+        one, other = two_of(people, d, e)
+        different[tuple(sorted([one[int(f * len(one))], other[int(g * len(other))]]))] = None
         if min(len(same), len(different)) >= count:
             break
     return list(same)[:count], list(different)[:count]

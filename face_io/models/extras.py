@@ -24,10 +24,15 @@ def as_input_errors() -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
+def reuse_freed_memory() -> None:
+    if is_engine():
+        caffe.reuse_freed_memory()
+
+
 def tune_process(precision: str) -> None:
+    reuse_freed_memory()
     if is_engine():
         caffe.set_precision(precision)
-        caffe.reuse_freed_memory()
     elif precision != "float32":
         raise InputError(f"--precision {precision} needs facecaffe's engine, not stock Caffe")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib.metadata
 import os
 import sys
@@ -65,8 +66,11 @@ def main() -> None:
         for word in sys.argv[1:]
     ]
     flags = _parser().parse_args(words or ["--help"])
+    gc.disable()  # Collecting among PyTorch's objects would add a third to its import and its exit.
     from caffe.cli import commands  # Imports PyTorch, which --help can do without.
 
+    gc.freeze()
+    gc.enable()
     for name in ("log_dir", "minloglevel"):
         if getattr(flags, name):
             os.environ[f"GLOG_{name}"] = getattr(flags, name)

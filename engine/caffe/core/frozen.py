@@ -70,8 +70,7 @@ class FrozenConvolution(FrozenProduct):
             else:
                 scale, *offset = (blob.data_tensor for blob in node.layer.blobs)
                 factor, shift = factor * scale, shift * scale + sum(offset)
-        weight = (weight * factor.view(-1, 1, 1, 1)).contiguous(memory_format=torch.channels_last)
-        weight, shift = self.layer.cast([weight, shift])
+        weight, shift = self.layer.cast([weight * factor.view(-1, 1, 1, 1), shift])
         geometry, group = self.layer.geometry, self.layer.spec.convolution_param.group
         self._geometry = geometry.pad, geometry.stride, geometry.dilation, group
         if _suits_onednn(x):

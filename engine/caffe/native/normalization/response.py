@@ -4,33 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
-from caffe.native.base import AutogradLayer, Gradients, NativeLayer, register
+from caffe.native.base import Gradients, NativeLayer, register
 from caffe.proto.caffe_pb2 import LRNParameter
 
 
 @register
-class LRN(AutogradLayer):
+class LRN(NativeLayer):
+    """Its backward pass is written out, since that of autograd is mostly filling in zeros."""
+
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         if len(shapes[0]) != 4 or self.spec.lrn_param.local_size % 2 == 0:
             raise CaffeError(f"needs an odd local_size, and a bottom of four axes, not {shapes[0]}")
         return shapes
 
-    def compute(self, x: Tensor) -> Tensor:
+    def _window_means(self, values: Tensor) -> Tensor:
+        """Being symmetric, this is its own transpose."""
         options, size = self.spec.lrn_param, self.spec.lrn_param.local_size
-        if options.norm_region == LRNParameter.WITHIN_CHANNEL:  # Caffe ignores k here.
-            scale = 1 + options.alpha * F.avg_pool2d(x * x, size, 1, size // 2)
-        else:
-            padded = F.pad(x * x, (0, 0, 0, 0, size // 2, size // 2))
-            sums = sum(
-                (padded[:, n : n + x.shape[1]] for n in range(1, size)), padded[:, : x.shape[1]]
-            )
-            scale = options.k + options.alpha / size * sums
-        return x * (scale.log() * -options.beta).exp()  # Vectorised, which `pow` is only in part.
+        if options.norm_region == LRNParameter.WITHIN_CHANNEL:
+            return F.avg_pool2d(values, size, 1, size // 2)
+        channel = torch.arange(values.shape[1], device=values.device)
+        band = ((channel[:, None] - channel).abs() <= size // 2) / size
+        return (values.movedim(1, -1) @ band).movedim(-1, 1)
+
+    def compute(self, x: Tensor) -> Tensor:
+        options = self.spec.lrn_param
+        k = 1 if options.norm_region == LRNParameter.WITHIN_CHANNEL else options.k  # As in Caffe.
+        scale = self._window_means(x * x).mul_(options.alpha).add_(k)
+        factor = scale.log().mul_(-options.beta).exp_()  # Vectorised, which `pow` is only in part.
+        self._saved: tuple[Tensor, ...] = (scale, factor) if any(self.wanted) else ()
+        return x * factor
+
+    def gradients(self, dy: Tensor) -> Gradients:
+        (x,), (scale, factor), options = self.inputs, self._saved, self.spec.lrn_param
+        direct = dy * factor
+        shared = self._window_means((direct * x).div_(scale))
+        return [direct.addcmul_(x, shared, value=-2 * options.alpha * options.beta)]
 
 
 @register

@@ -115,6 +115,10 @@ class Convolution(NativeLayer):
             raise CaffeError(f"has weights for {self.channels} channels, but its bottom is {shape}")
         return [(*shape[:axis], self.outputs, *size)] * len(shapes)
 
+    def cast(self, inputs: list[Tensor]) -> list[Tensor]:
+        """The weights take the activations' layout here, once for both passes."""
+        return [x.contiguous(memory_format=layout(x.ndim)) for x in super().cast(inputs)]
+
     def compute(self, *inputs: Tensor) -> list[Tensor]:
         weight, bias = (*inputs[self.bottoms :], None)[:2]
         return [
