@@ -143,7 +143,7 @@ _BY_BOTH: dict[tuple[str, str], dict[str, Any]] = {
     # A short run would leave lightly weighted heads untrained.
     ("multitask", "small"): {"side_weight": 1},
     ("pose_directed", "small"): {"side_weight": 1},
-    ("gender", "small"): {"base_lr": 0.03, "weight_decay": 0.002, "max_iter": 3000},
+    ("gender", "small"): {"base_lr": 0.03, "weight_decay": 0.002, "max_iter": 2000},
     ("keypoints", "small"): {
         "solver": "Adam",
         "base_lr": 0.003,
