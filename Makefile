@@ -15,7 +15,7 @@ install: $(VENV)/installed
 	@echo "Installed. To use it:  source $(BIN)/activate"
 
 test: $(VENV)/installed-dev
-	$(BIN)/python -m pytest $(TEST_FLAGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist loadgroup $(TEST_FLAGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

@@ -48,11 +48,13 @@ setup(
     extras_require={
         "dev": [
             "faiss-cpu",
+            "hypothesis",
             "import-linter",
             "mypy",
             "onnxruntime",
             "pillow",
             "pytest",
+            "pytest-xdist",
             "pytorch-metric-learning",
             "ruff",
             "types-protobuf",

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import re
 
-from benchmarks.commands import model_flags, real_data, tool
+from benchmarks.commands import ENGINE, model_flags, real_data, run, tool
 from benchmarks.lfw_split import lfw_split
 from face_io.results import write_table
+from face_io.text.lines import write_lines
 from face_io.text.listing import images_under
 
 
@@ -14,7 +16,9 @@ def main() -> None:
     """Other flags go to make_prototxt."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--precision", default="bf16")
-    parser.add_argument("--tune", action="store_true", help="score the validation people only")
+    parser.add_argument(
+        "--tune", action="store_true", help="score a quarter of the training people"
+    )
     flags, settings = parser.parse_known_args()
     lists = {
         gender: set((real_data() / f"lfw/{gender}_names.txt").read_text().split())
@@ -28,15 +32,18 @@ def main() -> None:
                 found = [g for g, names in lists.items() if path.rpartition("/")[2] in names]
                 rows.append([path, found[0] if len(found) == 1 else ""])
             write_table(folder / f"{name}.csv", rows, False)
-        known, train, val = (folder / f"{name}.csv" for name in ("known", "train", "val"))
-        tool("split_list", known, train, val, "--by", "person", "--val-fraction", 0.1)
-        sets = ["--data", split.database(train), "--val", split.database(val), "--labels", known]
-        tool("make_prototxt", "gender", *sets, "--net", "small", "--out", folder / "net", *settings)
-        done = tool(
-            "train", "--solver", folder / "net/solver.prototxt", "--precision", flags.precision
-        )
-        print(f"{done.output}Trained in {done.seconds:.0f} s")
-        scored = val if flags.tune else folder / "test.csv"
+        train, scored, labels = folder / "known.csv", folder / "test.csv", folder / "known.csv"
+        if flags.tune:  # Two images each at most, or a few famous people would decide.
+            train, scored = folder / "train.csv", folder / "val.csv"
+            tool("split_list", labels, train, scored, "--by", "person", "--val-fraction", 0.25)
+            write_lines(
+                scored,
+                [n for n in scored.read_text().split() if re.search(r"^path,|_000[12]\.", n)],
+            )
+        sets = ["--data", split.database(train), "--labels", labels, "--out", folder / "net"]
+        tool("make_prototxt", "gender", *sets, "--net", "small", *settings)
+        solver = ["-solver", folder / "net/solver.prototxt", "-precision", flags.precision]
+        print(f"Trained in {run(ENGINE, 'caffe', 'train', *solver).seconds:.0f} s")
         print(tool("classify", scored, "--root", faces, *model_flags(folder / "net")).output)
 
 

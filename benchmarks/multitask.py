@@ -41,7 +41,7 @@ def report(title: str, runs: Sequence[dict[str, float]]) -> None:
         )
 
 
-def weightings(folder: Path, name: str, modes: Sequence[str], steps: int) -> None:
+def weightings(folder: Path, name: str, modes: Sequence[str], settings: Sequence[object]) -> None:
     """Three tenths of the people are held out."""
     (importer, tasks, enrolled), images = SMALL_SETS[name], real_data() / name
     tool("import_faces", importer, images, "--out", folder / name)
@@ -66,9 +66,7 @@ def weightings(folder: Path, name: str, modes: Sequence[str], steps: int) -> Non
             folder / f"{mode}{seed}",
             ["--data", data, "--labels", known, "--tasks", *tasks],
         )
-        log = train(
-            out, "multitask", *flags, "--weighting", mode, "--seed", seed, "--max-iter", steps
-        )
+        log = train(out, "multitask", *flags, "--weighting", mode, "--seed", seed, *settings)
         model = model_flags(out)
         tool(
             "extract_features",
@@ -144,13 +142,15 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", choices=[*SMALL_SETS, "cfp"])
     parser.add_argument("--modes", nargs="+", default=["single", "fixed", "dynamic"])
     parser.add_argument("--max-iter", type=int, help="default: 400, and 1,200 on CFP")
-    flags = parser.parse_args()
+    flags, others = parser.parse_known_args()  # Those go to make_prototxt, on the small sets.
     for name in flags.sets:
         with tempfile.TemporaryDirectory() as folder:
             if name == "cfp":
                 pose_direction(Path(folder), flags.max_iter or 1200)
             else:
-                weightings(Path(folder), name, flags.modes, flags.max_iter or 400)
+                weightings(
+                    Path(folder), name, flags.modes, ["--max-iter", flags.max_iter or 400, *others]
+                )
 
 
 if __name__ == "__main__":

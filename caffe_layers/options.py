@@ -9,6 +9,7 @@ from typing import TypeVar
 import yaml
 
 from face_io.errors import InputError
+from face_io.limits import PROTOTXT_NESTING
 from face_io.mappings import convert, plain
 
 Options = TypeVar("Options")
@@ -21,8 +22,19 @@ class NoOptions:
 
 def parse_options(param_str: str, options_type: type[Options]) -> Options:
     try:
+        depth = 0
+        for event in yaml.parse(param_str):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                event, yaml.CollectionEndEvent
+            )
+            if depth > PROTOTXT_NESTING or isinstance(event, yaml.AliasEvent):
+                raise InputError(
+                    f"param_str may not use aliases, or nest over {PROTOTXT_NESTING} deep"
+                )
         values = yaml.safe_load(param_str)
-    except yaml.YAMLError as error:
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError) as error:  # The second is from what looks like a date.
         problem = getattr(error, "problem", error)
         raise InputError(f"param_str {param_str!r} is not YAML: {problem}") from None
     return convert({} if values is None else values, options_type, "param_str")

@@ -8,6 +8,7 @@ from typing import Tuple
 
 import numpy as np
 
+from face_io import limits
 from face_io.errors import InputError
 from face_io.opencv import cv2
 
@@ -41,6 +42,8 @@ def describe_shape(shape: Tuple[int, ...]) -> str:
 def read_content(path: str | Path) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > limits.IMAGE_BYTES:
+                raise UnreadableImage(path, f"over the limit of {limits.IMAGE_BYTES >> 20:,} MB")
             return file.readall()
     except OSError as error:
         raise UnreadableImage(path, error.strerror or str(error)) from None
@@ -58,7 +61,9 @@ def decode_image(content: bytes, name: str, gray: bool | None = False) -> np.nda
     try:
         image = cv2.imdecode(np.frombuffer(content, np.uint8), mode)
     except cv2.error:
-        raise UnreadableImage(name, "too large to decode, or damaged") from None
+        raise UnreadableImage(
+            name, f"damaged, or over the limit of {limits.IMAGE_PIXELS:,} pixels"
+        ) from None
     if image is None:
         raise UnreadableImage(name, "not an image, or cut off")
     return np.atleast_3d(image)

@@ -37,7 +37,7 @@ def convert(value: Any, kind: Any, name: str) -> Any:
         try:  # YAML 1.1 reads 1e-3 as text.
             if math.isfinite(float(value)):
                 return float(value)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             pass
     elif type(value) is kind:
         return value

@@ -3,6 +3,10 @@
 import os
 import sys
 
+from face_io.limits import IMAGE_PIXELS
+
+os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(IMAGE_PIXELS))  # Checked before decoding.
+
 # conda's OpenCV bundles a protobuf that clashes with stock Caffe's and aborts its binary, unless
 # each library keeps to its own symbols. That mode upsets preloaded allocators, so it is not
 # used where there is no stock Caffe.

@@ -155,4 +155,4 @@ class Driver:
             self._best = {"iteration": self._solver.iter, "score": check.score, "checks_since": 0}
             with staged(self._best_file, force=True) as new:
                 self._solver.net.save(str(new))
-                new.with_suffix(".json").write_text(json.dumps(self._best))
+                new.with_suffix(".json").write_text(json.dumps({**self._best, "format_version": 1}))

@@ -13,7 +13,7 @@ from caffe.proto import caffe_pb2
 from face_io.errors import InputError, first_few
 from face_io.images import Shape
 from face_io.models import prototxt, weights
-from face_io.models.extras import is_engine
+from face_io.models.extras import is_engine, whose_caffe
 from net_tools import checks
 from net_tools.instance import Instance, in_phase, instantiate
 from net_tools.outline import outline
@@ -39,13 +39,13 @@ class CheckReport:
             self._check_solver(prototxt.parse(text, caffe_pb2.SolverParameter(), path), path)
 
     def _describe_caffe(self) -> None:
-        whose = _WHOSE[is_engine()]
+        whose = whose_caffe(is_engine())
         self.facts.append(f"`import caffe` gives {whose}: {os.path.dirname(caffe.__file__)}")
         command = shutil.which("caffe")
         if command:
             with open(command, "rb") as file:
                 is_ours = b"caffe_launcher" in file.read(4096)
-            self.facts.append(f"`caffe` runs {_WHOSE[is_ours]}: {command}")
+            self.facts.append(f"`caffe` runs {whose_caffe(is_ours)}: {command}")
         else:
             self.facts.append("There is no `caffe` command on PATH")
         if "Python" not in caffe.layer_type_list():
@@ -121,6 +121,3 @@ class CheckReport:
     def __str__(self) -> str:
         verdict = f"{len(self.problems)} problems:" if self.problems else "No problems found."
         return "\n".join([*self.facts, "", verdict, *(f"- {problem}" for problem in self.problems)])
-
-
-_WHOSE = {True: "facecaffe's engine", False: "a compiled Caffe"}

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Iterator
 
 from face_io.errors import InputError
+from face_io.limits import PROTOTXT_NESTING
 
 _TOKEN = re.compile(r"""#[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w.+-]+|\S""")
 _CLOSERS = {"{": "}", "<": ">"}
-DEEPEST = 50
 
 
 @dataclass
@@ -75,8 +75,10 @@ class _Parser:
         return self.peek() in tokens and bool(self.take(".", ""))
 
     def fields(self, closer: str, depth: int) -> Iterator[Field]:
-        if depth > DEEPEST:
-            raise InputError(f"{self.path}, line {self.line}: nested more than {DEEPEST} deep")
+        if depth > PROTOTXT_NESTING:
+            raise InputError(
+                f"{self.path}, line {self.line}: nested more than {PROTOTXT_NESTING} deep"
+            )
         while self.peek() != closer:
             name = self.take(r"[A-Za-z_]\w*", f"a field's name or {closer or 'nothing'}")
             line, start = self.line, self.start

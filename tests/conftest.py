@@ -2,12 +2,18 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from data_prep.synthetic import write_faces
 from face_io.datasets.lmdb_faces import LmdbWriter
 from tests.support.caffes import ENGINE, STOCK
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=150
+)
+settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
@@ -74,3 +80,11 @@ def lfw_features(engine, real_data, mobilefacenet, tmp_path_factory):
     path, images = tmp_path_factory.mktemp("lfw") / "lfw.h5", real_data / "lfw/aligned"
     engine.tool("extract_features", *mobilefacenet, "--images", images, "--out", path)
     return path
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one worker, so that it is made once."""
+    for item in items:
+        group = "lfw" if "lfw_features" in item.fixturenames else item.path.name
+        item.add_marker(pytest.mark.xdist_group(group))

@@ -17,17 +17,11 @@ def main() -> None:
     add = parser.add_argument
     add("root", type=Path, metavar="ROOT")
     add_photo_arguments(parser, 1e-3, "of the threshold at which clusters stop merging")
-    cli.add_result_files(parser)
     flags = parser.parse_args()
 
     from face_eval.uses import tasks
-    from face_eval.uses.photos import Recognizer
-    from face_io.results import ResultFiles
 
-    files = ResultFiles(flags.json, flags.csv, flags.force)
-    text, records = tasks.cluster(Recognizer(flags), flags.root, flags.far)
-    print(text)
-    files.write(records, records)
+    tasks.report(flags, tasks.cluster, flags.root)
 
 
 if __name__ == "__main__":

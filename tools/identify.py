@@ -23,17 +23,11 @@ def main() -> None:
     )
     add("photos", type=Path, nargs="+", metavar="PHOTO", help="photos, or folders of them")
     add_photo_arguments(parser, 1e-2, "how often a stranger may be given a name")
-    cli.add_result_files(parser)
     flags = parser.parse_args()
 
     from face_eval.uses import tasks
-    from face_eval.uses.photos import Recognizer
-    from face_io.results import ResultFiles
 
-    files = ResultFiles(flags.json, flags.csv, flags.force)
-    text, records = tasks.identify(Recognizer(flags), flags.gallery, flags.photos, flags.far)
-    print(text)
-    files.write(records, records)
+    tasks.report(flags, tasks.identify, flags.gallery, flags.photos)
 
 
 if __name__ == "__main__":

@@ -18,17 +18,11 @@ def main() -> None:
     add("first", type=Path, metavar="PHOTO")
     add("second", type=Path, metavar="OTHER")
     add_photo_arguments(parser, 1e-3, "how often two people may be taken for one")
-    cli.add_result_files(parser)
     flags = parser.parse_args()
 
     from face_eval.uses import tasks
-    from face_eval.uses.photos import Recognizer
-    from face_io.results import ResultFiles
 
-    files = ResultFiles(flags.json, flags.csv, flags.force)
-    text, records = tasks.verify(Recognizer(flags), flags.first, flags.second, flags.far)
-    print(text)
-    files.write(records, records)
+    tasks.report(flags, tasks.verify, flags.first, flags.second)
 
 
 if __name__ == "__main__":

@@ -24,3 +24,4 @@ def add_photo_arguments(parser: argparse.ArgumentParser, far: float, far_help: s
     add("--model", type=Path, help="the deploy prototxt, if it is no longer where it was")
     add("--weights", type=Path, help="the caffemodel, likewise")
     cli.add_gpu(parser)
+    cli.add_result_files(parser)

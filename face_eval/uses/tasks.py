@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import argparse
 from pathlib import Path
-from typing import Any, Dict, List, Sequence, Tuple
+from typing import Any, Callable, Dict, List, Sequence, Tuple
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -14,11 +15,19 @@ from face_eval.metrics.ranking import by_person
 from face_eval.metrics.roc import percent
 from face_eval.uses.photos import Recognizer
 from face_io.errors import InputError
+from face_io.results import ResultFiles
 from face_io.text.listing import image_files, images_under, people_of, person_of
 from face_io.text.tables import path_cell
 
 Outcome = Tuple[str, List[Dict[str, Any]]]
 MOST_CLUSTERED = 20_000  # Their distances take 3.2 GB.
+
+
+def report(flags: argparse.Namespace, task: Callable[..., Outcome], *places: object) -> None:
+    files = ResultFiles(flags.json, flags.csv, flags.force)
+    text, records = task(Recognizer(flags), *places, flags.far)
+    print(text)
+    files.write(records, records)
 
 
 def verify(recognizer: Recognizer, first: Path, second: Path, far: float) -> Outcome:

@@ -6,6 +6,7 @@ import array
 import functools
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
@@ -62,7 +63,9 @@ class LmdbFaces(FaceSet):
         if status.st_size < (environment.info()["last_pgno"] + 1) * environment.stat()["psize"]:
             raise InputError(f"{source}/data.mdb is cut off. Copy or build it again.")
         self._keys: np.ndarray | None = None
-        self.labels = np.load(source / _LABELS) if (source / _LABELS).is_file() else np.zeros(0)
+        self.labels = np.zeros(0)
+        with suppress(OSError, ValueError, EOFError):  # It only spares a scan.
+            self.labels = np.load(source / _LABELS)
         if len(self.labels) != environment.stat()["entries"]:
             self._scan(environment)
         if len(self.labels):

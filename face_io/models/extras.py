@@ -16,6 +16,10 @@ def is_engine() -> bool:
     return hasattr(caffe, "CaffeError")
 
 
+def whose_caffe(is_ours: bool) -> str:
+    return "facecaffe's engine" if is_ours else "a compiled Caffe"
+
+
 @contextmanager
 def as_input_errors() -> Iterator[None]:
     try:

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 import caffe
 from caffe.proto import caffe_pb2
 from face_io.errors import InputError
+from face_io.limits import PROTOTXT_BYTES
 
 M = TypeVar("M", bound=Message)
 
@@ -21,6 +22,10 @@ _FORK_HINT = (
 
 
 def read_text(path: Path) -> str:
+    if path.stat().st_size > PROTOTXT_BYTES:
+        raise InputError(
+            f"{path} is over a prototxt's limit of {PROTOTXT_BYTES >> 20} MB. Is it a caffemodel?"
+        )
     text = path.read_text("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text. Give a .prototxt file, saved as UTF-8.")

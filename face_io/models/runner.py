@@ -53,6 +53,14 @@ class FeatureModel:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
         deploy = read_deploy(choice.model)
+        for layer in deploy.net.layer:
+            options = layer.batch_norm_param
+            if options.HasField("use_global_stats") and not options.use_global_stats:
+                raise InputError(
+                    f"{choice.model}: layer {layer.name!r} has use_global_stats: false, so "
+                    "a face's "
+                    "feature would depend on the others in its batch. Remove that line."
+                )
         set_up_caffe(choice.precision, choice.gpu)
         self._net = load_net(choice.model)
         load_weights(self._net, choice.model, choice.weights)

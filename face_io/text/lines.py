@@ -6,13 +6,19 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from face_io.errors import InputError
+from face_io.limits import LINE_CHARACTERS
 
 
-def checked_lines(path: Path) -> Iterator[str]:
+def checked_lines(path: Path, longest: int = LINE_CHARACTERS) -> Iterator[str]:
     with open(path, encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(lambda: file.readline(longest + 2), ""), 1):
             if "\ufffd" in line or "\0" in line:
                 raise InputError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.")
+            if len(line.rstrip("\n")) > longest:
+                raise InputError(
+                    f"{path}, line {number}: over the limit of {longest:,} characters. "
+                    "Is it the right file?"
+                )
             yield line
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any, Iterator, Sequence
 
 from face_io.errors import InputError
+from face_io.limits import TABLE_LINE_CHARACTERS
 from face_io.text.lines import checked_lines
 from face_io.text.listing import clean_path
 
@@ -52,7 +53,9 @@ class Row:
 
 def find_header(file: Path, *needed: str) -> tuple[int, str, list[str]] | None:
     """The line, the separator and the names of the first row that has these columns."""
-    for number, line in zip(range(1, _HEADER_WITHIN + 1), checked_lines(file)):
+    for number, line in zip(
+        range(1, _HEADER_WITHIN + 1), checked_lines(file, TABLE_LINE_CHARACTERS)
+    ):
         for separator in ",;\t":
             names = [name.strip().strip('"').lower() for name in line.split(separator)]
             if all(name.lower() in names for name in needed):
@@ -65,9 +68,13 @@ def read_table(file: Path, *needed: str) -> Iterator[Row]:
     if not header:
         raise InputError(f"{file} needs a header row with the columns {', '.join(needed)}")
     header_line, separator, names = header
-    columns, lines = {name: index for index, name in enumerate(names)}, checked_lines(file)
+    columns, lines = (
+        {name: index for index, name in enumerate(names)},
+        checked_lines(file, TABLE_LINE_CHARACTERS),
+    )
     for _ in range(header_line):
         next(lines)
+    csv.field_size_limit(TABLE_LINE_CHARACTERS)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:

@@ -46,7 +46,9 @@ def gaussian(std: float) -> Filler:
 
 
 def fully_connected(x: Top, size: int, filler: Filler = XAVIER, **fields: Any) -> Top:
-    return L.InnerProduct(x, num_output=size, weight_filler=filler, param=[WEIGHT, BIAS], **fields)
+    return L.InnerProduct(
+        x, num_output=size, weight_filler=filler, **{"param": [WEIGHT, BIAS], **fields}
+    )
 
 
 def rectified(net: NetSpec, name: str, top: Top) -> Top:

@@ -111,9 +111,16 @@ class MultiTaskNets(TaskNets):
         dynamic &= len(self.tasks) > 1
         weight = 0 if dynamic else settings.side_weight / len(self.tasks)
         # Single-task: the side heads learn to read the feature, and leave it alone.
-        reading = {"propagate_down": [False]} if settings.weighting == "single" else {}
+        fields: dict[str, Any] = (
+            {"propagate_down": [False]} if settings.weighting == "single" else {}
+        )
+        if settings.quick_heads and (boost := round(1 / settings.side_weight, 3)) > 1:
+            fields["param"] = [
+                {"lr_mult": boost, "decay_mult": 1 / boost},
+                {**BIAS, "lr_mult": 2 * boost},
+            ]
         side = {
-            task.name: self.add_task(net, dropped, task, weight, **reading) for task in self.tasks
+            task.name: self.add_task(net, dropped, task, weight, **fields) for task in self.tasks
         }
         if dynamic:
             self._add_dynamic(net, "side", dropped, side, settings.side_weight)

@@ -57,6 +57,7 @@ class Settings:
     verification_weight: float = 0.05
     weighting: str = "dynamic"
     side_weight: float = 0.1  # of all side tasks together
+    quick_heads: bool = False  # Their classifiers learn as if that weight were 1.
 
     def for_finetuning(self) -> Settings:
         """NormFace's authors lower the rate a hundredfold, for all but the new classifier."""
@@ -133,6 +134,13 @@ _FACENET = {
     "images_per_person": 40,
     "negative_share": 1 / 9,
 }
+_ADAM = {
+    "solver": "Adam",
+    "base_lr": 0.003,
+    "weight_decay": 0,
+    "linear_rate": True,
+    "batch_size": 64,
+}
 _BY_BOTH: dict[tuple[str, str], dict[str, Any]] = {
     **{("triplet", net): _FACENET for net in ("nn1", "nn2", "nn4")},
     ("cosface", "resnet"): {"max_iter": 30_000, "rate_drops": (16 / 30, 24 / 30, 28 / 30)},
@@ -141,17 +149,10 @@ _BY_BOTH: dict[tuple[str, str], dict[str, Any]] = {
     ("cosface", "small"): {"logit_scale": 24, "margin": 0.2},
     ("arcface", "small"): {"logit_scale": 24, "margin": 0.25},
     # A short run would leave lightly weighted heads untrained.
-    ("multitask", "small"): {"side_weight": 1},
-    ("pose_directed", "small"): {"side_weight": 1},
-    ("gender", "small"): {"base_lr": 0.03, "weight_decay": 0.002, "max_iter": 2000},
-    ("keypoints", "small"): {
-        "solver": "Adam",
-        "base_lr": 0.003,
-        "weight_decay": 0,
-        "linear_rate": True,
-        "batch_size": 64,
-        "max_iter": 4000,
-    },
+    ("multitask", "small"): {"quick_heads": True},
+    ("pose_directed", "small"): {"quick_heads": True},
+    ("gender", "small"): _ADAM,
+    ("keypoints", "small"): _ADAM,
 }
 
 

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.support import warm
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 
@@ -31,14 +33,24 @@ class Caffe:
     def run(self, program, *args, check=True, cwd=None):
         """Run a program of this environment, such as caffe, python or convert_imageset."""
         command = [str(self.bin / program), *map(str, args)]
-        done = subprocess.run(
-            command, env=self.env, cwd=cwd, capture_output=True, text=True, timeout=600
-        )
+        script = command[program == "python" :]
+        if self is ENGINE and script[0].endswith(("/caffe", ".py")):
+            done = warm.run(script, self.env, cwd)
+        else:
+            done = subprocess.run(
+                command, env=self.env, cwd=cwd, capture_output=True, text=True, timeout=600
+            )
         assert not check or done.returncode == 0, f"{command}\n{done.stdout}{done.stderr[-4000:]}"
         return done
 
     def tool(self, name, *args, **options):
         return self.run("python", CHECKOUT / "tools" / f"{name}.py", *args, **options)
+
+    def start(self, program, *args, **options):
+        """A process of its own, to be signalled or limited."""
+        command = [str(self.bin / program), *map(str, args)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(command, env=self.env, **pipes, **options)
 
     def call(self, function, *args):
         """function(*args) on this Caffe. The function must live in a module of tests.support."""

@@ -25,6 +25,8 @@ def read_bytes(path: FileName) -> bytes:
 
 
 def read_text(path: FileName, message: M) -> M:
+    if os.path.isfile(path) and os.path.getsize(path) > 16 << 20:
+        raise CaffeError(f"{path} is over a prototxt's limit of 16 MB. Is it a caffemodel?")
     # Comments in old prototxts come in any encoding, and do not matter.
     text = read_bytes(path).decode("utf-8-sig", errors="replace")
     if "\0" in text:
