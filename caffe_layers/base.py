@@ -35,6 +35,11 @@ def diff(blob: Blob) -> Array:
     return blob.diff_tensor.float() if _EngineError else blob.diff
 
 
+def host_data(blob: Blob) -> np.ndarray:
+    """To look at only."""
+    return blob.host_data if _EngineError else blob.data
+
+
 def upload(array: np.ndarray) -> Array:
     """An array from the host, in the form that `data` gives."""
     return caffe.runtime.upload(array) if _EngineError else array
@@ -70,7 +75,7 @@ def sample_labels(blob: Blob, count: int) -> np.ndarray:
             f"needs one label for each of its {count} samples, but gets {blob.count}. "
             "The labels are its second bottom."
         )
-    return (blob.host_data if _EngineError else blob.data).reshape(-1)
+    return host_data(blob).reshape(-1)
 
 
 def class_indices(blob: Blob, count: int, classes: int) -> np.ndarray:

@@ -35,7 +35,10 @@ def extract_to_file(
     with staged(out, force, job=Job(origin, root, paths, [choice.model])) as new:
         journal = Journal(new.parent.with_name("journal"))
         done = {path for entry in journal for path in entry[0].tolist()}
-        extraction = Extraction(model, root, [p for p in paths if p not in done], False, workers)
+        # Unreadable files are tried again, but last, so that the batches are an unbroken run's.
+        start = max((index + 1 for index, path in enumerate(paths) if path in done), default=0)
+        remaining = [*paths[start:], *(path for path in paths[:start] if path not in done)]
+        extraction = Extraction(model, root, remaining, False, workers)
         for part in extraction:
             journal.append([np.array(part.paths), part.features, np.asarray(part.mirror_features)])
         if not done:

@@ -1,4 +1,4 @@
-"""The one exception for mistakes that a user can mend."""
+"""The exceptions for mistakes that a user can mend."""
 
 from __future__ import annotations
 
@@ -7,6 +7,10 @@ from typing import Sequence
 
 class InputError(ValueError):
     """Bad input. The message names the file, line or layer, the value found and the remedy."""
+
+
+class OutOfMemory(InputError):
+    """Or a worker's death, which usually has that cause. The work done so far is still good."""
 
 
 def first_few(items: Sequence[str], limit: int = 5) -> str:

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 
 from face_io.errors import InputError, first_few
-from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5, plain_attributes
+from face_io.h5 import NewH5, append_rows, open_h5, plain_attributes
 from face_io.outputs import staged
 from face_io.shards import in_order
 from face_io.text.listing import clean_path, people_of
@@ -167,7 +167,7 @@ def write_features(
     path: Path, parts: Iterable[Features], origin: Mapping[str, object], force: bool
 ) -> tuple[int, ...]:
     """Returns the shape of `features`."""
-    with staged(path, force) as new, h5py.File(new, "w", libver=FORMATS_FOR_CAFFE) as file:
+    with staged(path, force) as new, NewH5(new) as file:
         file.attrs.update({"format_version": FORMAT_VERSION, **origin})
         for part in parts:
             if part.routing and "routing" not in file:

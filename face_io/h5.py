@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,20 @@ import numpy as np
 
 from face_io.errors import InputError
 
-FORMATS_FOR_CAFFE = ("earliest", "v110")  # Stock Caffe links to HDF5 1.10.
+
+class NewH5(h5py.File):
+    """A file to write, which stock Caffe's HDF5 1.10 can read, and which fails cleanly."""
+
+    def __init__(self, path: Path) -> None:
+        # With chunks in its cache, HDF5 crashes the process when the disk is full.
+        super().__init__(path, "w", libver=("earliest", "v110"), rdcc_nbytes=0)
+
+    def close(self) -> None:
+        try:
+            super().close()
+        except RuntimeError as error:
+            number = re.search(r"errno = (\d+)", str(error))
+            raise OSError(int(number[1]) if number else errno.EIO, str(error)) from None
 
 
 def open_h5(path: Path, *needed: str) -> h5py.File:

@@ -30,10 +30,14 @@ def read_record(folder: Path) -> dict[str, Any] | None:
     raise InputError(f"{folder} comes from a newer facecaffe. Upgrade to read it.")
 
 
-def check_whole(folder: Path) -> None:
-    record = read_record(folder)
-    if record and not record["complete"]:
-        raise InputError(f"{record['tool']} did not finish {folder}. Run it again; it resumes.")
+def check_whole(folder: Path, as_shard: bool = False) -> None:
+    folder = folder.resolve()
+    for place in [folder, *folder.parents]:
+        record = read_record(place)
+        if record and not record["complete"]:
+            raise InputError(f"{record['tool']} did not finish {place}. Run it again; it resumes.")
+        if record and record.get("settings", {}).get("shard") and not as_shard:
+            raise InputError(f"{place} is one shard of several. Join them with merge_shards.")
 
 
 def aligner_of(folder: Path) -> str:
@@ -84,7 +88,13 @@ class ImageFolder:
                     f"{folder} also holds files that {tool} did not write ({first_few(foreign)}). "
                     "Move them, or choose another name."
                 )
-            shutil.rmtree(place)
+            # A kill must leave it unfinished, and with settings that only --force goes on from.
+            self.write(RECORD, json.dumps({**earlier, "settings": {}, "complete": False}).encode())
+            for entry in list(os.scandir(place)):
+                if entry.name != RECORD:
+                    (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.remove)(
+                        entry.path
+                    )
         elif earlier and any(earlier[key] != value for key, value in self._record.items()):
             raise InputError(
                 f"{folder} was made with other settings (see its {RECORD}). "

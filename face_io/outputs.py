@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Collection, Iterator, Sequence
 
-from face_io.errors import InputError, first_few
+from face_io.errors import InputError, OutOfMemory, first_few
 
 
 def check_free(path: Path, force: bool, own_files: Collection[str] = ()) -> None:
@@ -105,8 +105,9 @@ def _scratch_for(path: Path, job: Job | None) -> Iterator[Path]:
                 scratch.mkdir()
                 key.write_text(job.key() if job else "")
             yield scratch
-        except (OSError, KeyboardInterrupt) as error:
-            keep = job is not None
+        except BaseException as error:
+            is_bad_input = isinstance(error, InputError) and not isinstance(error, OutOfMemory)
+            keep = job is not None and not is_bad_input
             if isinstance(error, OSError) and error.errno in (
                 errno.ENOSPC,
                 errno.EFBIG,

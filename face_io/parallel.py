@@ -16,7 +16,7 @@ from typing import Any, Callable, Iterable, Iterator, Sequence, Sized, TypeVar
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from face_io.errors import InputError
+from face_io.errors import OutOfMemory
 
 _AHEAD = 6  # Chunks for each worker, to keep it busy while the reader waits for a disk.
 
@@ -71,7 +71,9 @@ def map_chunks(
             while pending:
                 yield oldest()
     except BrokenProcessPool:
-        raise InputError("a worker process died, perhaps out of memory. Lower --workers.") from None
+        raise OutOfMemory(
+            "a worker process died, perhaps out of memory. Lower --workers."
+        ) from None
 
 
 def _process_pool(work: Callable[..., Any], processes: int, forked: bool) -> Executor:

@@ -54,6 +54,8 @@ class Driver:
         if self.final_momentum and param.type in ("AdaGrad", "RMSProp"):
             raise InputError(f"{self.solver} uses {param.type}, which has no momentum to change")
         self._best_file = Path(f"{param.snapshot_prefix}_best.caffemodel")
+        if self.weights and self.weights.resolve() == self._best_file.resolve():
+            raise InputError(f"this run would replace {self.weights}. Start from a copy of it.")
         self._best_file.parent.mkdir(parents=True, exist_ok=True)
         set_up_caffe(self.precision, self.gpu)
         with as_input_errors():

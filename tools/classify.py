@@ -21,6 +21,9 @@ def main() -> None:
     add("photos", type=Path, nargs="+", metavar="PHOTO", help="photos, folders, or one table")
     add("--root", type=Path, help="where the table's paths start (default: its own folder)")
     add("--mtcnn", type=Path, metavar="DIR", help="find and align the faces with these models")
+    add(
+        "--size", type=cli.image_size, metavar="HxW", help="what the training faces were aligned to"
+    )
     add_model_arguments(parser, required=True, features=False)
     cli.add_result_files(parser)
     flags = parser.parse_args()
@@ -41,7 +44,9 @@ def main() -> None:
         if table
         else image_files(flags.photos)
     )
-    classifier = classes.Classifier(FeatureModel(ModelChoice.from_arguments(flags)), flags.mtcnn)
+    classifier = classes.Classifier(
+        FeatureModel(ModelChoice.from_arguments(flags)), flags.mtcnn, flags.size
+    )
     kept, found = classifier.probabilities(files)
     records = classifier.records([table.paths[n] if table else str(files[n]) for n in kept], found)
     scores = classes.scores(classifier.tasks, table, kept, found) if table else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import Optional, Sequence, Tuple
 
@@ -89,7 +90,9 @@ class BatchData(FaceLayer):
             options.seed,
             options.cut(),
         )
-        default_workers = min(8, max(1, core_count() // (2 * ranks)))
+        default_workers = min(
+            8, max(1, core_count() // (2 * int(os.environ.get("LOCAL_WORLD_SIZE", ranks))))
+        )
         self._loader = BatchLoader(
             batches, default_workers if options.workers is None else options.workers
         )

@@ -124,9 +124,10 @@ class FaceData(BatchData):
                 turn = options.member - 1 if options.member else None
                 return BalancedSampler(balancer, turn, size, options.seed, shuffle)
             return ImageSampler(len(faces), size, options.seed, shuffle)
-        negatives = options.random_negatives * size // options.batch_size
+        ranks = size // options.batch_size
+        negatives = options.random_negatives * ranks
         sampler = PeopleSampler(
-            faces.labels, (size - negatives) // each, each, options.seed, negatives
+            faces.labels, (size - negatives) // each, each, options.seed, negatives, ranks
         )
         left_out = len(np.unique(faces.labels)) - len(sampler.groups)
         if left_out and not negatives:

@@ -79,9 +79,15 @@ class PeopleSampler:
     """
 
     def __init__(
-        self, labels: np.ndarray, people: int, images_each: int, seed: int, negatives: int = 0
+        self,
+        labels: np.ndarray,
+        people: int,
+        images_each: int,
+        seed: int,
+        negatives: int = 0,
+        ranks: int = 1,
     ) -> None:
-        self.labels, self.negatives = labels, negatives
+        self.labels, self.negatives, self.ranks = labels, negatives, ranks
         self.groups = people_for_groups(labels, images_each)
         if len(self.groups) < people:
             raise InputError(
@@ -99,8 +105,12 @@ class PeopleSampler:
         groups = [random.permutation(self.groups[one])[: self.images_each] for one in chosen]
         if not self.negatives:
             return np.concatenate([np.resize(own, self.images_each) for own in groups])
-        grouped = np.concatenate(groups)
-        missing = self.people * self.images_each + self.negatives - len(grouped)
+        each = self.people // self.ranks  # Triplets are mined within a rank, so each gets groups.
+        shares = (groups[start : start + each] for start in range(0, self.people, each))
+        return np.concatenate([self._filled(np.concatenate(own), random) for own in shares])
+
+    def _filled(self, grouped: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        missing = (self.people * self.images_each + self.negatives) // self.ranks - len(grouped)
         drawn = random.choice(len(self.labels), min(len(self.labels), 4 * missing), replace=False)
         others = drawn[~np.isin(self.labels[drawn], self.labels[grouped])]
         return np.append(grouped, np.resize(others if len(others) else drawn, missing))

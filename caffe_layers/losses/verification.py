@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 import caffe
-from caffe_layers.base import Blobs, data, diff, rows, sample_labels, set_data, set_diff
+from caffe_layers.base import Blobs, data, diff, host_data, rows, sample_labels, set_data, set_diff
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array, verification
 from caffe_layers.options import require_at_least
@@ -39,8 +39,10 @@ class VerificationLoss(FeatureLoss):
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
         self._is_cosine = self.options.kind == "cosine"
         self.blobs.add_blob(2)
-        self.blobs[0].data[:] = (1, 0) if self._is_cosine else (self.options.margin, 0)
-        if not self._is_cosine:
+        if self._is_cosine:
+            set_data(self.blobs[0], np.array([1, 0]))
+        else:
+            self.blobs[0].data[0] = self.options.margin  # This one lives on the host.
             self.blobs.add_blob(verification.TALLY_BINS)
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
@@ -65,9 +67,9 @@ class VerificationLoss(FeatureLoss):
         state = self.blobs[0].data
         state[1] += len(distances)
         if state[1] >= self.options.reset_every:
-            state[:] = verification.best_margin(self.blobs[1].data), 0
+            state[:] = verification.best_margin(host_data(self.blobs[1])), 0
             set_data(self.blobs[1], np.zeros(verification.TALLY_BINS, np.float32))
 
-    def update_parameters(self, loss_weight: Array) -> None:
+    def update_parameters(self, weight: Array) -> None:
         if self._is_cosine:
-            set_diff(self.blobs[0], diff(self.blobs[0]) + loss_weight * self._own_gradient)
+            set_diff(self.blobs[0], diff(self.blobs[0]) + weight * self._own_gradient)

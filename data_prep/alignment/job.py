@@ -104,6 +104,7 @@ def align_tree(
     if listing:  # The paths alone may not say who is who.
         with staged(out / LIST, force=True) as new:
             write_list(new, listing.select(np.flatnonzero(list(map(folder.has, listing.paths)))))
+    _sort_table(folder, paths)
     folder.finish(max(METHODS, key=counts.__getitem__))
 
     lines = [
@@ -118,6 +119,17 @@ def align_tree(
     lines += [f"The list's labels are in {out / LIST}"] * bool(listing) + folder.leftovers(paths)
     advice = ", in which a centre crop is not really aligned" * bool(counts[CENTRE])
     return "\n".join([*lines, f"Each photo has a row in {out / TABLE}{advice}"])
+
+
+def _sort_table(folder: ImageFolder, paths: Sequence[str]) -> None:
+    """So that it does not show where a run was resumed."""
+    places = {path: place for place, path in enumerate(paths)}
+    header, *lines = (folder.path / TABLE).read_bytes().splitlines(keepends=True)
+
+    def place(line: bytes) -> int:
+        return places.get(clean_path(next(csv.reader([os.fsdecode(line)]))[0]), len(paths))
+
+    folder.write(TABLE, b"".join([header, *sorted(lines, key=place)]))
 
 
 def _resume(folder: ImageFolder) -> dict[str, str]:

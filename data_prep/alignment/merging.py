@@ -22,7 +22,7 @@ def merge_aligned(shards: Sequence[Path], out: Path, force: bool) -> str:
     shards = in_order({path: one["settings"].get("shard", "") for path, one in records.items()})
     first = records[shards[0]]
     for shard in shards:
-        check_whole(shard)
+        check_whole(shard, as_shard=True)
         made = [(one["aligner"], one["settings"]["landmarks"]) for one in (first, records[shard])]
         if made[0] != made[1]:
             raise InputError(f"{shards[0]} and {shard} were aligned differently: {made}")

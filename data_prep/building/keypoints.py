@@ -40,7 +40,8 @@ def build_keypoints(settings: BuildSettings) -> str:
             for stand_in, output in zip(stand_ins, outputs)
         ]
         parts = [builder.write(*each) for each in zip(builder.split(), writers, outputs)]
-        points = builder.source.points
+        points, (_, *size) = builder.source.points, builder.shape or (0, 0, 0)
+        _check_frame(parts[0], size, file)
         points = replace(points, mirror=find_mirror(points.names, parts[0]))
         for writer in writers:
             writer.finish(points)
@@ -61,19 +62,36 @@ def build_keypoints(settings: BuildSettings) -> str:
     return "\n".join(lines + [f"  {line}" for line in sorted(builder.skipped)[:10]])
 
 
+def _check_frame(values: np.ndarray, size: Sequence[int], file: Path) -> None:
+    outside = np.sum(np.abs(values) > 1) / np.isfinite(values).sum()
+    if outside > 0.1 or np.nanmax(values) < 4 / min(size) - 1:
+        place = (
+            f"{outside:.0%} of them lie outside the images"
+            if outside > 0.1
+            else "all lie in a corner"
+        )
+        raise InputError(
+            f"{file} must give points in pixels of these very images, but {place}. "
+            "Leave the cells of missing points empty."
+        )
+
+
 class _Builder:
     def __init__(self, source: KeypointSource, settings: BuildSettings) -> None:
-        self.source, self.settings = source, settings
+        self.settings = settings
         self.skipped: list[str] = []
         self.shape: images.Shape | None = None
+        unset = (source.pixels == -1).all(2, keepdims=True)  # A common mark for a missing point.
+        source = replace(source, pixels=np.where(unset, np.nan, source.pixels))
         known = np.isfinite(source.pixels).all(2)
         if not known.any():
             raise InputError(
                 f"{source.file} has no keypoints, in columns such as nose_x and nose_y. "
                 "predict_keypoints reads a file without them as it is."
             )
-        if blank := [name for name, used in zip(source.points.names, known.any(0)) if not used]:
-            raise InputError(f"{source.file} never gives {first_few(blank)}. Remove those columns.")
+        names = [name for name, used in zip(source.points.names, known.any(0)) if used]
+        points = replace(source.points, names=tuple(names))
+        self.source = replace(source, points=points, pixels=source.pixels[:, known.any(0)])
         self._labelled = known.any(1)
 
     def split(self) -> list[np.ndarray]:

@@ -13,7 +13,7 @@ from data_prep.histogram import histogram
 from data_prep.lists import people, splitting
 from data_prep.lists.balancing import Balancer
 from face_io.errors import InputError, first_few
-from face_io.labels.table import LabelTable, is_label_table
+from face_io.labels.table import LabelTable, are_people, is_label_table
 from face_io.outputs import check_free, staged
 from face_io.text.listing import Listing, write_list
 from face_io.text.tables import open_table
@@ -102,19 +102,23 @@ def split_list(
     force: bool = False,
 ) -> str:
     listing, random = _read([source], None, [train, val], force), np.random.default_rng(seed)
+    table = LabelTable(source) if is_label_table(source) else None
+    has_people = not table or are_people(listing.names)
     if by == "person":
+        if not has_people:
+            raise InputError(f"{source} does not tell people apart. Add a column `person`.")
         indices = splitting.split_by_person(listing.labels, fraction, random)
         parts = [listing.select(part).relabelled() for part in indices]
     else:  # Both parts keep the same labels, and everyone keeps an image for training.
         kept, every = (
-            splitting.one_image_each(listing.labels, random),
+            splitting.one_image_each(listing.labels * has_people, random),
             np.arange(len(listing.paths)),
         )
         indices = splitting.split_by_image(listing.paths, every, kept, fraction, random)
         parts = [listing.select(part) for part in indices]
     copies = len(listing.paths) - sum(map(len, indices))
-    if source.is_file() and is_label_table(source):
-        lines = _write_tables(LabelTable(source), dict(zip([train, val], indices)), force)
+    if table:
+        lines = _write_tables(table, dict(zip([train, val], indices)), force)
     else:
         lines = _write(dict(zip([train, val], parts)), force)
     return "\n".join(lines + [f"{copies:,} copies of validation images left out"] * bool(copies))

@@ -40,6 +40,8 @@ def open_log_file() -> None:
         name = f"caffe.log.INFO.{datetime.now():%Y%m%d-%H%M%S}.{os.getpid()}"
         os.makedirs(folder, exist_ok=True)
         _file = open(os.path.join(folder, name), "w", errors="replace")  # noqa: SIM115
+        if os.environ.get("RANK", "0") != "0":
+            return
         link = os.path.join(folder, "caffe.INFO")
         if os.path.islink(link):
             os.remove(link)

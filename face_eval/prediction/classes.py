@@ -12,6 +12,7 @@ from face_eval.extraction import with_mirror
 from face_eval.metrics.roc import percent
 from face_eval.uses.photos import FaceReader
 from face_io.errors import InputError
+from face_io.images import has_proportions
 from face_io.labels.table import LabelTable
 from face_io.labels.tasks import MISSING, Task
 from face_io.models.deploy import probabilities_of
@@ -22,14 +23,25 @@ _WIDEST_MATRIX = 16
 
 
 class Classifier:
-    def __init__(self, model: FeatureModel, mtcnn: Path | None) -> None:
+    def __init__(
+        self, model: FeatureModel, mtcnn: Path | None, size: tuple[int, int] | None
+    ) -> None:
         self.model, self.tasks = model, model.outputs.tasks
         if not self.tasks:
             raise InputError(
                 f"{model.choice.model} names no classes. Give the deploy file of a gender, "
                 "multitask or pose_directed recipe."
             )
-        self.reader = FaceReader(model, mtcnn)
+        # A square net may have learned square faces, or the usual ones stretched.
+        is_open = not (
+            size or model.preprocessing.patch or has_proportions(model.shape[1:], (112, 96))
+        )
+        if mtcnn and is_open:
+            raise InputError(
+                "give --size, as align_faces had it for the training faces: 112x96 by default"
+            )
+        self.reader = FaceReader(model, mtcnn, size)
+        self.reader.sizes += [(112, 96)] * is_open
 
     def probabilities(self, files: Sequence[Path]) -> tuple[np.ndarray, list[np.ndarray]]:
         """Which files gave a face, and for each task, the faces' probabilities."""

@@ -114,7 +114,7 @@ def predict(source: KeypointSource, nets: Sequence[KeypointNet]) -> Predictions:
                 unreadable.append(str(error))
         return loaded
 
-    points, rows, sizes, values = nets[0].points, [], [], []
+    points, rows, sizes, values = replace(nets[0].points, origin=source.points.origin), [], [], []
     batch_size = nets[0].model.choice.batch_size or 64
     for loaded in filter(
         None, map_chunks(load, range(len(source.paths)), batch_size, "Predicting")

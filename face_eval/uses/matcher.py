@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Mapping
 
-import h5py
 import numpy as np
 
 from face_eval.fusion import fuse, usual_fusion
@@ -17,7 +16,7 @@ from face_eval.scorers.pca import Pca
 from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
 from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
-from face_io.h5 import open_h5, plain_attributes
+from face_io.h5 import NewH5, open_h5, plain_attributes
 from face_io.outputs import staged
 from face_io.text.listing import indices_by_label
 
@@ -48,7 +47,7 @@ class Matcher:
         )
 
     def save(self, path: Path, force: bool) -> None:
-        with staged(path, force) as new, h5py.File(new, "w") as file:
+        with staged(path, force) as new, NewH5(new) as file:
             file.attrs.update(
                 {**self.origin, "format_version": FORMAT_VERSION, "fusion": self.fusion}
             )

@@ -53,7 +53,9 @@ class Recognizer:
             matcher, current, "Fit a scorer on this model's features.", aligner=False
         )
 
-        self.reader = FaceReader(self.model, flags.mtcnn, origin.get("aligner", ""))
+        recorded = re.search(r"to (\d+)x(\d+)$", origin.get("aligner", ""))
+        size = (int(recorded[1]), int(recorded[2])) if recorded else None
+        self.reader = FaceReader(self.model, flags.mtcnn, size)
 
     def features(self, files: Sequence[Path]) -> tuple[np.ndarray, np.ndarray]:
         """Which files gave a face, and their features."""
@@ -67,14 +69,17 @@ class Recognizer:
 
 
 class FaceReader:
-    """Aligned faces for a model. `aligner` is how its own faces were aligned, if that is known."""
+    """Aligned faces for a model. `size` is what its own faces were aligned to, if that is known."""
 
-    def __init__(self, model: FeatureModel, mtcnn: Path | None, aligner: str = "") -> None:
-        recorded, patch = re.search(r"to (\d+)x(\d+)$", aligner), model.preprocessing.patch
-        is_square = model.shape[1] == model.shape[2] and not patch
-        size = (int(recorded[1]), int(recorded[2])) if recorded else (112, 112 if is_square else 96)
-        self.aligner = Aligner(size, mtcnn, gpu=model.choice.gpu) if mtcnn else None
-        self._aligned_size = size if recorded or patch else model.shape[1:]
+    def __init__(
+        self, model: FeatureModel, mtcnn: Path | None, size: tuple[int, int] | None
+    ) -> None:
+        patch = model.preprocessing.patch
+        usual = 112, 112 if model.shape[1] == model.shape[2] and not patch else 96
+        self.aligner = Aligner(size or usual, mtcnn, gpu=model.choice.gpu) if mtcnn else None
+        self.sizes = [
+            size or (usual if patch else model.shape[1:])
+        ]  # of faces that pass for aligned
         self._batch_size = model.choice.batch_size or 8
         self.problems: list[str] = []
 
@@ -103,12 +108,14 @@ class FaceReader:
             except images.UnreadableImage as error:
                 self.problems.append(str(error))
                 continue
-            if self.aligner or images.has_proportions(photo.shape, self._aligned_size):
+            if self.aligner or any(
+                images.has_proportions(photo.shape, size) for size in self.sizes
+            ):
                 loaded.append((number, photo))
             else:  # Unaligned photos all look alike to a model.
                 self.problems.append(
                     f"{file} is {photo.shape[0]}x{photo.shape[1]}, so it is not aligned like the "
-                    f"model's {self._aligned_size[0]}x{self._aligned_size[1]} faces; give --mtcnn"
+                    f"model's {self.sizes[0][0]}x{self.sizes[0][1]} faces; give --mtcnn"
                 )
         return loaded
 

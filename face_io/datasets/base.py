@@ -43,7 +43,7 @@ class FaceSet(ABC):
     def labels_as_in(self, other: FaceSet, stranger: int) -> np.ndarray:
         """The labels that `other` gives these people. Without names, the numbers must agree."""
         names, known = self.names, other.names
-        if not names or not known:
+        if not names or not known or names == known[: len(names)]:
             return np.where(self.labels < other.classes, self.labels, stranger)
         numbers = {name: number for number, name in enumerate(known)}
         return np.array([numbers.get(name, stranger) for name in names])[self.labels.astype(int)]

@@ -12,7 +12,7 @@ import numpy as np
 
 from face_io.datasets.base import FaceSet, FaceWriter, Record, companion
 from face_io.errors import InputError
-from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, open_h5
+from face_io.h5 import NewH5, append_rows, open_h5
 from face_io.text.lines import write_lines
 
 HDF5_DATA_LIST = "txt"
@@ -57,7 +57,7 @@ class H5Writer(FaceWriter):
 
     def __init__(self, path: Path, final_path: Path) -> None:
         self._path, self._final_path = path, final_path
-        self._file = h5py.File(path, "w", libver=FORMATS_FOR_CAFFE)
+        self._file = NewH5(path)
 
     def append(self, records: Sequence[Record]) -> None:
         paths, labels, planes, _ = zip(*records)
@@ -81,7 +81,7 @@ class H5Writer(FaceWriter):
     def _write_part(self, start: int, stop: int) -> str:
         """A small file that shows some of the rows, without copying them."""
         path = companion(self._path, f"from{start}.h5")
-        with h5py.File(path, "w", libver=FORMATS_FOR_CAFFE) as part:
+        with NewH5(path) as part:
             for name in ("data", "label"):
                 whole = self._file[name]
                 view = h5py.VirtualLayout((stop - start, *whole.shape[1:]), whole.dtype)

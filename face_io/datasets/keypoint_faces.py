@@ -12,7 +12,7 @@ import numpy as np
 from face_io.datasets.base import companion
 from face_io.datasets.h5_faces import HDF5_DATA_LIST, H5Faces
 from face_io.errors import InputError
-from face_io.h5 import FORMATS_FOR_CAFFE, append_rows, plain_attributes
+from face_io.h5 import NewH5, append_rows, plain_attributes
 from face_io.labels.points import Points
 from face_io.preprocessing import Preprocessing
 from face_io.text.lines import write_lines
@@ -51,7 +51,7 @@ class KeypointFaces(H5Faces):
 class KeypointWriter:
     def __init__(self, path: Path, final_path: Path, preprocessing: Preprocessing) -> None:
         self._preprocessing = preprocessing
-        self._file = h5py.File(path, "w", libver=FORMATS_FOR_CAFFE)
+        self._file = NewH5(path)
         write_lines(companion(path, HDF5_DATA_LIST), [str(final_path)])
 
     def append(self, paths: Sequence[str], images: np.ndarray, values: np.ndarray) -> None:

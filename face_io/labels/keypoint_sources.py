@@ -13,9 +13,9 @@ import numpy as np
 from face_io.datasets.keypoint_faces import KeypointFaces
 from face_io.images import read_image
 from face_io.labels.points import Points, point_columns
-from face_io.labels.table import PERSON, LabelTable, is_label_table
+from face_io.labels.table import LabelTable, is_label_table
 from face_io.text.landmarks import POINTS, Hints
-from face_io.text.listing import images_under
+from face_io.text.listing import images_under, person_of
 from face_io.text.tables import Row, find_header, read_table
 
 
@@ -47,7 +47,7 @@ def open_keypoints(source: Path, root: Path | None = None) -> KeypointSource:
         table = LabelTable(source)
         if columns := point_columns(table.columns):
             pixels = np.array([_pixels(row, columns) for row in table.rows])
-            people = table.people() if PERSON in table.columns else None
+            people = table.people() if table.person_column else None
             return _of_files(source, root, table.paths, list(columns), pixels, people)
     hints = Hints(source)
     pixels = hints.values[list(hints.rows.values()), : 2 * len(POINTS)].reshape(-1, len(POINTS), 2)
@@ -62,7 +62,9 @@ def _of_files(
     pixels: np.ndarray,
     people: Sequence[str] | None = None,
 ) -> KeypointSource:
-    people = people or [path.rpartition("/")[0] for path in paths]
+    if not people:  # Below a few folders, such as `images`, the images' own may be people.
+        people = list(map(person_of, paths))
+        people = people if len(set(people)) >= 5 else [path.rpartition("/")[0] for path in paths]
     return KeypointSource(
         file, paths, lambda n: read_image(root / paths[n]), Points(tuple(names)), pixels, people
     )

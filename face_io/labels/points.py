@@ -12,6 +12,7 @@ from face_io.errors import InputError, first_few
 from face_io.labels.sides import other_side
 
 _OWN_PAIRS = {"eye1": "eye2", "eye2": "eye1", "mouth1": "mouth2", "mouth2": "mouth1"}
+_CENTRAL = "^(nose|nose_?tip|chin)$|^mouth_center_(top|bottom)_lip$"
 # A point belongs to the first group whose pattern its name has.
 _GROUPS = {
     "eyebrows": "brow",
@@ -87,11 +88,13 @@ def point_columns(columns: Sequence[str]) -> dict[str, tuple[str, str]]:
 
 
 def find_mirror(names: Sequence[str], values: np.ndarray) -> tuple[int, ...]:
-    """By name or, where the names have no sides, from the symmetry of the mean shape."""
-    partners = [_OWN_PAIRS.get(name, other_side(name)) for name in names]
-    if partners != list(names):
+    """By name or, where names leave the side of a point open, from the mean shape's symmetry."""
+    partners, shape = (
+        [_OWN_PAIRS.get(name, other_side(name)) for name in names],
+        np.nanmean(values, 0),
+    )
+    if all(a != b or re.search(_CENTRAL, a) for a, b in zip(names, partners)):
         return tuple(map(names.index, partners)) if set(partners) == set(names) else ()
-    shape = np.nanmean(values, 0)
     gaps = np.linalg.norm(shape[:, None] - shape * [-1, 1], axis=2)
     nearest = gaps.argmin(1)
     fits = gaps.min(1).max() < 0.1 * max(np.ptp(shape, axis=0).max(), 0.5)

@@ -3,24 +3,40 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Sequence
+from typing import Collection, Sequence
 
 import numpy as np
 
 from face_io.errors import InputError, first_few
 from face_io.image_folder import check_whole
 from face_io.lookup import matches
-from face_io.text.listing import Listing, listing_of, people_of
+from face_io.text.listing import Listing, is_image_name, listing_of, people_of
 from face_io.text.tables import PATH_COLUMNS, find_header, read_table
 
-PERSON = "person"
+PERSON_COLUMNS = (
+    "person",
+    "identity",
+    "subject",
+    "subject_id",
+    "person_id",
+    "label",
+    "class",
+    "class_id",
+)
 
 
 def is_label_table(file: Path) -> bool:
     """As against a list with a header row, whose one other column numbers the people."""
+    if not file.is_file():  # A pipe can be read once only.
+        return False
     header = next(filter(None, (find_header(file, name) for name in PATH_COLUMNS)), None)
     others = set(filter(None, header[2])).difference(PATH_COLUMNS) if header else set()
     return bool(others) and not (len(others) == 1 and others <= {"label", "class", "id"})
+
+
+def are_people(names: Collection[str]) -> bool:
+    """One or two folders are more likely classes, and images without a folder name nobody."""
+    return len(set(names)) > 2 and not any(map(is_image_name, names))
 
 
 class LabelTable:
@@ -39,10 +55,18 @@ class LabelTable:
             )
         return [row.get(column) for row in self.rows]
 
+    @property
+    def person_column(self) -> str | None:
+        """By its name or, where no folders tell people apart, as the one column of numbers."""
+        named = next((name for name in PERSON_COLUMNS if name in self.columns), None)
+        if named or len(self.columns) != 1 or len({p.rpartition("/")[0] for p in self.paths}) > 1:
+            return named
+        return self.columns[0] if all(map(str.isdecimal, self.cells(self.columns[0]))) else None
+
     def people(self) -> list[str]:
-        """From the column `person`, or else each path's first folder."""
-        if PERSON in self.columns:
-            return [row.text(PERSON) for row in self.rows]
+        """From that column, or else each path's first folder."""
+        if column := self.person_column:
+            return [row.text(column) for row in self.rows]
         return people_of(self.paths, self.file)
 
     def listing(self, root: Path) -> Listing:

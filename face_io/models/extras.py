@@ -9,7 +9,7 @@ import numpy as np
 
 import caffe
 from caffe.proto import caffe_pb2
-from face_io.errors import InputError
+from face_io.errors import InputError, OutOfMemory
 
 
 def is_engine() -> bool:
@@ -26,6 +26,10 @@ def as_input_errors() -> Iterator[None]:
         yield
     except getattr(caffe, "CaffeError", ()) as error:
         raise InputError(str(error)) from None
+    except RuntimeError as error:
+        if type(error).__name__ != "OutOfMemoryError":  # PyTorch's, which we cannot import.
+            raise
+        raise OutOfMemory("the GPU is out of memory. Lower the batch size.") from None
 
 
 def reuse_freed_memory() -> None:

@@ -44,6 +44,7 @@ class FaceNets(Nets):
             "images_per_person": source.images_per_person,
             "random_negatives": source.random_negatives or None,
             "patch": settings.patch,
+            "people_from": source.people_from,
             **(sampling if training else {}),
             "classes": None if settings.recipe == "triplet" else self.classes,
         }

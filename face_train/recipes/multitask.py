@@ -27,9 +27,7 @@ class TaskNets(FaceNets):
 
     def data_options(self, source: Source, training: bool) -> dict[str, Any]:
         options = {**super().data_options(source, training), "classes": None}
-        if source.labels:
-            return {**options, "labels": source.labels, "tasks": list(self.tasks)}
-        return {**options, "people_from": None if training else self.train.path}
+        return {**options, "labels": source.labels, "tasks": source.labels and list(self.tasks)}
 
     def add_losses(self, net: NetSpec, feature: Top) -> None:
         dropped = self.dropped(net, feature)
@@ -90,8 +88,7 @@ class MultiTaskNets(TaskNets):
     knows_val_people: bool = True
 
     def data_options(self, source: Source, training: bool) -> dict[str, Any]:
-        people = {"classes": self.classes, "people_from": None if training else self.train.path}
-        return {**super().data_options(source, training), **people}
+        return {**super().data_options(source, training), "classes": self.classes}
 
     def add_losses(self, net: NetSpec, feature: Top) -> None:
         settings, dropped = self.settings, self.dropped(net, feature)

@@ -26,6 +26,7 @@ class Source:
     random_negatives: int = 0
     root: str | None = None
     labels: str | None = None
+    people_from: str | None = None
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Sequence
 
+import numpy as np
+
 from caffe_layers.data.sampling import people_for_groups
 from data_prep.patches import patch_named, patch_shape
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.errors import InputError
+from face_io.labels.tasks import MISSING
+from face_io.text.listing import is_image_name
 from face_train.recipes.identity import IdentityNets
 from face_train.recipes.nets import Nets, Source
 from face_train.recipes.settings import Settings
@@ -22,13 +26,12 @@ from face_train.tailoring.sources import at_batch_size, check_shapes, even_batch
 def identity_nets(request: Request) -> Nets:
     faces, val = open_sets(request)
     require_two_people(faces)
-    if val and request.recipe != "triplet":  # Triplets have no classifier, so any people will do.
-        names, known = val.names, faces.names
-        if val.classes > faces.classes or (names and known and names != known[: len(names)]):
-            raise InputError(
-                f"the labels of {request.val} do not stand for the same people as those of "
-                f"{request.data}. Build both in one run, with build_lmdb --val."
-            )
+    # Triplets have no classifier, so there any people will do.
+    if val and request.recipe != "triplet" and (val.labels_as_in(faces, MISSING) == MISSING).any():
+        raise InputError(
+            f"the labels of {request.val} do not stand for the same people as those of "
+            f"{request.data}. Build both in one run, with build_lmdb --val."
+        )
     return IdentityNets(**face_fields(request, faces, val))
 
 
@@ -40,9 +43,10 @@ def open_sets(request: Request) -> tuple[FaceSet, FaceSet | None]:
 
 
 def require_two_people(faces: FaceSet) -> None:
-    if faces.classes < 2:
+    if faces.classes < 2 or all(map(is_image_name, faces.names or [""])):
         raise InputError(
-            f"{faces.source} has one person only, but training needs two people or more. Give each "
+            f"{faces.source} does not tell people apart, but training needs two people or more. "
+            "Give each "
             "a folder or, in a table, a name in the column `person`."
         )
 
@@ -63,6 +67,8 @@ def face_fields(
     elif val:
         size, batches = even_batches(len(val), settings.batch_size)
         sources.append(_source(request, val, settings, size))
+        if not np.array_equal(val.labels_as_in(faces, MISSING), val.labels):
+            sources[1] = replace(sources[1], people_from=sources[0].path)
     sources[: len(tables)] = [replace(s, labels=t.as_posix()) for s, t in zip(sources, tables)]
     return {
         "settings": settings,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -12,7 +13,7 @@ from face_io.datasets.base import FaceSet
 from face_io.errors import InputError, first_few
 from face_io.labels.points import point_columns
 from face_io.labels.sides import side_of
-from face_io.labels.table import PERSON, LabelTable, is_label_table
+from face_io.labels.table import LabelTable, are_people, is_label_table
 from face_io.labels.tasks import (
     MISSING,
     MOST_CLASSES,
@@ -36,7 +37,10 @@ def task_nets(request: Request) -> Nets:
     faces, val = open_sets(request)
     files = [_table_for(one.source, request) for one in (faces, val) if one]
     if request.recipe == "gender" and not any(files) and not request.tasks:
-        return TaskNets(**face_fields(request, faces, val), tasks=[_own_classes(faces)])
+        notes = _require_strangers([faces, val], []) if val else []
+        return TaskNets(
+            **face_fields(request, faces, val), tasks=[_own_classes(faces)], notes=notes
+        )
     if not all(files):
         raise InputError(
             f"{request.recipe} needs a table with a `path` column and a column for each task. "
@@ -49,9 +53,10 @@ def task_nets(request: Request) -> Nets:
         _coverage(one, table, tasks) for one, table in zip((faces, val), tables) if one
     ]
     if request.recipe == "gender":
-        _require_strangers(faces, val)
+        fields["notes"] += _require_strangers([faces, val], tables) if val else []
         return TaskNets(**fields, tasks=tasks)
     require_two_people(faces)
+    _require_same_people(faces, tables[0])
     groups = (
         _pose_groups(tasks[0], request.pose_groups) if request.recipe == "pose_directed" else ()
     )
@@ -81,7 +86,7 @@ def _tasks(request: Request, tables: Sequence[LabelTable]) -> list[Task]:
     names = [name.lower() for name in request.tasks] or _usual_names(request, tables, list(bins))
     if unused := sorted({*bins, *rules}.difference(names)):
         raise InputError(f"{unused[0]} is not among the tasks, which are {', '.join(names)}")
-    if {PERSON, IDENTITY}.intersection(names) or len(set(names)) < len(names):
+    if {"person", IDENTITY}.intersection(names) or len(set(names)) < len(names):
         raise InputError("--tasks takes each column once, and not the person")
     return [find_task(tables, name, rules.get(name), bins.get(name, ())) for name in names]
 
@@ -90,13 +95,19 @@ def _usual_names(request: Request, tables: Sequence[LabelTable], binned: list[st
     if request.recipe == "gender":
         return ["gender"]
     columns = tables[0].columns
-    skipped = {PERSON, *(name for pair in point_columns(columns).values() for name in pair)}
+    skipped = {
+        tables[0].person_column,
+        *(name for pair in point_columns(columns).values() for name in pair),
+    }
     names = [name for name in _USUAL_TASKS if name in columns] or [
         name
         for name in columns
         if name not in skipped and 2 <= len(classes_in(tables[:1], name)) <= MOST_CLASSES
     ]
-    names = list(dict.fromkeys([*binned, *names]))
+    poses = [name for name in ("pose", "yaw") if name in columns][:1]
+    if request.recipe == "pose_directed" and not poses:
+        raise InputError(f"{tables[0].file} has no column pose or yaw. Name it first in --tasks.")
+    names = list(dict.fromkeys([*poses * (request.recipe == "pose_directed"), *names, *binned]))
     if not names:
         raise InputError(f"{tables[0].file} has no column of classes. Name one with --tasks.")
     return names
@@ -112,16 +123,36 @@ def _coverage(faces: FaceSet, table: LabelTable, tasks: Sequence[Task]) -> str:
     return f"{faces.source}: of {len(faces):,} images, {', '.join(counts)}"
 
 
-def _require_strangers(training: FaceSet, val: FaceSet | None) -> None:
-    """A net can learn who someone is, and so seem to know their gender."""
-    if val and training.classes > 2 and training.names and (names := val.names):
-        shared = np.unique(val.labels[val.labels_as_in(training, MISSING) != MISSING])
-        if len(shared):
-            raise InputError(
-                f"{val.source} and {training.source} share {len(shared):,} people "
-                f"({first_few([names[int(n)] for n in shared], 3)}), so validation would flatter. "
-                "Split with `split_list --by person`."
-            )
+def _people(faces: FaceSet, table: LabelTable | None) -> list[str | None]:
+    """For each image, as the table has it or else as the set does."""
+    if table and table.person_column:
+        named = [*table.people(), None]
+        return [named[row] for row in table.rows_of(faces.paths, faces.source)]
+    names: Sequence[str | None] = faces.names or [None] * faces.classes
+    return [names[int(label)] for label in faces.labels]
+
+
+def _require_same_people(faces: FaceSet, table: LabelTable) -> None:
+    pairs = {pair for pair in zip(_people(faces, table), faces.labels.tolist()) if pair[0]}
+    if table.person_column and len(pairs) > min(len(set(side)) for side in zip(*pairs)):
+        raise InputError(
+            f"{faces.source} and {table.file} disagree on who is who. Build the set from that "
+            f"table: build_lmdb ROOT DB --list {table.file}"
+        )
+
+
+def _require_strangers(sets: Sequence[FaceSet], tables: Sequence[LabelTable]) -> list[str]:
+    """A net can learn who someone is, and so seem to know their gender. Returns any note."""
+    sides = [set(filter(None, _people(one, table))) for one, table in zip_longest(sets, tables)]
+    known = are_people(sides[0])
+    shared = sorted(sides[0] & sides[1] if known else set(sets[0].paths) & set(sets[1].paths))
+    if shared:
+        raise InputError(
+            f"{sets[1].source} and {sets[0].source} share {len(shared):,} "
+            f"{'people' if known else 'paths'} ({first_few(shared, 3)}), so validation would "
+            "flatter. Split with `split_list --by person`."
+        )
+    return [] if known else ["The sets name nobody, so see for yourself that they share no person."]
 
 
 def _pose_groups(pose: Task, given: Sequence[str]) -> tuple[tuple[int, ...], ...]:

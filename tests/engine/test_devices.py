@@ -16,6 +16,7 @@ from tests.support.pycaffe import parameters
 
 CASES = {
     **{recipe: {"recipe": recipe} for recipe in RECIPES},
+    "cosine pairs": {"recipe": "deepid2", "verification": "cosine"},
     "sampled classes": {"recipe": "arcface", "sample_rate": 0.8},
     **{net: {"recipe": "center", "net": net} for net in ("resnet", "mobilefacenet", "deepid2")},
 }

@@ -1,16 +1,12 @@
-import os
 import re
 import signal
 import socket
 import subprocess
-import sys
 import time
 
 import numpy as np
 import pytest
 
-from caffe import runtime
-from caffe.cli import commands
 from face_train.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, saved_weights
 
@@ -29,6 +25,9 @@ DATA = {
         transform_param { scale: 0.004 }
         data_param { source: "%s" batch_size: %d backend: LMDB } }""",
 }
+# What `-gpu 0,1` does, but on CPUs.
+LAUNCH = """from caffe import runtime; from caffe.cli import commands
+runtime.gpu_count = lambda: 2; commands._start_a_rank_for_each([0, 1])"""
 
 
 def project(folder, data, steps=6, extra=""):
@@ -63,21 +62,17 @@ def finish(ranks):
 
 
 @pytest.mark.parametrize(("layer", "extra"), [("ours", ""), ("native", "iter_size: 2")])
-def test_two_ranks_match_one_of_twice_the_batch(
-    engine, small_lmdbs, tmp_path, monkeypatch, layer, extra
-):
+def test_two_ranks_match_one_of_twice_the_batch(engine, small_lmdbs, tmp_path, layer, extra):
     one = project(tmp_path / "one", DATA[layer] % (small_lmdbs[0], 8), extra=extra)
     two = project(tmp_path / "two", DATA[layer] % (small_lmdbs[0], 4), extra=extra)
     logs = [engine.run("caffe", "train", "-solver", one).stderr]
 
-    # The very command that `-gpu 0,1` starts, on CPUs.
-    monkeypatch.setattr(runtime, "gpu_count", lambda: 2)
-    monkeypatch.setattr(sys, "argv", ["caffe", "train", "--solver", str(two), "-v", "0"])
-    monkeypatch.setattr(
-        os, "execv", lambda _, words: logs.append(engine.run("python", *words[1:]).stderr)
-    )
-    monkeypatch.setenv("PET_LOCAL_ADDR", "127.0.0.1")
-    commands._start_a_rank_for_each([0, 1])
+    logs.append(engine.run("python", "-c", LAUNCH, "train", "-solver", two).stderr)
+    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    if layer == "ours":
+        engine.run(
+            "python", *torchrun, "--nproc-per-node=2", "-m", "--", "caffe", "train", "-solver", two
+        )
 
     assert_close(*(saved_weights(s.with_name("s_iter_6.caffemodel")) for s in (two, one)), 1e-5)
     losses = [list(map(float, re.findall(r"Iteration \d.*loss = (\S+)", log))) for log in logs]
@@ -154,3 +149,19 @@ def test_a_rank_that_ends_stops_the_other_and_the_run_resumes(engine, small_lmdb
     engine.run("caffe", "train", "-solver", straight)
     final = f"s_iter_{steps + 3}.caffemodel"
     assert_close(*(saved_weights(one.with_name(final)) for one in (solver, straight)), 1e-4)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_signals_to_the_launcher_reach_its_ranks(engine, small_lmdbs, tmp_path, sent):
+    solver = project(tmp_path / "run", DATA["ours"] % (small_lmdbs[0], 4), 10**6)
+    launcher = engine.start("python", "-c", LAUNCH, "train", "-solver", solver)
+    next(line for line in launcher.stderr if "Iteration 1," in line)
+    launcher.send_signal(signal.SIGHUP)
+    next(line for line in launcher.stderr if "Snapshotting solver state" in line)
+    next(line for line in launcher.stderr if "Iteration" in line)
+    launcher.send_signal(sent)
+    log = launcher.communicate(timeout=60)[1]  # It ends only when no rank holds the pipe.
+    assert "Traceback" not in log
+    assert (launcher.returncode, "Snapshotting" in log) == (
+        (0, True) if sent == signal.SIGINT else (-9, False)
+    )

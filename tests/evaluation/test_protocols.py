@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 
+from data_prep.synthetic import POSE_NAMES
 from face_eval.protocols.cfp import read_cfp
 from face_eval.protocols.ijba import Templates
 from face_io.errors import InputError
@@ -142,7 +143,7 @@ def test_any_gallery_by_any_label(engine, faces, tmp_path):
     flags = ["gallery_eval", "--features", "oracle", "--gallery", "gallery"]
     _, result = run(engine, tmp_path, *flags, "--labels", faces / "labels.csv", "--by", "pose")
     assert (result["rank1"], result["gallery_people"], result["probes_without_mate"]) == (1, 10, 12)
-    assert [one["group"] for one in result["groups"]] == ["all", *"01234"]
+    assert [one["group"] for one in result["groups"]] == ["all", *sorted(POSE_NAMES)]
     assert sum(one["probes"] for one in result["groups"][1:]) == 40
     assert_refused(
         engine.tool(*flags, "--probes", "gallery", cwd=tmp_path, check=False), "in the gallery too"

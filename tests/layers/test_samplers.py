@@ -48,3 +48,9 @@ def test_pairs_alternate_between_one_person_and_two():
     assert np.array_equal(PairSampler(LABELS, 8, 0).indices(39), pairs[-4:].ravel())
     with pytest.raises(InputError, match="one of them with two images"):
         PairSampler(np.arange(5), 8, 0)
+
+
+def test_every_rank_gets_groups_and_negatives():
+    labels = np.arange(200) // 2
+    for own in PeopleSampler(labels, 6, 5, 0, negatives=8, ranks=2).indices(0).reshape(2, 19):
+        assert np.array_equal(labels[own[0:6:2]], labels[own[1:6:2]])

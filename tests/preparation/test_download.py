@@ -64,7 +64,7 @@ def test_a_changed_file_is_not_kept(server, package, tmp_path):
     os.truncate(server[0] / "lfw.tgz", 1000)
     with pytest.raises(InputError, match="cut off or has changed"):
         fetch(package, tmp_path / "out", None, False)
-    assert not os.listdir(tmp_path / "out")
+    assert not list(tmp_path.glob("out/*"))
 
 
 def test_the_real_models_and_their_terms(any_caffe, real_data, server, tmp_path):

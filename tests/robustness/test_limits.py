@@ -68,7 +68,7 @@ def test_large_or_deep_prototxts_are_refused(tmp_path):
             parse_options(text, FaceOptions)
 
 
-def test_only_the_loaders_own_pipes_carry_pickles():
+def test_only_our_own_processes_pipes_carry_pickles():
     found = set()
     for package in [
         "tools",
@@ -98,7 +98,11 @@ def test_only_the_loaders_own_pipes_carry_pickles():
                         or "shell=True" in call
                     ):
                         found.add(file.relative_to(CHECKOUT).as_posix())
-    assert found == {"caffe_layers/data/loader.py", "caffe_layers/data/worker.py"}
+    assert found == {
+        "caffe_layers/data/loader.py",
+        "caffe_layers/data/worker.py",
+        "engine/caffe/formats/lmdb_records.py",
+    }
 
 
 @pytest.mark.parametrize(
@@ -114,7 +118,7 @@ def test_a_name_in_a_data_file_cannot_write_outside(engine, faces, tmp_path, nam
     for tool, *flags in [
         ("crop_patches", "eyes", root, out / "1", *listed),
         ("jitter_faces", root, out / "2", *listed, "--images", 2),
-        ("megaface_bin", tmp_path / "f.h5", out / "3"),
+        ("megaface_bin", tmp_path / "f.h5", out / "3", "--ending", ".bin"),
     ]:
         assert_refused(engine.tool(tool, *flags, check=False), "outside")
     assert {path.name for path in out.iterdir()} <= set("123")

@@ -21,7 +21,7 @@ def shell(engine, script, folder):
         ["bash", "-ec", script], cwd=folder, env=engine.env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    return float(re.search(r"Headline\D*([\d.]+)", done.stdout)[1])
+    return float(re.search(r"(\d+\.\d\d) +(± )?\d+\.\d\d", done.stdout)[1])
 
 
 def test_the_make_commands_exist():
@@ -45,10 +45,14 @@ def test_the_classic_workflow(engine, faces, tmp_path):
 
 def test_real_lfw(engine, real_data, tmp_path):
     """Nothing is fetched: the models are copied, and some of the first fold stands in for LFW."""
-    for name in "mtcnn", "mobilefacenet":
-        engine.tool(
-            "download", name, tmp_path / "data" / name, "--from", real_data / "models" / name
+    for name in "mtcnn", "mobilefacenet":  # download.py leaves files alone whose checksum is right.
+        shutil.copytree(
+            real_data / "models" / name, tmp_path / "data" / name, copy_function=shutil.copyfile
         )
+    mobile = tmp_path / "data/mobilefacenet"
+    mobile.chmod(0o755)
+    (mobile / "deploy.prototxt").unlink()
+    (mobile / "deploy_as_published.prototxt").rename(mobile / "mobilefacenet_deploy.prototxt")
     lines = (real_data / "lfw/pairs.txt").read_text().splitlines()
     lines = lines[1:21] + lines[301:321]
     for name in {word for line in lines for word in line.split() if not word.isdigit()}:

@@ -198,3 +198,17 @@ def test_early_stopping_restores_the_best_weights(any_caffe, crowd, tmp_path, so
     assert json.loads((tmp_path / "snapshot_best.json").read_text())["iteration"] == 2
     last, best = (saved_weights(tmp_path / f"snapshot_{n}.caffemodel") for n in ("iter_6", "best"))
     assert_close(last, best, 0)
+
+
+@pytest.mark.parametrize(
+    ("scale", "message"), [(0.01, "all lie in a corner"), (3, "outside the images"), (1, None)]
+)
+def test_three_points_will_do_but_must_lie_on_the_image(faces, tmp_path, scale, message):
+    numbers = " ".join(str(scale * value) for value in (30, 50, 65, 50, 48, 70))
+    (tmp_path / "marks").write_text(f"synthetic0000/synthetic0000_0001.png {numbers}")
+    settings = BuildSettings(faces, tmp_path / "t.h5", landmarks=tmp_path / "marks")
+    if message:
+        with pytest.raises(InputError, match=message):
+            build_keypoints(settings)
+    else:
+        assert "all 3 points" in build_keypoints(settings)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from data_prep.lists.jobs import split_list
+from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.labels.points import Points, find_mirror, point_columns
 from face_io.labels.table import LabelTable, is_label_table
@@ -100,3 +102,29 @@ def test_numbered_points_find_their_partners_by_symmetry():
     shape = np.array([[[-0.4, -0.3], [0.01, 0.2], [0.42, -0.3]]])
     assert find_mirror(list(columns), shape) == (2, 1, 0)
     assert find_mirror(list(columns), shape + np.array([0.3, 0])) == ()
+
+
+def test_one_name_without_a_side_sends_all_to_the_mean_shape():
+    names, shape = (
+        ["lefteye", "righteye", "mouth_l", "mouth_r"],
+        [[-4, -3], [4, -3], [-3, 4], [3, 4]],
+    )
+    assert find_mirror(names, np.array([shape]) / 10) == (1, 0, 3, 2)
+
+
+@pytest.mark.parametrize("header", ["image,identity", "filename,celebrity"])
+def test_a_list_with_any_header_keeps_its_labels(tmp_path, header):
+    (tmp_path / "list").write_text(f"{header}\n1.jpg,28\n2.jpg,5\n3.jpg,28\n")
+    assert open_listing(tmp_path / "list").people_by_path() == {
+        "1.jpg": "28",
+        "2.jpg": "5",
+        "3.jpg": "28",
+    }
+
+
+def test_a_table_that_names_nobody_splits_by_image_only(tmp_path):
+    (tmp_path / "t").write_text("path,gender\n" + "".join(f"{n}.jpg,male\n" for n in range(10)))
+    files = [tmp_path / name for name in "tab"]
+    with pytest.raises(InputError, match="does not tell people apart"):
+        split_list(*files, by="person")
+    assert "b: 2 rows" in split_list(*files, fraction=0.2)

@@ -8,6 +8,7 @@ import pytest
 import caffe
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.lists.jobs import split_list
 from face_eval.uses.matcher import scoring_for
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
@@ -94,6 +95,8 @@ def test_the_published_nets_train_under_the_stock_binary(stock, crowd, tmp_path,
 )
 def test_ten_steps_agree_with_stock(engine, stock, crowd, tmp_path, recipe, weighting):
     solver = small(recipe, crowd, tmp_path, weighting=weighting, max_iter=10, jitter=False)
+    # Adam would turn the rounding of a gradient near 0 into a whole step.
+    solver.write_text(solver.read_text().replace("Adam", "SGD").replace("0.003", "0.01"))
     caffe.get_solver(solver).net.save(start := tmp_path / "start.caffemodel")
     results = []
     for one in engine, stock:
@@ -308,3 +311,20 @@ def test_labels_come_from_file_names(engine, real_data, tmp_path, importer, fold
     lines = (tmp_path / "faces.csv").read_text().splitlines()
     assert len(lines) == 1 + rows
     assert line in lines
+
+
+def test_tables_split_by_image_number_people_alike(faces, tmp_path):
+    split_list(faces / "labels.csv", tmp_path / "a.csv", tmp_path / "b.csv")
+    write_recipe(
+        Request("softmax", tmp_path / "a.csv", tmp_path, "small", tmp_path / "b.csv", faces)
+    )
+    net = caffe.Net(tmp_path / "train_val.prototxt", caffe.TEST)
+    people = re.findall(r"synthetic(\d+)/", (tmp_path / "b.csv").read_text())
+    assert net.forward(["label"])["label"].tolist() == list(map(int, people))
+
+
+def test_a_tables_people_must_be_the_sets(faces, tmp_path):
+    rows = [f"{p.relative_to(faces)},{p.stem[-1]},{p.stem[-7:-5]}" for p in faces.glob("*/*.png")]
+    (tmp_path / "t.csv").write_text("\n".join(["path,person,mood", *rows]))
+    with pytest.raises(InputError, match="disagree on who is who"):
+        write_recipe(Request("multitask", faces, tmp_path, "small", labels=tmp_path / "t.csv"))

@@ -171,7 +171,7 @@ def test_committed_prototxts_refuse_data_that_does_not_fit(
 
 def test_make_prototxt_refuses_what_would_go_wrong(small_lmdbs, faces, tmp_path):
     data, _ = small_lmdbs
-    (tmp_path / "list").write_text("synthetic0004/synthetic0004_0001.png\n")
+    (tmp_path / "list").write_text("synthetic0004/synthetic0004_0001.png 99\n")
     build(BuildSettings(faces, tmp_path / "strangers", tmp_path / "list", (56, 48)), LmdbWriter)
     for options, message in [
         ({"val": tmp_path / "strangers"}, "do not stand for the same people"),

@@ -67,7 +67,9 @@ def main() -> None:
     ]
     flags = _parser().parse_args(words or ["--help"])
     gc.disable()  # Collecting among PyTorch's objects would add a third to its import and its exit.
-    from caffe.cli import commands  # Imports PyTorch, which --help can do without.
+    import torch  # Only now, since --help can do without it.
+
+    from caffe.cli import commands
 
     gc.freeze()
     gc.enable()
@@ -84,6 +86,9 @@ def main() -> None:
         getattr(commands, flags.command)(flags)
     except CaffeError as error:
         glog.fatal(str(error))
+        sys.exit(1)
+    except torch.OutOfMemoryError:
+        glog.fatal("the GPU is out of memory. Lower batch_size, and raise iter_size to make up.")
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -55,9 +55,8 @@ def _start_a_rank_for_each(gpus: list[int]) -> None:
         runtime.require_gpu(gpu)
     if len(set(gpus)) < len(gpus):
         raise CaffeError(f"-gpu names a GPU twice: {gpus}")
-    torchrun = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={len(gpus)}"]
-    # After `--`, torchrun takes none of our flags for an abbreviation of its own.
-    os.execv(sys.executable, [sys.executable, *torchrun, "-m", "--", "caffe", *sys.argv[1:]])
+    command = [sys.executable, "-m", "caffe", *sys.argv[1:]]
+    sys.exit(ranks.launch(command, len(gpus)))
 
 
 def _solve(flags: Namespace, param: SolverParameter) -> None:

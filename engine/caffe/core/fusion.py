@@ -40,7 +40,9 @@ class NormAndScale(Step):
             weight = self.scale.blobs[0].data_tensor
             with located(node.place):
                 down, *affine = self.norm.all_gradients(node.top[0].diff_tensor, weight, wanted)
-            self.scale.add_to_parameter_diffs(affine[: len(self.scale.blobs)])
+            self.scale.add_to_parameter_diffs(
+                [one if w else None for one, w in zip(affine, wanted[1:], strict=False)]
+            )
             if down is not None:
                 node.bottom[0].diff_tensor = down
 

@@ -182,7 +182,7 @@ class Solver:
         for _ in range(batches):
             if not self._averager:  # The other ranks could not be told.
                 self._serve_requests()
-            if self._stopped:
+            if self._stopped or "stop" in self.requests:
                 glog.info("Test interrupted.")
                 return
             losses.append(float(net.run_forward()))

@@ -92,9 +92,11 @@ class Updater:
 
     def _clipping_factor(self) -> float:
         limit = self.param.clip_gradients
-        if limit < 0:
+        if limit < 0 or not any(learnable.spec.lr_mult for learnable in self.learnables):
             return 1
-        diffs = [learnable.blob.diff_tensor for learnable in self.learnables]
+        diffs = [
+            learnable.blob.diff_tensor for learnable in self.learnables if learnable.spec.lr_mult
+        ]
         norm = float(torch.nn.utils.get_total_norm(diffs))
         if norm <= limit:
             return 1
