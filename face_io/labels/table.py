@@ -66,7 +66,7 @@ class LabelTable:
     def people(self) -> list[str]:
         """From that column, or else each path's first folder."""
         if column := self.person_column:
-            return [row.text(column) for row in self.rows]
+            return [" ".join(row.text(column).split()) for row in self.rows]
         return people_of(self.paths, self.file)
 
     def listing(self, root: Path) -> Listing:

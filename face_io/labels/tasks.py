@@ -79,7 +79,7 @@ def class_name(cell: str) -> str:
     """One spelling for Left and left, or for 1, +01 and 1.0."""
     with contextlib.suppress(ValueError):
         return f"{float(cell.replace(',', '.')) + 0:.12g}"
-    return cell.lower()
+    return " ".join(cell.lower().split())
 
 
 def class_values(names: Sequence[str]) -> list[float] | None:
