@@ -13,7 +13,8 @@ from tabulate import tabulate
 from benchmarks.lfw_split import Split, lfw_split
 from face_io import images
 from face_io.features import read_features
-from face_io.text.listing import images_under, person_of
+from face_io.text.list_files import images_under
+from face_io.text.listing import person_of
 
 FARS = (1e-2, 1e-3)
 

@@ -7,9 +7,9 @@ import re
 
 from benchmarks.commands import ENGINE, model_flags, real_data, run, tool
 from benchmarks.lfw_split import lfw_split
-from face_io.results import write_table
 from face_io.text.lines import write_lines
-from face_io.text.listing import images_under
+from face_io.text.list_files import images_under
+from face_io.writing.results import write_table
 
 
 def main() -> None:

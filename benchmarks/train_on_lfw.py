@@ -28,7 +28,7 @@ def main() -> None:
             listed = split.train_list
             print(
                 tool(
-                    "balance_list", listed, listed, "--images", flags.ensemble, "--lists", 2
+                    "balance_list", listed, listed, "--balance", flags.ensemble, "--lists", 2
                 ).output
             )
             for seed, name in enumerate(["train1", "train2"]):

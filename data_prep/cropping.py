@@ -16,11 +16,11 @@ from data_prep.patches import EYE_PATCHES, patch_named
 from face_io import images
 from face_io.digests import digest
 from face_io.errors import InputError
-from face_io.image_folder import IMAGE_ENDINGS, ImageFolder, aligner_of
 from face_io.parallel import map_chunks
 from face_io.text.landmarks import Hint
 from face_io.text.lines import write_lines
-from face_io.text.listing import images_under
+from face_io.text.list_files import images_under
+from face_io.writing.image_folder import IMAGE_ENDINGS, ImageFolder, aligner_of
 
 _EYE_WIDTH = 0.78  # as a share of the distance between the eyes
 _WRITTEN = "written"

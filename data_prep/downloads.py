@@ -14,9 +14,9 @@ from tqdm import tqdm
 
 from face_io.digests import digest
 from face_io.errors import InputError
-from face_io.image_folder import is_inside
-from face_io.outputs import staged
 from face_io.parallel import progress
+from face_io.writing.image_folder import is_inside
+from face_io.writing.staging import staged
 
 
 @dataclass(frozen=True)

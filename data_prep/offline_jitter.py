@@ -14,18 +14,12 @@ from data_prep.jitter import Jitter
 from data_prep.lists.splitting import copy_name
 from face_io import images
 from face_io.digests import digest
-from face_io.image_folder import IMAGE_ENDINGS, ImageFolder, aligner_of
 from face_io.parallel import map_chunks
+from face_io.text.folders import list_folder
 from face_io.text.lines import write_lines
-from face_io.text.listing import (
-    LIST,
-    Listing,
-    indices_by_label,
-    list_folder,
-    names_file,
-    read_list,
-    write_list,
-)
+from face_io.text.list_files import LIST, names_file, read_list, write_list
+from face_io.text.listing import Listing, indices_by_label
+from face_io.writing.image_folder import IMAGE_ENDINGS, ImageFolder, aligner_of
 
 
 def jitter_faces(

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from face_eval.verification.pairs import Pairs
 from face_eval.verification.rows import Choices, Evaluation
 from face_io.features import Features
-from face_io.figures import plain
 from face_io.models.heads import compact
+from face_io.writing.figures import plain
 
 _KINDS = {
     "feature_accuracy": "the kept dimensions",

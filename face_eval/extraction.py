@@ -20,7 +20,7 @@ from face_io.features import Features
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
 from face_io.parallel import core_count, map_chunks
-from face_io.text.listing import scan_images
+from face_io.text.folders import scan_images
 
 _FEWEST_FOR_PROCESSES, _MOST_PROCESSES = 256, 32
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from face_eval.extraction import Extraction
 from face_io.features import Features, write_features
-from face_io.image_folder import aligner_of
-from face_io.journal import Journal
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.outputs import Job, check_free, staged
-from face_io.shards import take_shard
-from face_io.text.listing import images_and_listing
+from face_io.text.list_files import images_and_listing
+from face_io.writing.image_folder import aligner_of
+from face_io.writing.journal import Journal
+from face_io.writing.shards import take_shard
+from face_io.writing.staging import Job, check_free, staged
 
 
 def extract_to_file(

@@ -12,9 +12,9 @@ import numpy as np
 
 from face_io.errors import InputError, first_few
 from face_io.h5 import NewH5, append_rows, open_h5, plain_attributes
-from face_io.outputs import staged
-from face_io.shards import in_order
 from face_io.text.listing import clean_path, people_of
+from face_io.writing.shards import in_order
+from face_io.writing.staging import staged
 
 FORMAT_VERSION = 1
 _MODEL_KEYS = ("weights_sha256", "blob", "input_shape", "mean", "scale", "rgb", "patch")

@@ -22,11 +22,12 @@ from face_eval.verification.rows import Choices, Evaluation
 from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
-from face_io.image_folder import ImageFolder
 from face_io.lookup import locate
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.text.listing import images_and_listing, images_under, listing_of
+from face_io.text.list_files import images_and_listing, images_under
+from face_io.text.listing import listing_of
+from face_io.writing.image_folder import ImageFolder
 from face_train.commands import caffe_command, logging_environment
 from face_train.recipes.prototxts import DEPLOY, SNAPSHOT, SOLVER, final_weights
 from face_train.tailoring import write_recipe

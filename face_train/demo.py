@@ -17,8 +17,9 @@ from data_prep.synthetic import write_faces
 from face_eval.verification.drawing import write_random_pairs
 from face_io.errors import InputError
 from face_io.images import UnreadableImage, read_image
+from face_io.text.folders import list_folder
 from face_io.text.lines import write_lines
-from face_io.text.listing import Listing, indices_by_label, list_folder
+from face_io.text.listing import Listing, indices_by_label
 from face_train.commands import caffe_command, logging_environment
 from face_train.recipes.prototxts import DEPLOY, SOLVER, final_weights
 

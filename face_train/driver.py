@@ -19,7 +19,7 @@ from face_io.models import notes, prototxt
 from face_io.models import weights as weight_files
 from face_io.models.extras import as_input_errors
 from face_io.models.runner import copy_weights, set_up_caffe
-from face_io.outputs import staged
+from face_io.writing.staging import staged
 from face_train.momentum import with_momentum
 from face_train.recipes.prototxts import DEPLOY, SolverNote
 from face_train.watching import Check, PairsWatch, TestNetWatch, loss_of, single_outputs

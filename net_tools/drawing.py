@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from matplotlib.figure import Figure
 
-from face_io.figures import plain
+from face_io.writing.figures import plain
 from net_tools.summary import LayerSummary, describe_output
 
 _COLUMN_INCHES, _ROW_INCHES = 2.7, 0.85

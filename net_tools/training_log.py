@@ -10,7 +10,7 @@ from typing import Dict, Sequence, Tuple
 from matplotlib.figure import Figure
 
 from face_io.errors import InputError
-from face_io.figures import plain
+from face_io.writing.figures import plain
 
 Curves = Dict[Tuple[str, str], Dict[int, float]]  # (panel, name) -> iteration -> value
 

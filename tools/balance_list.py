@@ -22,7 +22,7 @@ def main() -> None:
     add(
         "out", type=Path, metavar="OUT", help="with --lists, train.txt becomes train1.txt and so on"
     )
-    add("--images", type=cli.count_range, required=True, metavar="N[-M]", help="per person")
+    add("--balance", type=cli.count_range, required=True, metavar="N[-M]", help="images each")
     add("--lists", type=cli.positive_int, metavar="K")
     cli.add_seed(parser)
     cli.add_force(parser)

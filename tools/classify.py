@@ -33,8 +33,8 @@ def main() -> None:
     from face_eval.prediction import classes
     from face_io.labels.table import LabelTable
     from face_io.models.runner import FeatureModel
-    from face_io.results import ResultFiles
-    from face_io.text.listing import image_files
+    from face_io.text.list_files import image_files
+    from face_io.writing.results import ResultFiles
 
     results, first = ResultFiles(flags.json, flags.csv, flags.force), flags.photos[0]
     is_table = len(flags.photos) == 1 and first.suffix.lower() in (".csv", ".tsv", ".txt")

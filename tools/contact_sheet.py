@@ -26,7 +26,7 @@ def main() -> None:
     if flags.count > 1024:
         parser.error("--count is 1024 at most")
 
-    from face_io.figures import save_figure
+    from face_io.writing.figures import save_figure
     from net_tools import contact_sheet as sheet
 
     if flags.source.suffix == ".prototxt":

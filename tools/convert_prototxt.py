@@ -23,7 +23,7 @@ def main() -> None:
     cli.add_force(parser)
     arguments = parser.parse_args()
 
-    from face_io.outputs import staged
+    from face_io.writing.staging import staged
     from net_tools.convert.conversion import convert
 
     with staged(arguments.out, arguments.force) as new:

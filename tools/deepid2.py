@@ -50,7 +50,7 @@ def main() -> None:
     flags = vars(parser.parse_args())
 
     from face_eval.verification import table
-    from face_io.results import ResultFiles
+    from face_io.writing.results import ResultFiles
     from face_train.deepid2 import DeepId2, choose_patches
     from face_train.tailoring import Request
 

@@ -21,7 +21,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     from data_prep.downloads import PACKAGES, fetch
-    from face_io.outputs import staged
+    from face_io.writing.staging import staged
     from net_tools.convert.conversion import convert
 
     package, folder = PACKAGES[arguments.what], arguments.folder

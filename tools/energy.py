@@ -33,10 +33,10 @@ def main() -> None:
     from face_eval import energy
     from face_eval.extraction import extract_for_pairs
     from face_eval.verification.pairs import read_pairs
-    from face_io.figures import save_figure
     from face_io.models.runner import FeatureModel
-    from face_io.outputs import check_free
-    from face_io.results import ResultFiles
+    from face_io.writing.figures import save_figure
+    from face_io.writing.results import ResultFiles
+    from face_io.writing.staging import check_free
 
     files, choice = (
         ResultFiles(flags.json, flags.csv, flags.force),

@@ -23,7 +23,7 @@ def main() -> None:
     if not importlib.util.find_spec("onnx"):
         parser.error("this needs the onnx package, which comes with facecaffe's own install")
 
-    from face_io.outputs import staged
+    from face_io.writing.staging import staged
     from net_tools.onnx_export.export import export
 
     with staged(arguments.out, arguments.force) as new:

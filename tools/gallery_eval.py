@@ -39,7 +39,7 @@ def main() -> None:
     from face_eval.protocols import gallery
     from face_eval.uses.matcher import scoring_for
     from face_io.features import read_features
-    from face_io.results import ResultFiles
+    from face_io.writing.results import ResultFiles
 
     files, stored = ResultFiles(flags.json, flags.csv, flags.force), read_features(flags.features)
     if flags.multi_pie:

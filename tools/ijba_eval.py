@@ -30,7 +30,7 @@ def main() -> None:
     from face_eval.protocols import ijba
     from face_eval.uses.matcher import scoring_for
     from face_io.features import read_features
-    from face_io.results import ResultFiles
+    from face_io.writing.results import ResultFiles
 
     files, stored = ResultFiles(flags.json, flags.csv, flags.force), read_features(flags.features)
     features, scorer = scoring_for(stored, flags.fitted, flags.fusion, flags.scorer)

@@ -48,7 +48,7 @@ def main() -> None:
         named_files,
         umdfaces,
     )
-    from face_io.outputs import check_free
+    from face_io.writing.staging import check_free
 
     check_free(flags.out, flags.force, entries.OWN_FILES)
     images = flags.images or Path(f"{flags.out}-images")

@@ -22,14 +22,14 @@ def main() -> None:
     )
     add("out", type=Path, metavar="OUT")
     add(
-        "--images",
+        "--balance",
         type=cli.count_range,
         default=(80, 160),
         metavar="N[-M]",
-        help="per person (80-160)",
+        help="images each (80-160)",
     )
     add("--list", type=Path, metavar="FILE")
-    add("--scale", type=float, default=0.03, metavar="SHARE", help="the most, either way (0.03)")
+    add("--zoom", type=float, default=0.03, metavar="SHARE", help="the most, either way (0.03)")
     add("--rotation", type=float, default=3, metavar="DEGREES", help="(3)")
     add("--shift", type=float, default=0.02, metavar="SHARE", help="(0.02)")
     add("--brightness", type=float, default=0, metavar="SHARE", help="(0)")
@@ -40,10 +40,10 @@ def main() -> None:
     from data_prep.jitter import Jitter
     from data_prep.offline_jitter import jitter_faces
 
-    jitter = Jitter(flags.scale, flags.rotation, flags.shift, flags.brightness)
+    jitter = Jitter(flags.zoom, flags.rotation, flags.shift, flags.brightness)
     print(
         jitter_faces(
-            flags.root, flags.out, flags.images, jitter, flags.list, flags.seed, flags.force
+            flags.root, flags.out, flags.balance, jitter, flags.list, flags.seed, flags.force
         )
     )
 

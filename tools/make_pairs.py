@@ -20,7 +20,7 @@ def main() -> None:
     add("source", type=Path, metavar="SOURCE", help="a folder per person, or a list")
     add("out", type=Path, metavar="OUT")
     add(
-        "--pairs",
+        "--count",
         type=cli.positive_int,
         default=3000,
         metavar="N",
@@ -35,13 +35,13 @@ def main() -> None:
     from data_prep.lists.people import read_sources
     from data_prep.lists.splitting import originals
     from face_eval.verification.drawing import write_random_pairs
-    from face_io.outputs import staged
+    from face_io.writing.staging import staged
 
     (listing,) = read_sources([flags.source], None)
     distinct = np.unique(originals(listing.paths))  # A copy would make too easy a pair.
     copies, listing = len(listing.paths) - len(distinct), listing.select(distinct)
     with staged(flags.out, flags.force) as new:
-        made = write_random_pairs(new, listing.paths, listing.labels, flags.pairs, flags.seed)
+        made = write_random_pairs(new, listing.paths, listing.labels, flags.count, flags.seed)
     print(f"{flags.out}: {made}, from {listing}")
     if copies:
         print(f"{copies:,} repeats and jittered copies were left out")

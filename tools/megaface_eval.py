@@ -54,7 +54,7 @@ def main() -> None:
     flags = vars(parser.parse_args())
 
     from face_eval.megaface.evaluation import MegaFace, as_text, without_curves
-    from face_io.results import ResultFiles
+    from face_io.writing.results import ResultFiles
 
     files = ResultFiles(flags.pop("json"), flags.pop("csv"), flags.pop("force"))
     evaluation = MegaFace(**flags)

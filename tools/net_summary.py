@@ -21,12 +21,12 @@ def main() -> None:
     add("--phase", choices=["TRAIN", "TEST"], help="default: TEST, if the net has data for it")
     cli.add_input_shape(parser)
     add("--json", type=Path, metavar="OUT", help="also write the table as JSON")
-    add("--draw", type=Path, metavar="OUT.png", help="also draw the net, as PNG, SVG or PDF")
+    add("--picture", type=Path, metavar="OUT.png", help="also draw the net, as PNG, SVG or PDF")
     cli.add_force(parser)
     arguments = parser.parse_args()
 
     import caffe
-    from face_io.outputs import staged
+    from face_io.writing.staging import staged
     from net_tools import summary
     from net_tools.instance import instantiate, phase_with_input
 
@@ -38,11 +38,11 @@ def main() -> None:
     if arguments.json:
         with staged(arguments.json, arguments.force) as new:
             new.write_text(summary.as_json(layers))
-    if arguments.draw:
-        from face_io.figures import save_figure
+    if arguments.picture:
+        from face_io.writing.figures import save_figure
         from net_tools.drawing import draw_net
 
-        save_figure(draw_net(layers), arguments.draw, arguments.force)
+        save_figure(draw_net(layers), arguments.picture, arguments.force)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def main() -> None:
     cli.add_force(parser)
     arguments = parser.parse_args()
 
-    from face_io.figures import save_figure
+    from face_io.writing.figures import save_figure
     from net_tools.training_log import plot_curves, read_curves
 
     logs = [(str(path), read_curves(path)) for path in arguments.logs]

@@ -34,8 +34,8 @@ def main() -> None:
 
     from face_eval.prediction import kaggle, keypoints
     from face_io.labels.keypoint_sources import open_keypoints
-    from face_io.outputs import check_free
-    from face_io.results import ResultFiles, write_table
+    from face_io.writing.results import ResultFiles, write_table
+    from face_io.writing.staging import check_free
 
     files, general = (
         ResultFiles(flags.json, flags.csv, flags.force),
@@ -55,7 +55,7 @@ def main() -> None:
         )
         write_table(flags.submission, rows, flags.force)
     if flags.picture:
-        from face_io.figures import save_figure
+        from face_io.writing.figures import save_figure
         from net_tools.contact_sheet import draw_sheet, tiles_of_predictions
 
         save_figure(draw_sheet(list(tiles_of_predictions(found, 32))), flags.picture, flags.force)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.commands import STOCK, real_data, run, tool
 from benchmarks.speed.race import Race
+from face_io.text.folders import list_folder
 from face_io.text.lines import write_lines
-from face_io.text.listing import list_folder
 
 
 def _race(race: Race, root: Path, count: int, size: int | None) -> None:

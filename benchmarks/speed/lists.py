@@ -36,8 +36,8 @@ def measure(race: Race) -> None:
             ],
             "split_list --by image": [out, Path(name, "val.txt")],
             "split_list --by person": [out, Path(name, "val.txt"), "--by", "person"],
-            "balance_list --images 40-100": [out, "--images", "40-100"],
-            "balance_list --images 20 --lists 4": [out, "--images", 20, "--lists", 4],
+            "balance_list --balance 40-100": [out, "--balance", "40-100"],
+            "balance_list --balance 20 --lists 4": [out, "--balance", 20, "--lists", 4],
         }
         runs = {
             title: tool(title.split()[0], source, *flags, "--force")

@@ -20,7 +20,7 @@ def _jobs(race: Race, times: int) -> dict[str, list[Any]]:
     return {
         "make_list": [faces, "--out", out / "list"],
         "split_list": [out / "list", out / "train", out / "val"],
-        "balance_list": [out / "list", out / "balanced", "--images", 5],
+        "balance_list": [out / "list", out / "balanced", "--balance", 5],
         "make_pairs": [few, out / "pairs"],
         "build_lmdb": [faces, out / "db"],
         "build_h5": [faces, out / "db.h5"],

@@ -17,19 +17,14 @@ from data_prep.alignment.given import read_hints
 from face_io import images
 from face_io.digests import digest
 from face_io.errors import InputError
-from face_io.image_folder import IMAGE_ENDINGS, ImageFolder
-from face_io.outputs import staged
 from face_io.parallel import core_count, map_chunks
-from face_io.shards import take_shard
 from face_io.text.landmarks import COLUMNS, Hint, read_sidecar
-from face_io.text.listing import (
-    LIST,
-    clean_path,
-    images_and_listing,
-    names_file,
-    write_list,
-)
+from face_io.text.list_files import LIST, images_and_listing, names_file, write_list
+from face_io.text.listing import clean_path
 from face_io.text.tables import open_table, path_cell, write_rows
+from face_io.writing.image_folder import IMAGE_ENDINGS, ImageFolder
+from face_io.writing.shards import take_shard
+from face_io.writing.staging import staged
 
 TABLE = "alignment.csv"
 _UNREADABLE = "unreadable"

@@ -10,10 +10,11 @@ from typing import Sequence
 from data_prep.alignment.aligner import METHODS
 from data_prep.alignment.job import TABLE
 from face_io.errors import InputError
-from face_io.image_folder import ImageFolder, check_whole, read_record
 from face_io.parallel import progress
-from face_io.shards import in_order
-from face_io.text.listing import LIST, clean_path, names_file
+from face_io.text.list_files import LIST, names_file
+from face_io.text.listing import clean_path
+from face_io.writing.image_folder import ImageFolder, check_whole, read_record
+from face_io.writing.shards import in_order
 
 
 def merge_aligned(shards: Sequence[Path], out: Path, force: bool) -> str:

@@ -20,10 +20,11 @@ from face_io.datasets import open_listing
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, Record, companion
 from face_io.errors import InputError, first_few
 from face_io.models.extras import reuse_freed_memory
-from face_io.outputs import Job, check_free, staged
 from face_io.parallel import map_chunks
+from face_io.text.folders import list_folder
 from face_io.text.lines import write_lines
-from face_io.text.listing import indices_by_label, list_folder
+from face_io.text.listing import indices_by_label
+from face_io.writing.staging import Job, check_free, staged
 
 _PIXELS_PER_CHUNK = 1 << 21
 

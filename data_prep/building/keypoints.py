@@ -17,10 +17,10 @@ from face_io.datasets.keypoint_faces import KeypointWriter
 from face_io.errors import InputError, first_few
 from face_io.labels.keypoint_sources import KeypointSource, open_keypoints
 from face_io.labels.points import find_mirror
-from face_io.outputs import staged
 from face_io.parallel import map_chunks
 from face_io.preprocessing import Preprocessing
 from face_io.text.lines import write_lines
+from face_io.writing.staging import staged
 
 
 def build_keypoints(settings: BuildSettings) -> str:

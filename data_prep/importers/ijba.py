@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Iterator, Sequence
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
-from face_io.image_folder import ImageFolder, is_inside
 from face_io.text.landmarks import COLUMNS
 from face_io.text.tables import read_table
+from face_io.writing.image_folder import ImageFolder, is_inside
 
 _POINTS = [f"{point}_{axis}" for point in ("RIGHT_EYE", "LEFT_EYE", "NOSE_BASE") for axis in "XY"]
 _BOX = ["FACE_X", "FACE_Y", "FACE_WIDTH", "FACE_HEIGHT"]

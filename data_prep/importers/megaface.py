@@ -7,7 +7,8 @@ from pathlib import Path
 from data_prep.importers.entries import Entry, Face, Skip, Source
 from face_io.errors import InputError
 from face_io.text.landmarks import COLUMNS, Hint, read_sidecar
-from face_io.text.listing import images_under, person_of
+from face_io.text.list_files import images_under
+from face_io.text.listing import person_of
 
 
 def read_megaface(root: Path) -> Source:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Iterator, Sequence
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
-from face_io.image_folder import ImageFolder
 from face_io.images import JPEG_START
 from face_io.parallel import map_chunks
+from face_io.writing.image_folder import ImageFolder
 
 
 def read_ms_celeb(files: Sequence[Path], images: Path, force: bool) -> Source:

@@ -14,9 +14,10 @@ from data_prep.lists import people, splitting
 from data_prep.lists.balancing import Balancer
 from face_io.errors import InputError, first_few
 from face_io.labels.table import LabelTable, are_people, is_label_table
-from face_io.outputs import check_free, staged
-from face_io.text.listing import Listing, write_list
+from face_io.text.list_files import write_list
+from face_io.text.listing import Listing
 from face_io.text.tables import open_table
+from face_io.writing.staging import check_free, staged
 
 
 def _read(
@@ -127,7 +128,7 @@ def split_list(
 def balance_list(
     source: Path,
     out: Path,
-    images: Sequence[int],
+    balance: Sequence[int],
     lists: int | None = None,
     seed: int = 0,
     force: bool = False,
@@ -138,7 +139,7 @@ def balance_list(
         else [out]
     )
     listing = _read([source], None, outputs, force)
-    balancer = Balancer(listing.labels, images[0], images[-1], seed)
+    balancer = Balancer(listing.labels, balance[0], balance[-1], seed)
     lines = [f"Read {listing}", balancer.describe()]
     for turn, path in enumerate(outputs):
         lines += _write({path: listing.select(balancer.indices(turn))}, force)

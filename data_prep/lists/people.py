@@ -13,17 +13,10 @@ import numpy as np
 
 from face_io.datasets import open_listing
 from face_io.errors import InputError
+from face_io.text.folders import list_folder, scan_images
 from face_io.text.lines import read_lines, read_names
-from face_io.text.listing import (
-    IMAGE_ENDINGS,
-    Listing,
-    clean_path,
-    folders_of,
-    is_image_name,
-    list_folder,
-    names_file,
-    scan_images,
-)
+from face_io.text.list_files import names_file
+from face_io.text.listing import IMAGE_ENDINGS, Listing, clean_path, folders_of, is_image_name
 
 _AFTER_IMAGE = re.compile(rf'((?:{"|".join(map(re.escape, IMAGE_ENDINGS))})"?)[ ,]', re.I)
 _BETWEEN_NAMES = re.compile(r"[\t;]|,(?! )|(?:^|\s)\d+(?=\s|$)")

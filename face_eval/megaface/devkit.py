@@ -15,10 +15,11 @@ from face_eval.fusion import fuse
 from face_eval.scorers.base import unit_rows
 from face_io.errors import InputError
 from face_io.features import FeatureFile, Features, write_features
-from face_io.image_folder import ImageFolder, read_record
 from face_io.parallel import map_chunks
+from face_io.text.folders import walk_files
 from face_io.text.lines import read_lines
-from face_io.text.listing import clean_path, walk_files
+from face_io.text.listing import clean_path
+from face_io.writing.image_folder import ImageFolder, read_record
 
 _HEADER = struct.Struct("<4i")  # rows, columns, stride, OpenCV's number for the type
 _TYPES: dict[int, np.dtype] = {5: np.dtype("<f4"), 6: np.dtype("<f8")}

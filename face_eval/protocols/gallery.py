@@ -15,7 +15,8 @@ from face_eval.metrics.roc import percent
 from face_eval.scorers.base import Scorer
 from face_io.errors import InputError, first_few
 from face_io.lookup import locate
-from face_io.text.listing import images_under, people_of, person_of
+from face_io.text.list_files import images_under
+from face_io.text.listing import people_of, person_of
 from face_io.text.tables import read_table
 
 _MULTI_PIE_TRAINING_SUBJECTS, _FRONTAL_FLASH = 200, 7

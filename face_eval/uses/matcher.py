@@ -17,8 +17,8 @@ from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
 from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
 from face_io.h5 import NewH5, open_h5, plain_attributes
-from face_io.outputs import staged
 from face_io.text.listing import indices_by_label
+from face_io.writing.staging import staged
 
 FORMAT_VERSION = 1
 _FARS = 10 ** -np.arange(1, 8.01, 0.25)

@@ -15,9 +15,10 @@ from face_eval.metrics.ranking import by_person
 from face_eval.metrics.roc import percent
 from face_eval.uses.photos import Recognizer
 from face_io.errors import InputError
-from face_io.results import ResultFiles
-from face_io.text.listing import image_files, images_under, people_of, person_of
+from face_io.text.list_files import image_files, images_under
+from face_io.text.listing import people_of, person_of
 from face_io.text.tables import path_cell
+from face_io.writing.results import ResultFiles
 
 Outcome = Tuple[str, List[Dict[str, Any]]]
 MOST_CLUSTERED = 20_000  # Their distances take 3.2 GB.

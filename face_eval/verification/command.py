@@ -11,8 +11,8 @@ from face_eval.verification.pairs import Pairs
 from face_eval.verification.rows import AUTO_SIZES, Choices, Evaluation
 from face_io.features import read_features
 from face_io.models.arguments import ModelChoice
-from face_io.outputs import check_free, staged
-from face_io.results import ResultFiles
+from face_io.writing.results import ResultFiles
+from face_io.writing.staging import check_free, staged
 
 
 def evaluate_pairs(flags: argparse.Namespace, protocols: Mapping[str, Pairs]) -> None:

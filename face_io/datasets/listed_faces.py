@@ -9,7 +9,8 @@ import numpy as np
 from face_io.datasets.base import FaceSet
 from face_io.images import read_image, shape_of
 from face_io.text.lines import read_names
-from face_io.text.listing import Listing, names_file
+from face_io.text.list_files import names_file
+from face_io.text.listing import Listing
 
 
 class ListedFaces(FaceSet):

@@ -15,7 +15,8 @@ from face_io.images import read_image
 from face_io.labels.points import Points, point_columns
 from face_io.labels.table import LabelTable, is_label_table
 from face_io.text.landmarks import POINTS, Hints
-from face_io.text.listing import images_under, person_of
+from face_io.text.list_files import images_under
+from face_io.text.listing import person_of
 from face_io.text.tables import Row, find_header, read_table
 
 

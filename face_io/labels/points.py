@@ -84,7 +84,11 @@ def point_columns(columns: Sequence[str]) -> dict[str, tuple[str, str]]:
                     match.expand(other),
                 )
     # These two are a box's corner.
-    return {re.sub(r"\W+", "_", name): pair for name, pair in found.items() if name not in ("box", "face")}
+    return {
+        re.sub(r"\W+", "_", name): pair
+        for name, pair in found.items()
+        if name not in ("box", "face")
+    }
 
 
 def find_mirror(names: Sequence[str], values: np.ndarray) -> tuple[int, ...]:

@@ -8,10 +8,10 @@ from typing import Collection, Sequence
 import numpy as np
 
 from face_io.errors import InputError, first_few
-from face_io.image_folder import check_whole
 from face_io.lookup import matches
 from face_io.text.listing import Listing, is_image_name, listing_of, people_of
 from face_io.text.tables import PATH_COLUMNS, find_header, read_table
+from face_io.writing.image_folder import check_whole
 
 PERSON_COLUMNS = (
     "person",

@@ -11,7 +11,7 @@ from pathlib import Path
 from face_io.images import describe_shape
 from face_io.models import weights
 from face_io.models.runner import load_net
-from face_io.outputs import staged
+from face_io.writing.staging import staged
 from face_train.recipes.nets import Nets
 from face_train.recipes.prototxts import DEPLOY, SOLVER, final_weights, prototxts
 from face_train.recipes.settings import TASK_RECIPES

@@ -87,7 +87,7 @@ def test_the_official_files(real_data):
 def test_make_pairs_gives_folds_that_share_nobody(any_caffe, tmp_path):
     lines = [f"p{person}/{n}.jpg" for person in range(80) for n in range(1 + 3 * (person < 60))]
     (tmp_path / "list").write_text("\n".join(lines))
-    any_caffe.tool("make_pairs", tmp_path / "list", tmp_path / "pairs", "--pairs", 200)
+    any_caffe.tool("make_pairs", tmp_path / "list", tmp_path / "pairs", "--count", 200)
     pairs = read_pairs(tmp_path / "pairs")
     people = pairs.people[pairs.members]
     assert np.array_equal(people[:, 0] == people[:, 1], pairs.same)

@@ -32,7 +32,7 @@ def test_counts_follow_facenets_rule(any_caffe, tmp_path):
     assert_refused(
         any_caffe.tool("net_summary", "net", cwd=tmp_path, check=False), "nowhere", "--input"
     )
-    flags = ["--input", "224x224", "--json", "out.json", "--draw", "out.png"]
+    flags = ["--input", "224x224", "--json", "out.json", "--picture", "out.png"]
     assert "118,816,768" in any_caffe.tool("net_summary", "net", *flags, cwd=tmp_path).stdout
     summary = json.loads((tmp_path / "out.json").read_text())
     assert [

@@ -14,8 +14,8 @@ from data_prep.alignment.job import align_tree
 from data_prep.alignment.mtcnn import Mtcnn
 from face_io.errors import InputError
 from face_io.images import read_image, resize
+from face_io.text.folders import list_folder
 from face_io.text.landmarks import Hint, Hints
-from face_io.text.listing import list_folder
 from tests.layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused

@@ -7,8 +7,9 @@ import numpy as np
 import scipy.io
 
 from face_io.images import encode_image
+from face_io.text.folders import list_folder
 from face_io.text.landmarks import Hints
-from face_io.text.listing import list_folder, read_list
+from face_io.text.list_files import read_list
 from tests.support.checks import assert_refused
 
 

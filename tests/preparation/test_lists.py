@@ -12,7 +12,7 @@ from face_io.datasets import open_faces
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.images import read_image
-from face_io.text.listing import read_list
+from face_io.text.list_files import read_list
 
 
 def tree(root, **counts):
@@ -113,7 +113,7 @@ def test_no_copy_of_a_validation_image_is_trained_on(tmp_path):
 
 def test_balancing_into_a_range(any_caffe, tmp_path):
     any_caffe.tool(
-        "balance_list", tree(tmp_path / "f", a=2, b=6, c=20), tmp_path / "out", "--images", "5-8"
+        "balance_list", tree(tmp_path / "f", a=2, b=6, c=20), tmp_path / "out", "--balance", "5-8"
     )
     uses = Counter(entries(tmp_path / "out"))
     counts = {
@@ -132,7 +132,7 @@ def test_easy_ensemble_spreads_large_classes_and_repeats_small_ones(tmp_path):
 def test_split_then_jitter_then_build(any_caffe, faces, tmp_path):
     any_caffe.tool("split_list", faces, tmp_path / "train", tmp_path / "val", "--val-fraction", 0.3)
     out, train = tmp_path / "jittered", {path for path, *_ in entries(tmp_path / "train")}
-    any_caffe.tool("jitter_faces", faces, out, "--list", tmp_path / "train", "--images", "9-20")
+    any_caffe.tool("jitter_faces", faces, out, "--list", tmp_path / "train", "--balance", "9-20")
     made = entries(out / "list.txt")
     assert set(Counter(name for _, name, _ in made).values()) == {9}
     assert {path.split(".")[0] + ".png" for path, *_ in made} == train

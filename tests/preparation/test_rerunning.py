@@ -9,7 +9,7 @@ from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
 from data_prep.cropping import crop_patches
 from face_io.errors import InputError
-from face_io.image_folder import aligner_of
+from face_io.writing.image_folder import aligner_of
 
 FACE = "synthetic0000/synthetic0000_0001.png"
 POINTS = np.array([[30, 51], [65, 51], [48, 71], [33, 92], [62, 92]])

@@ -14,7 +14,7 @@ from face_io.features import Features, write_features
 from face_io.images import encode_image, read_image
 from face_io.labels.table import LabelTable
 from face_io.models import prototxt
-from face_io.text.listing import read_list
+from face_io.text.list_files import read_list
 from net_tools.outline import outline
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused
@@ -117,7 +117,7 @@ def test_a_name_in_a_data_file_cannot_write_outside(engine, faces, tmp_path, nam
     root, listed, out = tmp_path / "root", ["--list", tmp_path / "list"], tmp_path / "deep"
     for tool, *flags in [
         ("crop_patches", "eyes", root, out / "1", *listed),
-        ("jitter_faces", root, out / "2", *listed, "--images", 2),
+        ("jitter_faces", root, out / "2", *listed, "--balance", 2),
         ("megaface_bin", tmp_path / "f.h5", out / "3", "--ending", ".bin"),
     ]:
         assert_refused(engine.tool(tool, *flags, check=False), "outside")

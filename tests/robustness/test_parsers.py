@@ -19,12 +19,12 @@ from face_eval import fusion
 from face_eval.protocols.ijba import read_comparisons
 from face_eval.verification.pairs import read_pairs
 from face_io.errors import InputError
-from face_io.journal import Journal
 from face_io.labels.keypoint_sources import open_keypoints
 from face_io.labels.table import LabelTable
 from face_io.labels.tasks import find_task
 from face_io.text.landmarks import Hints
-from face_io.text.listing import read_list
+from face_io.text.list_files import read_list
+from face_io.writing.journal import Journal
 from net_tools.outline import outline
 
 WORD = st.text("abXYéßж李-_'", min_size=1, max_size=5).map("n{}".format)

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from face_io.outputs import check_free, staged
 from face_io.text.tables import open_table, write_rows
+from face_io.writing.staging import check_free, staged
 
 
 class ResultFiles:

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from face_io.errors import InputError
-from face_io.outputs import staged
+from face_io.writing.staging import staged
 
 
 def plain(text: str) -> str:
