@@ -37,7 +37,7 @@ def measure(race: Race) -> None:
             mobile / "mobilefacenet.caffemodel",
             (14, 4000),
         ),
-        ("Face-ResNet", resnet, random, (14, 600)),
+        ("Face-ResNet", resnet, random, (14, 1200)),
     ]:
         model, exported = ["--model", deploy, "--weights", weights], race.folder / f"{name}.onnx"
         tool("export_onnx", *model, "--out", exported)

@@ -47,7 +47,7 @@ def line(order, name="a.jpg"):
     ("text", "message"),
     [
         (line(range(9)), "line 1: .* is not an image's path and 10 numbers"),
-        ("path,eye1_x\na.jpg,n/a\n", "line 2: eye1_x is 'n/a', not a number"),
+        ("path,eye1_x\na.jpg,left\n", "line 2: eye1_x is 'left', not a number"),
         (line(range(10)) + line(range(6)), "line 2: a.jpg has other numbers"),
         (line(range(10), "root/a.jpg"), "names none of the images"),
         (line([0, 2, 4, 6, 8, 1, 3, 5, 7, 9]), "seem to be five x values and then five y"),
