@@ -18,6 +18,7 @@ import caffe
 from caffe_layers.maths import Array
 from caffe_layers.options import parse_options
 from face_io.errors import InputError
+from face_io.models.extras import host_data
 
 Blob = Any
 Blobs = Sequence[Blob]
@@ -33,11 +34,6 @@ def data(blob: Blob) -> Array:
 def diff(blob: Blob) -> Array:
     """A parameter's diff may be added to in place, and must then be given to `set_diff`."""
     return blob.diff_tensor.float() if _EngineError else blob.diff
-
-
-def host_data(blob: Blob) -> np.ndarray:
-    """To look at only."""
-    return blob.host_data if _EngineError else blob.data
 
 
 def upload(array: np.ndarray) -> Array:

@@ -13,7 +13,7 @@ from face_eval.verification.pairs import read_pairs
 from face_eval.verification.rows import Choices, Evaluation
 from face_io.errors import InputError
 from face_io.models.arguments import ModelChoice
-from face_io.models.extras import values_of
+from face_io.models.extras import host_data
 
 
 class Check(NamedTuple):
@@ -23,12 +23,12 @@ class Check(NamedTuple):
 
 def loss_of(net: Any) -> float:
     weights = net.blob_loss_weights.items()
-    return sum(w * float(values_of(net.blobs[name]).sum()) for name, w in weights if w)
+    return sum(w * float(host_data(net.blobs[name]).sum()) for name, w in weights if w)
 
 
 def single_outputs(net: Any) -> dict[str, float]:
     blobs = {name: net.blobs[name] for name in net.outputs}
-    return {name: values_of(blob).item() for name, blob in blobs.items() if blob.count == 1}
+    return {name: host_data(blob).item() for name, blob in blobs.items() if blob.count == 1}
 
 
 class PairsWatch:

@@ -84,7 +84,7 @@ class FaceOptions(BatchOptions):
         if self.labels and self.tasks:
             table = LabelTable(Path(self.labels))
             rows = table.rows_of(faces.paths, self.source)
-            columns += [np.append(task.labels(table), MISSING)[rows] for task in self.tasks]
+            columns += [task.labels_at(table, rows) for task in self.tasks]
         return columns
 
 

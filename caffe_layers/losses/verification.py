@@ -8,11 +8,12 @@ from typing import Literal
 import numpy as np
 
 import caffe
-from caffe_layers.base import Blobs, data, diff, host_data, rows, sample_labels, set_data, set_diff
+from caffe_layers.base import Blobs, data, diff, rows, sample_labels, set_data, set_diff
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array, verification
 from caffe_layers.options import require_at_least
 from face_io.errors import InputError
+from face_io.models.extras import host_data
 
 
 @dataclass(frozen=True)

@@ -93,12 +93,10 @@ def point_columns(columns: Sequence[str]) -> dict[str, tuple[str, str]]:
 
 def find_mirror(names: Sequence[str], values: np.ndarray) -> tuple[int, ...]:
     """By name or, where names leave the side of a point open, from the mean shape's symmetry."""
-    partners, shape = (
-        [_OWN_PAIRS.get(name, other_side(name)) for name in names],
-        np.nanmean(values, 0),
-    )
+    partners = [_OWN_PAIRS.get(name, other_side(name)) for name in names]
     if all(a != b or re.search(_CENTRAL, a) for a, b in zip(names, partners)):
         return tuple(map(names.index, partners)) if set(partners) == set(names) else ()
+    shape = np.nanmean(values, 0)
     gaps = np.linalg.norm(shape[:, None] - shape * [-1, 1], axis=2)
     nearest = gaps.argmin(1)
     fits = gaps.min(1).max() < 0.1 * max(np.ptp(shape, axis=0).max(), 0.5)

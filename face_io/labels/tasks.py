@@ -49,16 +49,21 @@ class Task:
 
     def labels(self, table: LabelTable) -> np.ndarray:
         """A class for each row, or MISSING."""
-        values = list(map(class_name, table.cells(self.name)))
+        cells = table.cells(self.name)
         if self.bins:
             return np.array([self._bin(row.number(self.name)) for row in table.rows])
         numbers = {"-1": MISSING, **dict.fromkeys(BLANKS, MISSING)}
         numbers.update((name, number) for number, name in enumerate(self.classes))
+        values = list(map(class_name, cells))
         for row, value in zip(table.rows, values):
             if value not in numbers:
                 known = first_few(self.classes, 10)
                 raise row.error(f"{self.name} is {value!r}, but the net's classes are {known}")
         return np.array([numbers[value] for value in values])
+
+    def labels_at(self, table: LabelTable, rows: np.ndarray) -> np.ndarray:
+        """`rows` is from `LabelTable.rows_of`, where -1 stands for an image without a row."""
+        return np.append(self.labels(table), MISSING)[rows]
 
     def _bin(self, value: float) -> int:
         """A value on an edge goes to the side nearer to zero, so that both signs agree."""

@@ -63,7 +63,7 @@ def blob_values(blob: Any) -> np.ndarray:
     return np.array(blob.data or blob.double_data, np.float32)
 
 
-def values_of(blob: Any) -> np.ndarray:
+def host_data(blob: Any) -> np.ndarray:
     """To look at only. Unlike `data`, it leaves the engine free to keep the blob its own way."""
     return blob.host_data if is_engine() else blob.data
 

@@ -16,7 +16,7 @@ from face_io.errors import InputError
 from face_io.models import weights as weight_files
 from face_io.models.arguments import ModelChoice
 from face_io.models.deploy import Head, read_deploy
-from face_io.models.extras import as_input_errors, tune_process, values_of
+from face_io.models.extras import as_input_errors, host_data, tune_process
 from face_io.models.heads import read_heads, routing_heads
 from face_io.preprocessing import Preprocessing
 
@@ -137,7 +137,7 @@ class FeatureModel:
         self.preprocessing.apply(images, self._input.data)
         with as_input_errors():
             self._net.forward()
-        outputs = [values_of(self._net.blobs[name]) for name in blobs]
+        outputs = [host_data(self._net.blobs[name]) for name in blobs]
         for name, output in zip(blobs, outputs):
             if output.shape[:1] != (len(images),):
                 raise InputError(f"{name!r} is {output.shape} for {len(images)} images; use --blob")

@@ -12,6 +12,7 @@ from face_train.backbones.parts import (
     NetSpec,
     Top,
     fully_connected,
+    gaussian,
     max_pool,
     require_size,
 )
@@ -29,7 +30,7 @@ def face_resnet(net: NetSpec, x: Top, shape: Shape, size: int) -> Top:
 
     in_block = {
         "pad": 1,
-        "weight_filler": {"type": "gaussian", "std": 0.01},
+        "weight_filler": gaussian(0.01),
         "param": [WEIGHT, FROZEN],
     }
     x = convolution("1a", x, 32)

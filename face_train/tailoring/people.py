@@ -46,8 +46,7 @@ def require_two_people(faces: FaceSet) -> None:
     if faces.classes < 2 or all(map(is_image_name, faces.names or [""])):
         raise InputError(
             f"{faces.source} does not tell people apart, but training needs two people or more. "
-            "Give each "
-            "a folder or, in a table, a name in the column `person`."
+            "Give each a folder or, in a table, a name in the column `person`."
         )
 
 

@@ -116,7 +116,7 @@ def _usual_names(request: Request, tables: Sequence[LabelTable], binned: list[st
 def _coverage(faces: FaceSet, table: LabelTable, tasks: Sequence[Task]) -> str:
     rows, counts = table.rows_of(faces.paths, faces.source), []
     for task in tasks:
-        count = np.sum(np.append(task.labels(table), MISSING)[rows] != MISSING)
+        count = np.sum(task.labels_at(table, rows) != MISSING)
         if not count:
             raise InputError(f"{table.file} gives no image of {faces.source} a {task.name}")
         counts.append(f"{count:,} have a label for {task.name}")

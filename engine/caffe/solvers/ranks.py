@@ -31,7 +31,7 @@ def launched_ranks() -> int:
 
 
 def launch(command: Sequence[str], count: int) -> int:
-    """Runs a rank for each device of this machine, and returns the worst exit status.
+    """Runs a rank for each device of this machine, and returns 1 if any failed.
 
     Unlike torchrun, it leaves each signal's effect, and the time for a last snapshot, to the ranks.
     """
