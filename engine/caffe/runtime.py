@@ -3,28 +3,41 @@
 from __future__ import annotations
 
 import ctypes
+import dataclasses
 import functools
 import os
 import platform
-from dataclasses import dataclass
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from caffe import glog
+import numpy as np
+
+from caffe import glog, torch_state
 from caffe.errors import CaffeError
 
 if TYPE_CHECKING:
-    import numpy as np
     from torch import Tensor
 
 PRECISIONS = ("float32", "bf16")
-_REPORTED = "FACECAFFE_SAID_FLOAT32"  # In the environment, which worker processes inherit.
+
+# This variable is set once the user has been told that bfloat16 is not available. It lives in the
+# environment so that worker processes inherit it and do not say so again.
+_FALLBACK_REPORTED = "FACECAFFE_SAID_FLOAT32"
+
+# These are the numbers of two options of `mallopt`, from glibc's malloc.h.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
 
 
-@dataclass
+@dataclasses.dataclass
 class Settings:
-    device: str = "cpu"
+    """What the `set_*` functions have chosen. The process has one instance, `settings`."""
+
+    device: str = "cpu"  # This is PyTorch's name for it, such as "cuda:1".
     gpu_id: int = 0
-    precision: str = "float32"  # As asked for; see `precision_in_use`.
+    precision: str = "float32"  # This is what was asked for; see `precision_in_use`.
     seed: int = 0
     solver_count: int = 1
     solver_rank: int = 0
@@ -33,17 +46,54 @@ class Settings:
 settings = Settings()
 
 
+@contextmanager
+def settings_kept() -> Iterator[None]:
+    """Undo on exit whatever the block has changed in the process by using Caffe.
+
+    That covers the device, precision, seed, rank and log level; PyTorch's flags, thread count
+    and random generators; and the global generators of NumPy and `random`, which Python layers
+    may draw from. It does not cover `reuse_freed_memory`, which glibc cannot undo. PyTorch is not
+    imported for this.
+
+    A net reads the settings at every pass, so one that outlives the block goes on under the old.
+
+    >>> with settings_kept():
+    ...     set_precision("bf16")
+    >>> settings.precision
+    'float32'
+    """
+    engine_settings = dataclasses.asdict(settings)
+    variables = {name: os.environ.get(name) for name in (_FALLBACK_REPORTED, glog.LEVEL_VARIABLE)}
+    numpy_generator = np.random.get_state(legacy=False)
+    python_generator = random.getstate()
+    try:
+        with torch_state.kept():
+            yield
+    finally:
+        for name, value in engine_settings.items():
+            setattr(settings, name, value)
+        _restore_variables(variables)
+        np.random.set_state(numpy_generator)
+        random.setstate(python_generator)
+
+
+def _restore_variables(variables: dict[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+
+
 def gpu_count() -> int:
+    """Return the number of GPUs that PyTorch sees."""
     import torch
 
     return torch.cuda.device_count()
 
 
-def set_mode_cpu() -> None:
-    settings.device = "cpu"
-
-
 def require_gpu(gpu_id: int) -> None:
+    """Raise a CaffeError unless PyTorch sees a GPU with this number."""
     if not 0 <= gpu_id < gpu_count():
         raise CaffeError(
             f"GPU {gpu_id} was asked for, but PyTorch sees {gpu_count()} GPUs. "
@@ -51,7 +101,19 @@ def require_gpu(gpu_id: int) -> None:
         )
 
 
+def set_mode_cpu() -> None:
+    """Run all nets on the CPU from now on. This is the default."""
+    settings.device = "cpu"
+
+
 def set_mode_gpu() -> None:
+    """Run all nets on a GPU from now on: number 0, or the one given to `set_device`.
+
+    For example, to use the second GPU::
+
+        caffe.set_device(1)
+        caffe.set_mode_gpu()
+    """
     import torch
 
     require_gpu(settings.gpu_id)
@@ -62,37 +124,49 @@ def set_mode_gpu() -> None:
 
 
 def set_device(gpu_id: int) -> None:
+    """Choose the GPU that `set_mode_gpu` means. They are numbered from 0."""
     settings.gpu_id = gpu_id
     if settings.device != "cpu":
         set_mode_gpu()
 
 
 def set_precision(precision: str) -> None:
-    """With "bf16", convolutions and inner products run in bfloat16. Not in stock Caffe."""
+    """Choose "float32" or "bf16" for convolutions and inner products. Stock Caffe lacks this.
+
+    Labels, losses, Python layers and saved weights stay float32 either way. For example::
+
+        caffe.set_precision("bf16")
+        features = net.forward(data=images)["fc5"]  # This is a float32 array as ever.
+    """
     if precision not in PRECISIONS:
         raise CaffeError(f"precision is {precision!r}; use one of {', '.join(PRECISIONS)}")
     settings.precision = precision
 
 
 def precision_in_use() -> str:
-    """Emulated bfloat16 is many times slower than float32, and less exact."""
+    """Return the precision that was asked for, or "float32" if the device lacks bfloat16.
+
+    Emulated bfloat16 would be many times slower than float32, and less exact.
+    """
     if settings.precision == "bf16" and not _device_has_bfloat16():
         return "float32"
     return settings.precision
 
 
 def report_precision() -> None:
-    """Says so if it is not the one asked for: once, however many nets and workers there are."""
-    if precision_in_use() != settings.precision and _REPORTED not in os.environ:
-        os.environ[_REPORTED] = "1"
+    """Warn if bfloat16 was asked for in vain: once, however many nets and workers there are."""
+    if precision_in_use() != settings.precision and _FALLBACK_REPORTED not in os.environ:
+        os.environ[_FALLBACK_REPORTED] = "1"
         kind = "processor" if settings.device == "cpu" else "GPU"
         glog.notice(f"This {kind} has no bfloat16 instructions, so this runs in float32.")
 
 
 def _device_has_bfloat16() -> bool:
+    if settings.device == "cpu":
+        return has_fast_bfloat16()
     if settings.device.startswith("cuda"):
         return _gpu_has_bfloat16(settings.device)
-    return settings.device != "cpu" or has_fast_bfloat16()
+    return True
 
 
 @functools.cache
@@ -103,7 +177,23 @@ def _gpu_has_bfloat16(device: str) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
 
 
+@functools.cache
+def has_fast_bfloat16() -> bool:
+    """Return whether the processor has bfloat16 instructions that PyTorch can use."""
+    import torch
+
+    capabilities = torch.cpu.get_capabilities()
+    has_instructions = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    # oneDNN may be missing, or held to older instructions by ONEDNN_MAX_CPU_ISA.
+    return (
+        has_instructions
+        and torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
+
+
 def set_random_seed(seed: int) -> None:
+    """Seed the fillers, dropout, and the crops, mirrors and shuffles of nets built afterwards."""
     import torch
 
     settings.seed = seed
@@ -111,22 +201,26 @@ def set_random_seed(seed: int) -> None:
 
 
 def set_multiprocess(_: bool) -> None:
-    """Stock Caffe needs to be told that ranks are processes. Here they always are."""
+    """Do nothing. Stock Caffe needs to be told that ranks are processes; here they always are."""
 
 
 def solver_count() -> int:
+    """Return the number of processes (ranks) that train together."""
     return settings.solver_count
 
 
 def solver_rank() -> int:
+    """Return this process's number among those that train together, counted from 0."""
     return settings.solver_rank
 
 
 def set_solver_count(count: int) -> None:
+    """Tell data layers built afterwards among how many ranks their records are shared."""
     settings.solver_count = count
 
 
 def set_solver_rank(rank: int) -> None:
+    """Tell data layers built afterwards which rank's share of the records to read."""
     settings.solver_rank = rank
 
 
@@ -136,35 +230,23 @@ def reuse_freed_memory() -> None:
     The process then never shrinks, so this is for commands and not done on import.
     """
     if platform.libc_ver()[0] == "glibc":
-        m_trim_threshold, m_mmap_max = -1, -4
         libc = ctypes.CDLL(None)
-        libc.mallopt(m_mmap_max, 0)
-        libc.mallopt(m_trim_threshold, -1)
-
-
-@functools.cache
-def has_fast_bfloat16() -> bool:
-    import torch
-
-    capabilities = torch.cpu.get_capabilities()
-    has_instructions = any(map(capabilities.get, ("avx512_bf16", "amx_bf16", "bf16")))
-    # oneDNN may be missing, or held to older instructions by ONEDNN_MAX_CPU_ISA.
-    return (
-        has_instructions
-        and torch.backends.mkldnn.is_available()
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def to_bfloat16(array: np.ndarray) -> Tensor:
-    """For programs that want PyTorch's fast products without depending on it themselves."""
+    """Return the array as a bfloat16 tensor of the same shape.
+
+    This is for programs that want PyTorch's fast products without depending on it themselves.
+    """
     import torch
 
     return torch.from_numpy(array).bfloat16()
 
 
 def upload(array: np.ndarray) -> Tensor:
-    """To the current device, without making it wait."""
+    """Return the array as a tensor on the current device, without making the device wait."""
     import torch
 
     from caffe.core.transfer import to_device
