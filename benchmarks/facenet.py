@@ -11,10 +11,10 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.lfw_split import Split, lfw_split
-from face_io import images
 from face_io.features import read_features
-from face_io.text.list_files import images_under
-from face_io.text.listing import person_of
+from face_io.lists.list_files import images_under
+from face_io.lists.listing import person_of
+from face_io.pixels import images
 
 FARS = (1e-2, 1e-3)
 

@@ -7,9 +7,9 @@ import re
 
 from benchmarks.commands import ENGINE, model_flags, real_data, run, tool
 from benchmarks.lfw_split import lfw_split
+from face_eval.result_files import write_table
+from face_io.lists.list_files import images_under
 from face_io.text.lines import write_lines
-from face_io.text.list_files import images_under
-from face_io.writing.results import write_table
 
 
 def main() -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import figures, model_flags, real_data, tool
-from face_io.labels.keypoint_sources import open_keypoints
+from face_eval.result_files import write_table
+from face_io.datasets.keypoint_sources import open_keypoints
 from face_io.text.tables import read_table
-from face_io.writing.results import write_table
 
 # MTFL's five points in its order, under Kaggle's names: there, left is the subject's.
 KAGGLE = (

@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks.commands import ENGINE, figures, model_flags, real_data, run, tool
 from face_eval.protocols.cfp import read_cfp
-from face_io.labels.table import LabelTable
+from face_eval.result_files import write_table
+from face_io.lists.label_table import LabelTable
 from face_io.text.lines import write_lines
-from face_io.writing.results import write_table
 
 SEEDS = (0, 1, 2)
 # Each set's importer, its tasks, and which one image of a held-out person is enrolled.

@@ -10,17 +10,17 @@ from typing import Sequence
 
 import numpy as np
 
-from data_prep.alignment import geometry
 from data_prep.alignment.given import fits_photo, read_hints
 from data_prep.histogram import histogram
-from data_prep.patches import EYE_PATCHES, patch_named, require_aligned
-from face_io import images
 from face_io.digests import origin_of
 from face_io.errors import InputError
+from face_io.lists.list_files import images_under
 from face_io.parallel import map_chunks
+from face_io.pixels import images
+from face_io.placing import geometry
+from face_io.placing.patches import EYE_PATCHES, patch_named, require_aligned
 from face_io.text.landmarks import Hint, Hints
 from face_io.text.lines import write_lines
-from face_io.text.list_files import images_under
 from face_io.writing.image_folder import aligner_of
 from face_io.writing.output_folder import OutputFolder
 

@@ -10,16 +10,16 @@ from typing import Sequence
 
 import numpy as np
 
-from data_prep.jitter import Jitter
-from face_io import images
-from face_io.copy_names import copy_name
 from face_io.datasets import open_listing
 from face_io.digests import origin_of
+from face_io.lists.folders import list_folder
+from face_io.lists.list_files import LIST, write_list
+from face_io.lists.listing import Listing, indices_by_label
 from face_io.parallel import map_chunks
-from face_io.text.folders import list_folder
+from face_io.pixels import images
+from face_io.placing.jitter import Jitter
 from face_io.text.lines import write_lines
-from face_io.text.list_files import LIST, write_list
-from face_io.text.listing import Listing, indices_by_label
+from face_io.writing.copy_names import copy_name
 from face_io.writing.image_folder import aligner_of
 from face_io.writing.output_folder import OutputFolder
 

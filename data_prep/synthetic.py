@@ -9,8 +9,8 @@ from typing import Sequence
 
 import numpy as np
 
-from face_io.images import encode_image
-from face_io.opencv import cv2
+from face_io.pixels.images import encode_image
+from face_io.pixels.opencv import cv2
 from face_io.text.landmarks import POINT_COLUMNS
 
 HEIGHT, WIDTH = 112, 96

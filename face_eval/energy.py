@@ -13,7 +13,7 @@ from face_eval.verification.pairs import Pairs
 from face_eval.verification.rows import Choices, Evaluation
 from face_io.features import Features
 from face_io.models.heads import compact
-from face_io.overlap import Overlaps
+from face_io.provenance.overlap import Overlaps
 from face_io.writing.figures import plain
 
 _KINDS = {

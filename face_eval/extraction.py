@@ -13,17 +13,17 @@ from typing import Iterable, Iterator, NamedTuple, Sequence
 import numpy as np
 
 from caffe_layers.data.training import training_of
-from data_prep.patches import patch_named, require_aligned
 from face_eval.verification.pairs import Pairs
-from face_io import images
 from face_io.errors import InputError, first_few
 from face_io.features import Features
-from face_io.fingerprints import as_array, fingerprint, pixel_fingerprint
+from face_io.lists.folders import scan_images
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
 from face_io.parallel import core_count, map_chunks
-from face_io.text.folders import scan_images
-from face_io.training_record import folder_code
+from face_io.pixels import images
+from face_io.placing.patches import patch_named, require_aligned
+from face_io.provenance.fingerprints import as_array, fingerprint, pixel_fingerprint
+from face_io.provenance.training_record import folder_code
 from face_io.writing.image_folder import aligner_of
 
 _FEWEST_FOR_PROCESSES, _MOST_PROCESSES = 256, 32

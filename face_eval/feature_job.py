@@ -9,10 +9,10 @@ import numpy as np
 
 from face_eval.extraction import Extraction
 from face_io.features import Features, write_features
+from face_io.lists.list_files import images_and_listing
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.text.list_files import images_and_listing
-from face_io.training_record import folder_code
+from face_io.provenance.training_record import folder_code
 from face_io.writing.image_folder import aligner_of
 from face_io.writing.journal import Journal
 from face_io.writing.shards import take_shard

@@ -8,9 +8,9 @@ from typing import Iterable
 import numpy as np
 
 from face_io.features import Features
-from face_io.fingerprints import as_array, fingerprint
-from face_io.overlap import Overlap, Overlaps, named_by_folders
-from face_io.training_record import TrainingRecord
+from face_io.provenance.fingerprints import as_array, fingerprint
+from face_io.provenance.overlap import Overlap, Overlaps, named_by_folders
+from face_io.provenance.training_record import TrainingRecord
 
 
 def people_named(features: Features) -> list[str]:

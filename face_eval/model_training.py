@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Collection, Mapping
 
 from caffe_layers.data.training import training_of
-from face_io.fingerprints import as_array
-from face_io.overlap import Overlap, Overlaps
+from face_io.provenance.fingerprints import as_array
+from face_io.provenance.overlap import Overlap, Overlaps
 
 
 def check_untrained(

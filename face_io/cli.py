@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable, Iterable
 
+from face_io import inputs
 from face_io.errors import InputError
-from face_io.writing import inputs
 
 
 class Stopped(KeyboardInterrupt):

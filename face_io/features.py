@@ -13,7 +13,7 @@ import numpy as np
 from face_io.errors import InputError, first_few
 from face_io.h5 import NewH5, append_rows, open_h5, plain_attributes, set_attributes
 from face_io.people import NOBODY, named_people, people_of, require_told_apart
-from face_io.text.listing import clean_path
+from face_io.text.paths import clean_path
 from face_io.writing.shards import in_order
 from face_io.writing.staging import staged
 

@@ -11,7 +11,6 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from data_prep.patches import GRID, patch_named
 from face_eval.extraction import Extraction
 from face_eval.fusion import model_letter
 from face_eval.scorers.selection import select_feature_sets
@@ -23,14 +22,15 @@ from face_io.datasets.contents import record_of
 from face_io.digests import origin_of, stamp
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
-from face_io.fingerprints import file_fingerprints, fingerprint
-from face_io.lookup import locate
+from face_io.lists.list_files import images_and_listing, images_under
+from face_io.lists.listing import listing_of
+from face_io.lists.lookup import locate
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.overlap import Overlap, Overlaps
-from face_io.text.list_files import images_and_listing, images_under
-from face_io.text.listing import listing_of
-from face_io.training_record import TrainingRecord, folder_code
+from face_io.placing.patches import GRID, patch_named
+from face_io.provenance.fingerprints import file_fingerprints, fingerprint
+from face_io.provenance.overlap import Overlap, Overlaps
+from face_io.provenance.training_record import TrainingRecord, folder_code
 from face_io.writing.holding import holding
 from face_io.writing.image_folder import RECORD, read_record
 from face_io.writing.output_folder import OutputFolder

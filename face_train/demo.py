@@ -17,10 +17,10 @@ from data_prep.lists.copies import find_copies
 from data_prep.synthetic import write_faces
 from face_eval.verification.drawing import write_random_pairs
 from face_io.errors import InputError
-from face_io.images import UnreadableImage, read_image
-from face_io.text.folders import list_folder
+from face_io.lists.folders import list_folder
+from face_io.lists.listing import Listing, indices_by_label
+from face_io.pixels.images import UnreadableImage, read_image
 from face_io.text.lines import write_lines
-from face_io.text.listing import Listing, indices_by_label
 from face_io.writing.image_folder import DEMO
 from face_io.writing.output_folder import ForeignFiles, OutputFolder
 from face_io.writing.ownership import set_aside

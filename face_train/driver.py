@@ -17,7 +17,7 @@ from face_io.errors import InputError
 from face_io.models import notes, prototxt
 from face_io.models.extras import as_input_errors
 from face_io.models.runner import copy_weights, set_up_caffe
-from face_io.overlap import Overlaps
+from face_io.provenance.overlap import Overlaps
 from face_train.best import BestWeights
 from face_train.recipes.prototxts import DEPLOY
 from face_train.saving import weights_beside

@@ -17,7 +17,7 @@ from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.models.arguments import ModelChoice
 from face_io.models.extras import host_data
-from face_io.overlap import Overlaps
+from face_io.provenance.overlap import Overlaps
 from face_train.class_counts import ClassCounts, classifiers_of, has_class_tasks
 from face_train.saving import needs_h5, save_weights
 

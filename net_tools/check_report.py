@@ -12,9 +12,9 @@ from typing import Iterable, Sequence
 import caffe
 from caffe.proto import caffe_pb2
 from face_io.errors import InputError, first_few
-from face_io.images import Shape
 from face_io.models import notes, prototxt, weights
 from face_io.models.extras import as_input_errors, is_engine, whose_caffe
+from face_io.pixels.images import Shape
 from facecaffe_files.snapshot_names import Prefix
 from facecaffe_files.solver_note import MomentumSchedule
 from facecaffe_files.versioned import BadFile

@@ -15,13 +15,13 @@ from matplotlib.patches import Rectangle
 import caffe
 from caffe.proto import caffe_pb2
 from face_eval.prediction.keypoints import Predictions
-from face_io import images
 from face_io.datasets import is_built, open_faces, open_listing
 from face_io.errors import InputError
 from face_io.labels.points import Points
 from face_io.models import prototxt
 from face_io.models.extras import as_input_errors
 from face_io.models.runner import load_net
+from face_io.pixels import images
 from face_io.text.landmarks import Hint, Hints
 from face_io.writing.figures import plain
 from net_tools import data_sources

@@ -14,7 +14,7 @@ from caffe_layers.options import parse_options
 from face_io.datasets import open_faces
 from face_io.errors import InputError
 from face_io.h5 import open_h5
-from face_io.images import Shape, read_image, shape_of
+from face_io.pixels.images import Shape, read_image, shape_of
 
 Layer = caffe_pb2.LayerParameter
 

@@ -13,9 +13,9 @@ from google.protobuf import text_format
 import caffe
 from caffe.proto import caffe_pb2
 from face_io.errors import InputError
-from face_io.images import Shape
 from face_io.models import prototxt
 from face_io.models.runner import load_net
+from face_io.pixels.images import Shape
 from net_tools import data_sources
 
 

@@ -32,11 +32,11 @@ def main() -> None:
     from tabulate import tabulate
 
     from face_eval.prediction import classes
-    from face_io.labels.table import LabelTable
+    from face_eval.result_files import ResultFiles
+    from face_io.lists.label_table import LabelTable
+    from face_io.lists.list_files import image_files
     from face_io.models.runner import FeatureModel
-    from face_io.overlap import Overlaps
-    from face_io.text.list_files import image_files
-    from face_io.writing.results import ResultFiles
+    from face_io.provenance.overlap import Overlaps
 
     overlaps = Overlaps(flags.allow_overlap)
     results = ResultFiles(flags.json, flags.csv, flags.force, overlaps)

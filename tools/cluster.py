@@ -21,7 +21,7 @@ def main() -> None:
     flags = parser.parse_args()
 
     from face_eval.uses import tasks
-    from face_io.overlap import Overlaps
+    from face_io.provenance.overlap import Overlaps
 
     tasks.report(flags, tasks.cluster, flags.root, Overlaps(flags.allow_overlap))
 

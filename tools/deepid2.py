@@ -50,9 +50,9 @@ def main() -> None:
     cli.add_result_files(parser)
     flags = vars(parser.parse_args())
 
+    from face_eval.result_files import ResultFiles
     from face_eval.verification import table
-    from face_io.overlap import Overlaps
-    from face_io.writing.results import ResultFiles
+    from face_io.provenance.overlap import Overlaps
     from face_train.deepid2 import DeepId2, choose_patches
     from face_train.tailoring import Request
 

@@ -33,11 +33,11 @@ def main() -> None:
 
     from face_eval import energy
     from face_eval.extraction import extract_for_pairs
+    from face_eval.result_files import ResultFiles
     from face_eval.verification.pairs import read_pairs
     from face_io.models.runner import FeatureModel
-    from face_io.overlap import Overlaps
+    from face_io.provenance.overlap import Overlaps
     from face_io.writing.figures import save_figure
-    from face_io.writing.results import ResultFiles
     from face_io.writing.staging import check_free
 
     overlaps = Overlaps(flags.allow_overlap)

@@ -30,7 +30,7 @@ def main() -> None:
 
     from face_eval.uses.matcher import fit_matcher
     from face_io.features import read_features
-    from face_io.overlap import Overlaps
+    from face_io.provenance.overlap import Overlaps
     from face_io.writing.staging import check_free
 
     check_free(flags.out, flags.force)

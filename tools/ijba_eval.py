@@ -28,10 +28,10 @@ def main() -> None:
     flags = parser.parse_args()
 
     from face_eval.protocols import ijba
+    from face_eval.result_files import ResultFiles
     from face_eval.uses.matcher import check_protocol, scoring_for
     from face_io.features import read_features
-    from face_io.overlap import Overlaps
-    from face_io.writing.results import ResultFiles
+    from face_io.provenance.overlap import Overlaps
 
     overlaps = Overlaps(flags.allow_overlap)
     files = ResultFiles(flags.json, flags.csv, flags.force, overlaps)

@@ -37,8 +37,8 @@ def main() -> None:
     cli.add_force(parser)
     flags = parser.parse_args()
 
-    from data_prep.jitter import Jitter
     from data_prep.offline_jitter import jitter_faces
+    from face_io.placing.jitter import Jitter
 
     jitter = Jitter(flags.zoom, flags.rotation, flags.shift, flags.brightness)
     print(

@@ -83,7 +83,7 @@ def main() -> None:
     add("--specialists", action="store_true", help="write DIR/GROUP for each group of points")
     flags = vars(parser.parse_args())
 
-    from face_io.overlap import Overlaps
+    from face_io.provenance.overlap import Overlaps
     from face_train.tailoring import Request, write_recipe
 
     overlaps = Overlaps(flags.pop("allow_overlap"))

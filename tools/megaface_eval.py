@@ -55,8 +55,8 @@ def main() -> None:
     flags = vars(parser.parse_args())
 
     from face_eval.megaface.evaluation import MegaFace, as_text, without_curves
-    from face_io.overlap import Overlaps
-    from face_io.writing.results import ResultFiles
+    from face_eval.result_files import ResultFiles
+    from face_io.provenance.overlap import Overlaps
 
     overlaps = Overlaps(flags.pop("allow_overlap"))
     files = ResultFiles(flags.pop("json"), flags.pop("csv"), flags.pop("force"), overlaps)

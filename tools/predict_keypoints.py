@@ -34,9 +34,9 @@ def main() -> None:
         parser.error("--lookup and --submission go together")
 
     from face_eval.prediction import kaggle, keypoints
-    from face_io.labels.keypoint_sources import open_keypoints
-    from face_io.overlap import Overlaps
-    from face_io.writing.results import ResultFiles, write_table
+    from face_eval.result_files import ResultFiles, write_table
+    from face_io.datasets.keypoint_sources import open_keypoints
+    from face_io.provenance.overlap import Overlaps
     from face_io.writing.staging import check_free
 
     overlaps = Overlaps(flags.allow_overlap)

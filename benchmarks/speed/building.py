@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.commands import STOCK, real_data, run, tool
 from benchmarks.speed.race import Race
-from face_io.text.folders import list_folder
+from face_io.lists.folders import list_folder
 from face_io.text.lines import write_lines
 
 

@@ -11,7 +11,7 @@ from typing import Callable, Mapping
 from tabulate import tabulate
 
 from benchmarks.commands import CHECKOUT, Finished, real_data, run
-from face_io.text.list_files import images_under
+from face_io.lists.list_files import images_under
 
 PEERS = CHECKOUT / ".peers/bin"
 Contender = Callable[[Path], Finished]  # It is given a fresh name to write to.

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.commands import ENGINE, STOCK, Finished, run, tool
 from benchmarks.speed.race import Contender, Race, peer
-from face_io.text.list_files import images_under
+from face_io.lists.list_files import images_under
 
 WARM_UP = 2
 

@@ -17,16 +17,16 @@ from caffe_layers.data.loader import BatchLoader
 from caffe_layers.data.sampling import Sampler
 from caffe_layers.data.targets import Targets
 from caffe_layers.options import require_at_least
-from data_prep.jitter import Jitter
-from data_prep.patches import Patch, patch_shape, require_aligned_set
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import image_overlap, record_of
 from face_io.errors import InputError
-from face_io.images import describe_shape
-from face_io.overlap import Overlaps
 from face_io.parallel import core_count
-from face_io.preprocessing import Preprocessing
-from face_io.training_record import TrainingRecord
+from face_io.pixels.images import describe_shape
+from face_io.pixels.preprocessing import Preprocessing
+from face_io.placing.jitter import Jitter
+from face_io.placing.patches import Patch, patch_shape, require_aligned_set
+from face_io.provenance.overlap import Overlaps
+from face_io.provenance.training_record import TrainingRecord
 
 REMAKE = "Write prototxts for this data with make_prototxt: tools/make_prototxt.py RECIPE --data"
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from caffe_layers.data.sampling import AUGMENTATION, Sampler
 from caffe_layers.data.targets import Targets
-from data_prep.jitter import Jitter
-from data_prep.patches import Patch, patch_shape
 from face_io.datasets.base import FaceSet
-from face_io.preprocessing import Preprocessing
+from face_io.pixels.preprocessing import Preprocessing
+from face_io.placing.jitter import Jitter
+from face_io.placing.patches import Patch, patch_shape
 
 
 @dataclass(frozen=True)

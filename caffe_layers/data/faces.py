@@ -19,16 +19,16 @@ from caffe_layers.data.sampling import (
 )
 from caffe_layers.data.targets import Classes
 from caffe_layers.options import require_at_least
-from data_prep.lists.balancing import Balancer
-from data_prep.patches import Patch, patch_named
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import record_of
 from face_io.errors import InputError
-from face_io.images import describe_shape
-from face_io.labels.table import LabelTable
 from face_io.labels.tasks import MISSING, Task
-from face_io.training_record import TrainingRecord
+from face_io.lists.balancing import Balancer
+from face_io.lists.label_table import LabelTable
+from face_io.pixels.images import describe_shape
+from face_io.placing.patches import Patch, patch_named
+from face_io.provenance.training_record import TrainingRecord
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from data_prep.lists.balancing import Balancer
 from face_io.errors import InputError
-from face_io.text.listing import indices_by_label
+from face_io.lists.balancing import Balancer
+from face_io.lists.listing import indices_by_label
 
 # Each use of the seed draws from a stream of its own.
 _EPOCH, _PERSON, AUGMENTATION = range(3)

@@ -7,9 +7,9 @@ from typing import Protocol, Sequence
 
 import numpy as np
 
-from data_prep.jitter import Change
 from face_io.labels.points import Points
 from face_io.labels.tasks import Task
+from face_io.placing.jitter import Change
 
 
 class Targets(Protocol):

@@ -15,7 +15,7 @@ from caffe_layers.data.keypoints import KeypointOptions
 from caffe_layers.options import parse_options
 from face_io.datasets.contents import mark_of
 from face_io.errors import InputError
-from face_io.training_record import TrainingRecord
+from face_io.provenance.training_record import TrainingRecord
 from facecaffe_files import model_notes
 
 OUR_DATA_LAYERS = {"FaceData": FaceOptions, "KeypointData": KeypointOptions}

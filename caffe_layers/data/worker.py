@@ -11,7 +11,7 @@ import sys
 
 from caffe_layers.data.loader import slot_arrays
 from face_io.errors import InputError
-from face_io.opencv import cv2
+from face_io.pixels.opencv import cv2
 
 
 def main() -> None:

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple, Sequence
 
 import numpy as np
 
-from data_prep.alignment import boxes, geometry
+from data_prep.alignment import boxes
+from face_io.placing import geometry
+from face_io.placing.methods import BOX, CENTRE, DETECTED, FIVE_POINTS, THREE_POINTS
 from face_io.text.landmarks import Hint
 
 if TYPE_CHECKING:
     from data_prep.alignment.mtcnn import Faces, Mtcnn
-
-DETECTED, FIVE_POINTS, THREE_POINTS, BOX, CENTRE = METHODS = (
-    *("detected", "five given points", "three given points", "given box", "centre crop"),
-)
 
 
 class Aligned(NamedTuple):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from face_io import images
-from face_io.opencv import cv2
+from face_io.pixels import images
+from face_io.pixels.opencv import cv2
 
 
 def sides(boxes: np.ndarray) -> np.ndarray:

@@ -13,9 +13,9 @@ from typing import Mapping, Sequence
 
 import numpy as np
 
-from data_prep.alignment import geometry
 from data_prep.alignment.placement import Placement, lies_in
 from face_io.errors import InputError
+from face_io.placing import geometry
 from face_io.text.landmarks import Hint, Hints
 
 _SAMPLED_ROWS = 200

@@ -11,14 +11,15 @@ from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
-from data_prep.alignment.aligner import CENTRE, METHODS, Aligner
+from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.given import fits_photo, read_hints
-from face_io import images
 from face_io.digests import digest, origin_of
 from face_io.errors import InputError
+from face_io.lists.list_files import LIST, images_and_listing, write_list
 from face_io.parallel import core_count, map_chunks
+from face_io.pixels import images
+from face_io.placing.methods import CENTRE, METHODS
 from face_io.text.landmarks import COLUMNS, Hint, Hints, read_sidecar
-from face_io.text.list_files import LIST, images_and_listing, write_list
 from face_io.text.tables import path_cell, write_rows
 from face_io.writing.output_folder import OutputFolder
 from face_io.writing.shards import take_shard

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from data_prep.alignment.geometry import TEMPLATE
-from face_io import images
-from face_io.opencv import cv2
+from face_io.pixels import images
+from face_io.pixels.opencv import cv2
+from face_io.placing.geometry import TEMPLATE
 
 _EYES = TEMPLATE[:2]
 _CHEEKS = _EYES + 17j

@@ -6,12 +6,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Sequence
 
-from data_prep.alignment.aligner import METHODS
 from data_prep.alignment.job import TABLE
 from face_io.digests import origin_of
 from face_io.errors import InputError
+from face_io.lists.list_files import LIST, names_file
 from face_io.parallel import progress
-from face_io.text.list_files import LIST, names_file
+from face_io.placing.methods import METHODS
 from face_io.text.tables import read_table
 from face_io.writing.image_folder import check_whole, read_record
 from face_io.writing.output_folder import OutputFolder

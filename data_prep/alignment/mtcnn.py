@@ -13,7 +13,7 @@ from data_prep.alignment import pyramid
 from face_io.errors import InputError
 from face_io.models import prototxt
 from face_io.models.runner import load_net, load_weights
-from face_io.preprocessing import Preprocessing
+from face_io.pixels.preprocessing import Preprocessing
 
 THRESHOLDS, SCALE_FACTOR = (0.6, 0.7, 0.7), 0.709
 _PREPROCESSING = Preprocessing(rgb=True)

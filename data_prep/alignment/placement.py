@@ -10,8 +10,9 @@ from typing import Iterator, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
-from data_prep.alignment import geometry, likeness
-from face_io import images
+from data_prep.alignment import likeness
+from face_io.pixels import images
+from face_io.placing import geometry
 from face_io.text.landmarks import Hint
 
 _SAMPLED_PHOTOS = 32

@@ -7,7 +7,7 @@ from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
-from face_io import images
+from face_io.pixels import images
 
 CELL = 12  # P-Net's window. It moves in steps of 2.
 _SHEET_SIDE = 512  # Sheets of one size spare the convolutions a new set-up for each.

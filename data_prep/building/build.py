@@ -15,17 +15,22 @@ from caffe.proto import caffe_pb2
 from data_prep.building.arguments import BuildSettings
 from data_prep.lists.people import merge
 from data_prep.lists.splitting import originals, split_by_image
-from face_io import images
 from face_io.datasets import open_listing
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, Provenance, Record, companion
 from face_io.errors import InputError, first_few
-from face_io.fingerprints import as_array, file_fingerprint, file_fingerprints, fingerprint
+from face_io.lists.folders import list_folder
+from face_io.lists.listing import indices_by_label
 from face_io.models.extras import reuse_freed_memory
-from face_io.overlap import Overlap, Overlaps
 from face_io.parallel import map_chunks
-from face_io.text.folders import list_folder
+from face_io.pixels import images
+from face_io.provenance.fingerprints import (
+    as_array,
+    file_fingerprint,
+    file_fingerprints,
+    fingerprint,
+)
+from face_io.provenance.overlap import Overlap, Overlaps
 from face_io.text.lines import write_lines
-from face_io.text.listing import indices_by_label
 from face_io.writing.staging import Job, check_free, staged
 
 _PIXELS_PER_CHUNK = 1 << 21

@@ -11,15 +11,15 @@ import numpy as np
 
 from data_prep.building.arguments import PIXEL_RANGES, BuildSettings
 from data_prep.lists.splitting import originals, split_by_person
-from face_io import images
 from face_io.datasets.base import SKIPPED, companion
 from face_io.datasets.keypoint_faces import KeypointWriter
+from face_io.datasets.keypoint_sources import KeypointSource, open_keypoints
 from face_io.errors import InputError, first_few
-from face_io.fingerprints import as_array, pixel_fingerprint
-from face_io.labels.keypoint_sources import KeypointSource, open_keypoints
 from face_io.labels.points import find_mirror
 from face_io.parallel import map_chunks
-from face_io.preprocessing import Preprocessing
+from face_io.pixels import images
+from face_io.pixels.preprocessing import Preprocessing
+from face_io.provenance.fingerprints import as_array, pixel_fingerprint
 from face_io.text.lines import write_lines
 from face_io.writing.staging import staged
 

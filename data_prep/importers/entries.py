@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Iterable, NamedTuple, Sequence, Union
 
 from face_io.errors import InputError, first_few
+from face_io.lists.list_files import LIST, write_list
+from face_io.lists.listing import listing_of
 from face_io.parallel import progress
 from face_io.text.lines import write_lines
-from face_io.text.list_files import LIST, write_list
-from face_io.text.listing import listing_of
 from face_io.text.tables import open_table, path_cell, write_rows
 from face_io.writing.staging import Layout, staged
 

@@ -11,8 +11,8 @@ import scipy.io
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
 from face_io.errors import InputError
-from face_io.images import UnreadableImage, has_proportions, read_image
 from face_io.parallel import map_chunks
+from face_io.pixels.images import UnreadableImage, has_proportions, read_image
 from face_io.text.landmarks import COLUMNS
 
 _DAYS_PER_YEAR = 365.2425  # MATLAB counts days from the year 0.

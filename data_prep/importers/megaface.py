@@ -8,9 +8,9 @@ from typing import Sequence
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
 from face_io.errors import InputError
+from face_io.lists.list_files import images_under
 from face_io.people import NOBODY, folder_people
 from face_io.text.landmarks import COLUMNS, Hint, read_sidecar
-from face_io.text.list_files import images_under
 
 _FLICKR_FOLDER = re.compile(r"(?:^|/)(\d+@N\d+[^/]*)/")
 

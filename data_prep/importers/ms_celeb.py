@@ -11,9 +11,9 @@ from typing import Iterator, NamedTuple, Sequence
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
 from face_io.digests import origin_of
-from face_io.images import JPEG_START
 from face_io.parallel import map_chunks
-from face_io.text.listing import is_image_name
+from face_io.pixels.images import JPEG_START
+from face_io.text.paths import is_image_name
 from face_io.writing.output_folder import OutputFolder
 
 _PLAIN = re.compile(r"\w[\w.-]{0,99}")

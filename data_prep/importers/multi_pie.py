@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
-from face_io.text.list_files import images_under
+from face_io.lists.list_files import images_under
 
 _NAME = re.compile(r"(\d{3})_(\d\d)_(\d\d)_(\d{3})_([01]\d)(?!\d)")
 _CAMERAS = [

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
-from face_io.text.list_files import images_under
+from face_io.lists.list_files import images_under
 
 PATTERNS = {
     "cmu-faces": r"(?P<person>\w+?)_(?P<pose>left|right|straight|up)_(?P<expression>[a-z]+)_"

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Iterator, Sequence
 
 from data_prep.importers.entries import Entry, Face, Skip, Source
+from face_io.lists.listing import person_of
 from face_io.text.landmarks import COLUMNS
-from face_io.text.listing import person_of
 from face_io.text.tables import read_table
 
 _FIVE_POINTS = [f"P{point}{axis}" for point in (8, 11, 15, 18, 20) for axis in "XY"]

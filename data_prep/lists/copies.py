@@ -9,7 +9,7 @@ from typing import NamedTuple, Sequence
 import numpy as np
 
 from data_prep.lists.splitting import originals
-from face_io.fingerprints import UNKNOWN, file_fingerprints
+from face_io.provenance.fingerprints import UNKNOWN, file_fingerprints
 from face_io.writing.ownership import recorded_facts
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Iterable, Iterator, Mapping, Sequence
 
 from face_io.errors import InputError, first_few
-from face_io.labels.table import LabelTable, is_label_table
+from face_io.lists.folders import scan_images
+from face_io.lists.label_table import LabelTable, is_label_table
+from face_io.lists.list_files import names_file
 from face_io.people import person_key
 from face_io.people.names import cell_key
 from face_io.text.cells import IMAGE_ENDING
-from face_io.text.folders import scan_images
 from face_io.text.lines import is_title, read_lines, read_names
-from face_io.text.list_files import names_file
-from face_io.text.listing import clean_path
+from face_io.text.paths import clean_path
 from face_io.text.tables import find_header, read_rows
 
 _IDENTIFIER = re.compile(r"[a-z]{0,2}\d+|m\.0\w+")  # As in CASIA-WebFace, VGGFace2 and MS-Celeb.

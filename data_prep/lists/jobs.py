@@ -12,12 +12,12 @@ from typing import Sequence
 import numpy as np
 
 from data_prep.lists import people, splitting
-from data_prep.lists.balancing import Balancer
 from data_prep.lists.copies import find_copies, root_of
 from face_io.errors import InputError
-from face_io.labels.table import LabelTable, are_people, is_label_table
-from face_io.text.list_files import write_list
-from face_io.text.listing import Listing
+from face_io.lists.balancing import Balancer
+from face_io.lists.label_table import LabelTable, are_people, is_label_table
+from face_io.lists.list_files import write_list
+from face_io.lists.listing import Listing
 from face_io.text.tables import open_table
 from face_io.writing.ownership import ONE_FILE, Layout
 from face_io.writing.staging import check_free, staged

@@ -11,8 +11,8 @@ from data_prep.histogram import histogram
 from data_prep.lists import excluding, people
 from data_prep.lists.jobs import save_lists
 from face_io.errors import InputError, first_few
+from face_io.lists.listing import Listing
 from face_io.people import require_told_apart
-from face_io.text.listing import Listing
 from face_io.writing.staging import check_free
 
 _HISTOGRAM_BINS = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000]

@@ -10,9 +10,9 @@ import numpy as np
 
 from face_io.datasets import open_listing
 from face_io.errors import InputError
+from face_io.lists.folders import list_folder
+from face_io.lists.listing import Listing
 from face_io.people import find_people
-from face_io.text.folders import list_folder
-from face_io.text.listing import Listing
 
 
 def read_sources(sources: Sequence[Path], root: Path | None) -> list[Listing]:

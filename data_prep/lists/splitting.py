@@ -6,8 +6,8 @@ from typing import Sequence
 
 import numpy as np
 
-from face_io.copy_names import original_name
-from face_io.fingerprints import UNKNOWN
+from face_io.provenance.fingerprints import UNKNOWN
+from face_io.writing.copy_names import original_name
 
 
 def originals(paths: Sequence[str], fingerprints: np.ndarray) -> np.ndarray:

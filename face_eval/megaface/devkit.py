@@ -14,8 +14,8 @@ from face_eval.scorers.base import unit_rows
 from face_io.digests import origin_of
 from face_io.errors import InputError
 from face_io.features import FeatureFile, Features, write_features
+from face_io.lists.folders import walk_files
 from face_io.parallel import map_chunks
-from face_io.text.folders import walk_files
 from face_io.writing.image_folder import read_record
 from face_io.writing.output_folder import OutputFolder
 

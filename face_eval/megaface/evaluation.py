@@ -18,11 +18,11 @@ from face_eval.metrics.roc import false_accepts_allowed, percent, tar_at
 from face_eval.scorers.base import unit_rows
 from face_io.errors import InputError, first_few
 from face_io.features import FeatureFile, read_features, require_same_origin
-from face_io.lookup import locate
+from face_io.lists.listing import indices_by_label
+from face_io.lists.lookup import locate
 from face_io.models.extras import fastest_screen
-from face_io.overlap import Overlap, Overlaps
 from face_io.parallel import progress
-from face_io.text.listing import indices_by_label
+from face_io.provenance.overlap import Overlap, Overlaps
 
 _ROWS_AT_ONCE = 8192
 

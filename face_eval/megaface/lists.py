@@ -13,7 +13,7 @@ import numpy as np
 from face_io.errors import InputError
 from face_io.people import NOBODY, named_people
 from face_io.text.lines import is_title, read_lines
-from face_io.text.listing import clean_path, is_image_name
+from face_io.text.paths import clean_path, is_image_name
 
 _NO_ENDING = re.compile(r"_\d+$")  # A few of FaceScrub's files have none.
 # A comma or a semicolon may be part of a name, unless a number or an image's name ends there.

@@ -13,16 +13,16 @@ from face_eval.metrics.roc import percent
 from face_eval.model_training import check_untrained
 from face_eval.uses.photos import FaceReader
 from face_io.errors import InputError
-from face_io.fingerprints import file_fingerprint
-from face_io.images import has_proportions
-from face_io.labels.table import LabelTable
 from face_io.labels.tasks import MISSING, Task
+from face_io.lists.label_table import LabelTable
 from face_io.models.deploy import probabilities_of
 from face_io.models.runner import FeatureModel
-from face_io.overlap import Overlaps, goes_with_the_person, named_by_folders
 from face_io.people import NOBODY
+from face_io.pixels.images import has_proportions
+from face_io.provenance.fingerprints import file_fingerprint
+from face_io.provenance.overlap import Overlaps, goes_with_the_person, named_by_folders
+from face_io.provenance.training_record import folder_code
 from face_io.text.tables import path_cell
-from face_io.training_record import folder_code
 
 _WIDEST_MATRIX = 16
 

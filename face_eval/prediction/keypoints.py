@@ -12,15 +12,15 @@ from tabulate import tabulate
 
 from face_eval.extraction import with_mirror
 from face_eval.model_training import check_untrained
+from face_io.datasets.keypoint_sources import KeypointSource
 from face_io.errors import InputError, first_few
-from face_io.images import UnreadableImage
-from face_io.labels.keypoint_sources import KeypointSource
 from face_io.labels.points import Points
 from face_io.models.arguments import ModelChoice
 from face_io.models.deploy import POINTS_BLOB
 from face_io.models.runner import FeatureModel
-from face_io.overlap import Overlaps
 from face_io.parallel import map_chunks
+from face_io.pixels.images import UnreadableImage
+from face_io.provenance.overlap import Overlaps
 from face_io.text.tables import path_cell
 
 

@@ -9,7 +9,7 @@ from typing import Iterator, Mapping
 from face_eval.verification.pairs import Pairs, pairs_of
 from face_io.errors import InputError
 from face_io.text.lines import is_title, read_lines
-from face_io.text.listing import clean_path, is_image_name
+from face_io.text.paths import clean_path, is_image_name
 
 
 def read_cfp(folder: Path) -> dict[str, Pairs]:

@@ -15,17 +15,17 @@ from face_eval.leaks import feature_fingerprints
 from face_eval.metrics.ranking import by_person, cmc, mate_ranks
 from face_eval.metrics.roc import percent
 from face_eval.scorers.base import Scorer
-from face_io.copy_names import jittered_twins
 from face_io.errors import InputError, first_few
 from face_io.features import Features
-from face_io.labels.table import PERSON_COLUMNS, LabelTable
 from face_io.labels.tasks import class_name
-from face_io.lookup import locate
-from face_io.overlap import Overlap, named_by_folders
+from face_io.lists.label_table import PERSON_COLUMNS, LabelTable
+from face_io.lists.list_files import images_and_listing
+from face_io.lists.listing import Listing
+from face_io.lists.lookup import locate
 from face_io.people import NOBODY, folder_people, named_people, require_told_apart
+from face_io.provenance.overlap import Overlap, named_by_folders
 from face_io.text.cells import BLANKS
-from face_io.text.list_files import images_and_listing
-from face_io.text.listing import Listing
+from face_io.writing.copy_names import jittered_twins
 
 _MULTI_PIE_TRAINING_SUBJECTS, _FRONTAL_FLASH = 200, 7
 _PROBES_AT_ONCE = 2048

@@ -14,7 +14,7 @@ from face_eval.metrics.ranking import cmc, mate_ranks
 from face_eval.metrics.roc import percent, tar_at
 from face_eval.scorers.base import Scorer, unit_rows
 from face_io.errors import InputError, first_few
-from face_io.lookup import locate, matches
+from face_io.lists.lookup import locate, matches
 from face_io.text.lines import is_title, read_lines
 from face_io.text.tables import read_table
 

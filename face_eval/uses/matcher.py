@@ -18,9 +18,9 @@ from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
 from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
 from face_io.h5 import NewH5, open_h5, plain_attributes, set_attributes
-from face_io.overlap import Overlaps
-from face_io.text.listing import indices_by_label
-from face_io.training_record import TrainingRecord
+from face_io.lists.listing import indices_by_label
+from face_io.provenance.overlap import Overlaps
+from face_io.provenance.training_record import TrainingRecord
 from face_io.writing.staging import staged
 
 FORMAT_VERSION = 1

@@ -9,16 +9,17 @@ from typing import Iterator, Sequence
 
 import numpy as np
 
-from data_prep.alignment.aligner import DETECTED, Aligner
+from data_prep.alignment.aligner import Aligner
 from face_eval.extraction import embed_both, with_mirror
 from face_eval.fusion import fuse
 from face_eval.uses.matcher import Matcher
-from face_io import images
 from face_io.errors import InputError, first_few
 from face_io.features import Features, require_same_origin
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
 from face_io.parallel import map_chunks
+from face_io.pixels import images
+from face_io.placing.methods import DETECTED
 from face_io.text.landmarks import Hint
 
 

@@ -14,15 +14,15 @@ from face_eval.metrics.agreement import cluster_scores
 from face_eval.metrics.ranking import by_person
 from face_eval.metrics.roc import percent
 from face_eval.model_training import check_untrained
+from face_eval.result_files import ResultFiles
 from face_eval.uses.photos import Recognizer
 from face_io.errors import InputError, first_few
-from face_io.fingerprints import file_fingerprint
-from face_io.overlap import Overlaps
+from face_io.lists.list_files import image_files, images_under
 from face_io.people import NOBODY, folder_people, is_no_name, people_of
-from face_io.text.list_files import image_files, images_under
+from face_io.provenance.fingerprints import file_fingerprint
+from face_io.provenance.overlap import Overlaps
+from face_io.provenance.training_record import folder_code
 from face_io.text.tables import path_cell
-from face_io.training_record import folder_code
-from face_io.writing.results import ResultFiles
 
 Outcome = Tuple[str, List[Dict[str, Any]]]
 MOST_CLUSTERED = 20_000  # Their distances take 3.2 GB.

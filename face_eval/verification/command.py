@@ -6,13 +6,13 @@ import argparse
 from typing import Any, Mapping
 
 from face_eval.fusion import parse
+from face_eval.result_files import ResultFiles
 from face_eval.verification import table
 from face_eval.verification.pairs import Pairs
 from face_eval.verification.rows import AUTO_SIZES, Choices, Evaluation
 from face_io.features import read_features
 from face_io.models.arguments import ModelChoice
-from face_io.overlap import Overlaps
-from face_io.writing.results import ResultFiles
+from face_io.provenance.overlap import Overlaps
 from face_io.writing.staging import check_free, staged
 
 

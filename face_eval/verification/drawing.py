@@ -10,9 +10,9 @@ import numpy as np
 from face_eval.verification.pair_lines import Pair, pair_line
 from face_eval.verification.pairs import FOLDS
 from face_io.errors import InputError
+from face_io.lists.listing import indices_by_label
 from face_io.text.cells import require_storable
 from face_io.text.lines import write_lines
-from face_io.text.listing import indices_by_label
 
 _FEWEST_PEOPLE_PER_FOLD = 5
 

@@ -13,7 +13,7 @@ import numpy as np
 from face_eval.verification.pair_lines import FORMS, Half, Pair, join_halves, parse_line
 from face_eval.verification.pair_people import linked_groups, name_in_file, names_that_fit
 from face_io.errors import InputError
-from face_io.lookup import locate, matches
+from face_io.lists.lookup import locate, matches
 from face_io.people import folders_of, person_key
 from face_io.text.lines import is_title, read_lines
 

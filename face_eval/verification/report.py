@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 
 from face_eval.verification import table
 from face_eval.verification.rows import Evaluation, Row
-from face_io import images
-from face_io.text.folders import scan_images
+from face_io.lists.folders import scan_images
+from face_io.pixels import images
 
 _MOST_ROWS_DRAWN, _MOST_PAIRS_SHOWN, _THUMBNAIL_HEIGHT = 10, 60, 112
 

@@ -16,8 +16,8 @@ from face_eval.verification.folds import Result, choose_in_training, cross_valid
 from face_eval.verification.pairs import Pairs
 from face_io.errors import InputError
 from face_io.features import Features, require_same_origin
-from face_io.lookup import locate
-from face_io.overlap import Overlaps
+from face_io.lists.lookup import locate
+from face_io.provenance.overlap import Overlaps
 
 PcaSetting = Union[int, str]  # a size, "none" or "auto"
 AUTO_SIZES = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)

@@ -12,10 +12,10 @@ from face_io.datasets.h5_faces import H5Faces
 from face_io.datasets.listed_faces import ListedFaces
 from face_io.datasets.lmdb_faces import LmdbFaces
 from face_io.errors import InputError
-from face_io.labels.table import LabelTable, is_label_table
-from face_io.text.folders import list_folder
-from face_io.text.list_files import read_list
-from face_io.text.listing import LARGEST_LABEL, Listing
+from face_io.lists.folders import list_folder
+from face_io.lists.label_table import LabelTable, is_label_table
+from face_io.lists.list_files import read_list
+from face_io.lists.listing import LARGEST_LABEL, Listing
 
 
 def is_built(source: Path) -> bool:

@@ -10,11 +10,11 @@ from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.fingerprints import as_array, pixel_fingerprint
-from face_io.images import Shape, describe_shape, shape_of
 from face_io.people import find_people
+from face_io.pixels.images import Shape, describe_shape, shape_of
+from face_io.provenance.fingerprints import as_array, pixel_fingerprint
+from face_io.provenance.training_record import folder_code
 from face_io.text.lines import read_names
-from face_io.training_record import folder_code
 from face_io.writing.image_folder import aligner_of
 from face_io.writing.ownership import Layout
 

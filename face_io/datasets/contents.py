@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from face_io.copy_names import jittered_twins
 from face_io.datasets.base import FaceSet
-from face_io.fingerprints import among, fingerprint
-from face_io.labels.table import LabelTable
-from face_io.overlap import Overlap, named_by_folders
+from face_io.lists.label_table import LabelTable
 from face_io.people import NOBODY
-from face_io.training_record import TrainingRecord
+from face_io.provenance.fingerprints import among, fingerprint
+from face_io.provenance.overlap import Overlap, named_by_folders
+from face_io.provenance.training_record import TrainingRecord
+from face_io.writing.copy_names import jittered_twins
 
 
 def people_in(faces: FaceSet, table: LabelTable | None = None, fewest: int = 3) -> set[str]:

@@ -14,7 +14,7 @@ from face_io.datasets.h5_faces import HDF5_DATA_LIST, H5Faces
 from face_io.errors import InputError
 from face_io.h5 import NewH5, append_rows, plain_attributes
 from face_io.labels.points import Points
-from face_io.preprocessing import Preprocessing
+from face_io.pixels.preprocessing import Preprocessing
 from face_io.text.lines import write_lines
 from face_io.writing.ownership import Layout
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from face_io.datasets.base import FaceSet, Provenance
-from face_io.fingerprints import file_fingerprints
-from face_io.images import read_image, shape_of
+from face_io.lists.list_files import names_file
+from face_io.lists.listing import Listing
+from face_io.pixels.images import read_image, shape_of
+from face_io.provenance.fingerprints import file_fingerprints
 from face_io.text.lines import read_names
-from face_io.text.list_files import names_file
-from face_io.text.listing import Listing
 
 
 class ListedFaces(FaceSet):

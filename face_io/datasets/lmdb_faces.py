@@ -27,7 +27,7 @@ from face_io.datasets.base import (
     Record,
 )
 from face_io.errors import InputError
-from face_io.images import decode_image, shape_of
+from face_io.pixels.images import decode_image, shape_of
 from face_io.versions import read_versioned_json
 from face_io.writing.ownership import Layout
 

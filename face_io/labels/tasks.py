@@ -16,7 +16,7 @@ import numpy as np
 from face_io.errors import InputError, first_few
 from face_io.labels.sides import other_side, side_of
 from face_io.labels.slips import find_slip, stray_class, word_among_numbers
-from face_io.labels.table import LabelTable
+from face_io.lists.label_table import LabelTable
 from face_io.text.cells import BLANKS
 
 MISSING = -1

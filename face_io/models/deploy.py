@@ -14,7 +14,7 @@ from face_io.labels.points import Points
 from face_io.labels.tasks import Task
 from face_io.mappings import plain
 from face_io.models import notes, prototxt
-from face_io.preprocessing import Preprocessing
+from face_io.pixels.preprocessing import Preprocessing
 
 IDENTITY, POINTS_BLOB = "identity", "points"
 

@@ -13,13 +13,13 @@ import numpy as np
 import caffe
 from face_io.digests import digest
 from face_io.errors import InputError
+from face_io.inputs import note_input
 from face_io.models import weights as weight_files
 from face_io.models.arguments import ModelChoice
 from face_io.models.deploy import Head, read_deploy
 from face_io.models.extras import as_input_errors, host_data, precision_in_use, tune_process
 from face_io.models.heads import read_heads, routing_heads
-from face_io.preprocessing import Preprocessing
-from face_io.writing.inputs import note_input
+from face_io.pixels.preprocessing import Preprocessing
 
 
 def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:

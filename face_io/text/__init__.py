@@ -1,1 +1,1 @@
-"""The text files that users bring: lists, tables and landmarks."""
+"""The text files that users bring, cut into lines and cells."""

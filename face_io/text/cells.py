@@ -6,7 +6,7 @@ import re
 from typing import Sequence
 
 from face_io.errors import InputError
-from face_io.writing.image_folder import IMAGE_ENDINGS
+from face_io.text.paths import IMAGE_ENDINGS
 
 BLANKS = ("", "nan", "na", "n/a", "#n/a", "?", "null", "<na>")
 IMAGE_ENDING = f"(?i:{'|'.join(map(re.escape, IMAGE_ENDINGS))})"  # A pattern.

@@ -15,7 +15,7 @@ import numpy as np
 from face_io.errors import InputError
 from face_io.text.cells import IMAGE_ENDING
 from face_io.text.lines import is_title, read_lines
-from face_io.text.listing import clean_path
+from face_io.text.paths import clean_path
 from face_io.text.tables import PATH_COLUMNS, Header, find_header, read_rows, require_promised_count
 
 POINTS = ("eye1", "eye2", "nose", "mouth1", "mouth2")  # 1 is on the image's left

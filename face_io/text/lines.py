@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from face_io.errors import InputError
+from face_io.inputs import note_input
 from face_io.limits import LINE_CHARACTERS
 from face_io.text.cells import IMAGE_ENDING, NOT_TEXT
-from face_io.writing.inputs import note_input
 
 _NOT_TEXT = re.compile(NOT_TEXT)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)")

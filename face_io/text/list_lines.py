@@ -17,7 +17,7 @@ from typing import Union
 from face_io.errors import InputError
 from face_io.text.cells import IMAGE_ENDING, goes_on_after_image
 from face_io.text.lines import names_an_image
-from face_io.text.listing import clean_path, is_image_name
+from face_io.text.paths import clean_path, is_image_name
 
 Label = Union[int, str, None]  # A number, a name, or neither.
 

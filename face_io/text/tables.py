@@ -14,7 +14,7 @@ from face_io.errors import InputError
 from face_io.limits import TABLE_LINE_CHARACTERS
 from face_io.text.cells import BLANKS, NOT_TEXT, cell_text, goes_on_after_image, text_cell
 from face_io.text.lines import checked_lines, names_an_image
-from face_io.text.listing import clean_path, is_image_name
+from face_io.text.paths import clean_path, is_image_name
 
 # In order of preference.
 PATH_COLUMNS = (

@@ -11,10 +11,6 @@ from face_io.versions import read_versioned_json
 RECORD = "made-by.json"
 FORMAT_VERSION = 2
 DEMO = "demo"  # The one tool whose folder other tools read while it runs.
-IMAGE_ENDINGS = (
-    *(".jpg", ".png", ".jpeg", ".jpe", ".jfif", ".bmp", ".pgm", ".ppm", ".pnm"),
-    *(".tif", ".tiff", ".webp", ".gif", ".avif", ".heic"),
-)
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:

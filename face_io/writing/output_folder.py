@@ -9,10 +9,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Collection, Iterator, Sequence
 
-from face_io.copy_names import original_name
+from face_io import inputs
 from face_io.digests import content_mark, file_mark
 from face_io.errors import InputError, first_few
-from face_io.writing import inputs, version_1_folders
+from face_io.writing import version_1_folders
+from face_io.writing.copy_names import original_name
 from face_io.writing.holding import holding
 from face_io.writing.image_folder import FORMAT_VERSION, RECORD, is_inside, read_record
 from face_io.writing.ledger import EXPECTED, Entry, Ledger

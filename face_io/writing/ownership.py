@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterable, Mapping, Sequence
 
+from face_io import inputs
 from face_io.digests import file_mark
 from face_io.errors import InputError, first_few
 from face_io.versions import read_versioned_json
-from face_io.writing import inputs
 
 FORMAT_VERSION = 1
 RECORD = ".written.json"

@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
+from face_io import inputs
 from face_io.digests import origin_of, stamp
 from face_io.errors import InputError, OutOfMemory
-from face_io.writing import inputs
 from face_io.writing.holding import holding
 from face_io.writing.ownership import (
     ONE_FILE,

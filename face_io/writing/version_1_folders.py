@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from face_io.copy_names import original_name
+from face_io.writing.copy_names import original_name
 from face_io.writing.image_folder import DEMO, RECORD
 
 UNKNOWN = "unknown"  # The origin of their files, which are therefore made anew.

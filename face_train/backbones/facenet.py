@@ -8,7 +8,7 @@ from typing import NamedTuple
 from caffe import layers as L
 from caffe import params as P
 from face_io.errors import InputError
-from face_io.images import Shape
+from face_io.pixels.images import Shape
 from face_train.backbones.parts import (
     BIAS,
     MSRA,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from caffe import layers as L
-from face_io.images import Shape
+from face_io.pixels.images import Shape
 from face_train.backbones.parts import (
     XAVIER,
     NetSpec,

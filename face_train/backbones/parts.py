@@ -8,7 +8,7 @@ from caffe import layers as L
 from caffe import params as P
 from caffe_layers.options import format_options
 from face_io.errors import InputError
-from face_io.images import Shape
+from face_io.pixels.images import Shape
 
 NetSpec = Any
 Top = Any

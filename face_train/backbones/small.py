@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from caffe import layers as L
 from caffe import params as P
-from face_io.images import Shape
+from face_io.pixels.images import Shape
 from face_train.backbones.parts import MSRA, XAVIER, NetSpec, Top, normalised
 
 

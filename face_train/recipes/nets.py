@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Collection, Sequence
 import caffe
 from caffe import layers as L
 from caffe.proto import caffe_pb2
-from face_io.images import Shape
 from face_io.models.deploy import Deploy, Outputs
-from face_io.preprocessing import Preprocessing
+from face_io.pixels.images import Shape
+from face_io.pixels.preprocessing import Preprocessing
 from face_train.backbones import BACKBONES
 from face_train.backbones.parts import FROZEN, NetSpec, Top, our_layer
 from face_train.recipes.settings import Settings

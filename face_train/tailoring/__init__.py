@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
-from face_io.images import describe_shape
 from face_io.models import weights
 from face_io.models.extras import as_input_errors
+from face_io.pixels.images import describe_shape
 from face_io.writing.staging import staged
 from face_train.recipes.nets import Nets
 from face_train.recipes.prototxts import (

@@ -8,8 +8,8 @@ import numpy as np
 
 from face_io.datasets.base import FaceSet
 from face_io.errors import InputError, first_few
-from face_io.labels.table import LabelTable
 from face_io.labels.tasks import MISSING, Task
+from face_io.lists.label_table import LabelTable
 
 _CLASSES_SHOWN = 20
 

@@ -8,9 +8,9 @@ from typing import Sequence
 from caffe_layers.data.training import training_of
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import image_overlap, overlap_with_record, people_in
-from face_io.labels.table import LabelTable
-from face_io.overlap import Overlap, Overlaps
-from face_io.training_record import people_codes
+from face_io.lists.label_table import LabelTable
+from face_io.provenance.overlap import Overlap, Overlaps
+from face_io.provenance.training_record import people_codes
 from face_train.tailoring.request import Request
 
 

@@ -10,13 +10,13 @@ from typing import Any, Sequence
 import numpy as np
 
 from caffe_layers.data.sampling import people_for_groups
-from data_prep.patches import patch_named, patch_shape, require_aligned_set
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import mark_of
 from face_io.errors import InputError
 from face_io.labels.tasks import MISSING
-from face_io.text.listing import is_image_name
+from face_io.placing.patches import patch_named, patch_shape, require_aligned_set
+from face_io.text.paths import is_image_name
 from face_train.recipes.identity import IdentityNets
 from face_train.recipes.nets import Nets, Source
 from face_train.recipes.settings import Settings

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 from face_io.errors import InputError
-from face_io.overlap import Overlaps
+from face_io.provenance.overlap import Overlaps
 from face_train.recipes.settings import (
     IDENTITY_RECIPES,
     MARGIN_RECIPES,

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from face_io.datasets.base import FaceSet
 from face_io.errors import InputError
-from face_io.images import describe_shape
+from face_io.pixels.images import describe_shape
 from face_train.recipes.settings import Settings, default_settings
 from face_train.tailoring.request import Request
 

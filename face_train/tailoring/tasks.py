@@ -11,7 +11,6 @@ from face_io.errors import InputError
 from face_io.labels.points import point_columns
 from face_io.labels.sides import side_of
 from face_io.labels.slips import find_slip
-from face_io.labels.table import LabelTable, is_label_table
 from face_io.labels.tasks import (
     MISSING,
     MOST_CLASSES,
@@ -21,6 +20,7 @@ from face_io.labels.tasks import (
     classes_in,
     find_task,
 )
+from face_io.lists.label_table import LabelTable, is_label_table
 from face_io.models.deploy import IDENTITY
 from face_train.recipes.multitask import MultiTaskNets, TaskNets
 from face_train.recipes.nets import Nets

@@ -14,10 +14,10 @@ from face_io.datasets import open_listing
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import Features, read_features
-from face_io.images import encode_image
-from face_io.labels.table import LabelTable
 from face_io.labels.tasks import find_task
+from face_io.lists.label_table import LabelTable
 from face_io.people import folder_people, named_people
+from face_io.pixels.images import encode_image
 from face_train.tailoring import Request, write_recipe
 
 NAMES = [f"{first}_{last}" for first in ("Aa", "Bb", "Cc", "Dd", "Ee") for last in ("One", "Two")]

@@ -13,7 +13,7 @@ from face_io.datasets import open_faces
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
-from face_io.images import encode_image, read_image, resize
+from face_io.pixels.images import encode_image, read_image, resize
 from tests.support.checks import assert_refused
 from tests.support.pycaffe import batches
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from face_io.images import UnreadableImage, decode_image
-from face_io.opencv import cv2
+from face_io.pixels.images import UnreadableImage, decode_image
+from face_io.pixels.opencv import cv2
 
 SHADES = np.tile([0, 1 / 3, 2 / 3, 1], (2, 1))
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from face_io import images
-from face_io.opencv import cv2
+from face_io.pixels import images
+from face_io.pixels.opencv import cv2
 
 RGB = np.zeros((40, 60, 3), np.uint8)
 RGB[:, :30, 0], RGB[:20, 30:, 2] = 200, 120  # Red on the left, and blue at the top right.

@@ -6,11 +6,11 @@ import pytest
 
 from face_io.datasets import open_listing
 from face_io.errors import InputError
-from face_io.labels.table import LabelTable
-from face_io.text.folders import list_folder
+from face_io.lists.folders import list_folder
+from face_io.lists.label_table import LabelTable
+from face_io.lists.list_files import images_and_listing, write_list
+from face_io.lists.listing import listing_of
 from face_io.text.lines import is_title
-from face_io.text.list_files import images_and_listing, write_list
-from face_io.text.listing import listing_of
 from face_io.text.tables import open_table, path_cell, write_rows
 
 PATHS = ["50 Cent/1.jpg", "b/2.PNG", "50 Cent/3.jpg"]

@@ -1,8 +1,8 @@
 import pytest
 
 from face_io.errors import InputError
-from face_io.text.folders import list_folder
-from face_io.text.list_files import read_list
+from face_io.lists.folders import list_folder
+from face_io.lists.list_files import read_list
 
 CLEAN = "Zoë B/b 1.jpg 10\na/1.JPG 9\n"
 

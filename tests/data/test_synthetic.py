@@ -3,7 +3,7 @@ import csv
 import numpy as np
 
 from data_prep.synthetic import LIGHTS, POSE_NAMES, write_faces
-from face_io.images import read_image
+from face_io.pixels.images import read_image
 from face_io.text.landmarks import POINTS
 
 

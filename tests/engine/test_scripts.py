@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import caffe
-from face_io.images import encode_image
+from face_io.pixels.images import encode_image
 from tests.support import scripts
 from tests.support.checks import assert_close
 

@@ -21,10 +21,10 @@ from face_io.datasets import open_faces
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
+from face_io.lists.list_files import read_list
 from face_io.models.arguments import ModelChoice
-from face_io.overlap import Overlaps
-from face_io.text.list_files import read_list
-from face_io.training_record import TrainingRecord
+from face_io.provenance.overlap import Overlaps
+from face_io.provenance.training_record import TrainingRecord
 from face_train.tailoring import Request, write_recipe
 from facecaffe_files import model_notes
 from tests.support.checks import assert_refused

@@ -13,8 +13,8 @@ from face_eval.megaface.evaluation import MegaFace
 from face_eval.scorers.base import unit_rows
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
+from face_io.lists.listing import person_of
 from face_io.models.extras import Screen, fastest_screen
-from face_io.text.listing import person_of
 from tests.support.checks import assert_refused
 
 

@@ -6,7 +6,7 @@ import pytest
 from face_eval.verification.drawing import write_random_pairs
 from face_eval.verification.pairs import read_pairs
 from face_io.errors import InputError
-from face_io.lookup import locate
+from face_io.lists.lookup import locate
 
 
 def read(tmp_path, lines):

@@ -9,8 +9,8 @@ import pytest
 
 from face_eval.uses.matcher import Matcher
 from face_io.features import read_features, write_features
-from face_io.images import encode_image
-from face_io.text.listing import person_of
+from face_io.lists.listing import person_of
+from face_io.pixels.images import encode_image
 from tests.support.checks import assert_refused
 
 

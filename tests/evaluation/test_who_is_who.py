@@ -11,7 +11,7 @@ from data_prep.lists.making import make_list
 from face_eval.verification.pairs import pairs_of, read_pairs
 from face_io.errors import InputError
 from face_io.features import Features, read_features
-from face_io.text.folders import list_folder
+from face_io.lists.folders import list_folder
 from face_train.tailoring import Request, write_recipe
 
 

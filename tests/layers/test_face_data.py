@@ -11,10 +11,10 @@ import caffe
 from caffe_layers.counter import write_count
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
-from data_prep.jitter import Jitter
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
-from face_io.images import encode_image, read_image
+from face_io.pixels.images import encode_image, read_image
+from face_io.placing.jitter import Jitter
 from tests.support.checks import assert_close, assert_refused
 from tests.support.gradients import our_layer
 from tests.support.pycaffe import batches, each, make_net

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from face_io.images import read_image
+from face_io.pixels.images import read_image
 from net_tools.training_log import read_curves
 from tests.engine.test_command import TRAIN, project
 from tests.support.checks import assert_refused

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from face_io.images import read_image
+from face_io.pixels.images import read_image
 from tests.engine.layer_cases import layer
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused

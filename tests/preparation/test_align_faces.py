@@ -13,8 +13,8 @@ from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
 from data_prep.alignment.mtcnn import Mtcnn
 from face_io.errors import InputError
-from face_io.images import read_image, resize
-from face_io.text.folders import list_folder
+from face_io.lists.folders import list_folder
+from face_io.pixels.images import read_image, resize
 from face_io.text.landmarks import Hint, Hints
 from tests.layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT

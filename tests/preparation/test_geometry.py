@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from data_prep.alignment import geometry
 from data_prep.alignment.aligner import Aligner
-from data_prep.patches import GRID, patch_named
 from face_io.errors import InputError
+from face_io.placing import geometry
+from face_io.placing.patches import GRID, patch_named
 from face_io.text.landmarks import Hint
 
 # From caffe-face's demo.

@@ -6,10 +6,10 @@ import json
 import numpy as np
 import scipy.io
 
-from face_io.images import encode_image
-from face_io.text.folders import list_folder
+from face_io.lists.folders import list_folder
+from face_io.lists.list_files import read_list
+from face_io.pixels.images import encode_image
 from face_io.text.landmarks import Hints
-from face_io.text.list_files import read_list
 from tests.support.checks import assert_refused
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from data_prep.alignment import geometry
 from data_prep.alignment.given import fits_photo, read_hints
 from face_io.errors import InputError
-from face_io.images import encode_image
-from face_io.opencv import cv2
+from face_io.pixels.images import encode_image
+from face_io.pixels.opencv import cv2
+from face_io.placing import geometry
 from face_io.text.landmarks import Hint, Hints
 
 COUNT = 30

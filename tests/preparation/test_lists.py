@@ -5,15 +5,15 @@ import pytest
 
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
-from data_prep.jitter import Jitter
 from data_prep.lists.jobs import balance_list, split_list
 from data_prep.lists.making import make_list
 from data_prep.offline_jitter import jitter_faces
 from face_io.datasets import open_faces
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
-from face_io.images import read_image
-from face_io.text.list_files import read_list
+from face_io.lists.list_files import read_list
+from face_io.pixels.images import read_image
+from face_io.placing.jitter import Jitter
 
 
 def tree(root, **counts):

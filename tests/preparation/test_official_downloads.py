@@ -13,9 +13,9 @@ from data_prep.importers.entries import Face, Skip, write_entries
 from data_prep.importers.imdb_wiki import read_imdb_wiki
 from data_prep.importers.megaface import read_megaface
 from data_prep.importers.ms_celeb import read_ms_celeb
-from face_io.images import encode_image, read_image
-from face_io.text.folders import scan_images
-from face_io.text.list_files import read_list
+from face_io.lists.folders import scan_images
+from face_io.lists.list_files import read_list
+from face_io.pixels.images import encode_image, read_image
 
 
 def jpeg(height, width, value=90):

@@ -1,7 +1,7 @@
 import pytest
 
-from data_prep.patches import require_aligned
 from face_io.errors import InputError
+from face_io.placing.patches import require_aligned
 
 DETECTED = "mostly detected; MTCNN, central face from 20 px, to {}".format
 

@@ -4,9 +4,9 @@ import pytest
 import caffe
 from caffe_layers.data.sampling import BalancedSampler
 from data_prep.cropping import crop_patches
-from data_prep.lists.balancing import Balancer
 from face_io.features import read_features
-from face_io.images import read_image
+from face_io.lists.balancing import Balancer
+from face_io.pixels.images import read_image
 from face_io.text.landmarks import Hints
 from net_tools import contact_sheet
 from tests.layers.test_face_data import face_data

@@ -18,10 +18,10 @@ from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
-from face_io.images import read_image
+from face_io.lists.list_files import read_list
 from face_io.models.arguments import ModelChoice
 from face_io.models.runner import FeatureModel
-from face_io.text.list_files import read_list
+from face_io.pixels.images import read_image
 from tests.data.test_images import FORMS, RGB, saved
 from tests.support.caffes import CHECKOUT, Caffe
 from tests.support.checks import assert_refused

@@ -11,10 +11,10 @@ from caffe_layers.options import parse_options
 from face_io import limits
 from face_io.errors import InputError
 from face_io.features import Features, write_features
-from face_io.images import encode_image, read_image
-from face_io.labels.table import LabelTable
+from face_io.lists.label_table import LabelTable
+from face_io.lists.list_files import read_list
 from face_io.models import prototxt
-from face_io.text.list_files import read_list
+from face_io.pixels.images import encode_image, read_image
 from net_tools.outline import outline
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused

@@ -16,7 +16,6 @@ from data_prep.alignment.job import align_tree
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from data_prep.cropping import crop_patches
-from data_prep.jitter import Jitter
 from data_prep.lists.jobs import balance_list
 from data_prep.lists.making import make_list
 from data_prep.offline_jitter import jitter_faces
@@ -25,6 +24,7 @@ from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import read_features
+from face_io.placing.jitter import Jitter
 from face_io.writing.output_folder import OutputFolder
 from face_io.writing.staging import staged
 from face_train.tailoring import Request, write_recipe

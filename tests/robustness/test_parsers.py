@@ -18,13 +18,13 @@ from caffe_layers.options import format_options, parse_options
 from face_eval import fusion
 from face_eval.protocols.ijba import read_comparisons
 from face_eval.verification.pairs import read_pairs
+from face_io.datasets.keypoint_sources import open_keypoints
 from face_io.errors import InputError
-from face_io.labels.keypoint_sources import open_keypoints
-from face_io.labels.table import LabelTable
 from face_io.labels.tasks import find_task
+from face_io.lists.label_table import LabelTable
+from face_io.lists.list_files import read_list
 from face_io.people import person_key
 from face_io.text.landmarks import Hints
-from face_io.text.list_files import read_list
 from face_io.writing.journal import Journal
 from net_tools.outline import outline
 

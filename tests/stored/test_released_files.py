@@ -15,7 +15,6 @@ from data_prep.alignment.job import align_tree
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from data_prep.cropping import crop_patches
-from data_prep.jitter import Jitter
 from data_prep.lists.making import make_list
 from data_prep.offline_jitter import jitter_faces
 from face_eval.extraction import extract_located
@@ -27,13 +26,14 @@ from face_io.datasets.keypoint_faces import KeypointFaces
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import merge_features, read_features
-from face_io.images import read_image
-from face_io.labels.table import LabelTable
+from face_io.lists.label_table import LabelTable
+from face_io.lists.list_files import read_list
 from face_io.models.arguments import ModelChoice
 from face_io.models.deploy import read_deploy
+from face_io.pixels.images import read_image
+from face_io.placing.jitter import Jitter
+from face_io.provenance.training_record import TrainingRecord
 from face_io.text.landmarks import Hints
-from face_io.text.list_files import read_list
-from face_io.training_record import TrainingRecord
 from face_io.writing.image_folder import aligner_of
 from face_train.tailoring import Request, write_recipe
 from facecaffe_files import best_record

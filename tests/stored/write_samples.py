@@ -16,7 +16,7 @@ ENVIRONMENT = {**os.environ, "PYTHONPATH": f"{CHECKOUT}:{CHECKOUT / 'engine'}"}
 PHOTOS = """
 from pathlib import Path
 from data_prep.synthetic import write_faces
-from face_io.images import encode_image, read_image, resize
+from face_io.pixels.images import encode_image, read_image, resize
 write_faces(Path("photos"), people=8, images_each=3)
 for file in Path("photos").glob("*/*.png"):
     file.write_bytes(encode_image(resize(read_image(file), (28, 24)), lossless=True))

@@ -9,9 +9,9 @@ import pytest
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.keypoints import build_keypoints
 from face_eval.prediction.kaggle import submission_rows
+from face_eval.result_files import write_table
 from face_io.errors import InputError
 from face_io.labels.points import Points
-from face_io.writing.results import write_table
 from face_train.recipes.published import KAGGLE_POINTS
 from face_train.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, saved_weights

@@ -5,8 +5,8 @@ from data_prep.lists.jobs import split_list
 from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.labels.points import Points, find_mirror, point_columns
-from face_io.labels.table import LabelTable, is_label_table
 from face_io.labels.tasks import Task, find_task
+from face_io.lists.label_table import LabelTable, is_label_table
 from face_train.recipes.published import KAGGLE_POINTS
 from face_train.tailoring.tasks import _pose_groups
 

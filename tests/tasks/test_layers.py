@@ -6,12 +6,12 @@ from caffe_layers.maths.task_weights import weigh_losses
 from caffe_layers.options import format_options
 from data_prep.building.arguments import BuildSettings
 from data_prep.building.keypoints import build_keypoints
-from data_prep.jitter import Change
 from face_io.datasets import open_faces
 from face_io.datasets.keypoint_faces import KeypointFaces
-from face_io.images import encode_image
-from face_io.labels.table import LabelTable
 from face_io.labels.tasks import find_task
+from face_io.lists.label_table import LabelTable
+from face_io.pixels.images import encode_image
+from face_io.placing.jitter import Change
 from tests.support.checks import assert_close
 from tests.support.gradients import LOSS_WEIGHT, examine, our_layer
 from tests.support.pycaffe import each, forward_and_backward

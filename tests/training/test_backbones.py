@@ -9,7 +9,7 @@ from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
-from face_io.overlap import Overlaps
+from face_io.provenance.overlap import Overlaps
 from face_train.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 

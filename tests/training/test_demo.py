@@ -1,8 +1,8 @@
 import shutil
 
 from face_eval.verification.pairs import read_pairs
-from face_io.text.list_files import read_list
-from face_io.text.listing import person_of
+from face_io.lists.list_files import read_list
+from face_io.lists.listing import person_of
 from tests.support.checks import assert_refused
 
 

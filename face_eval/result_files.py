@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from face_io.overlap import Overlaps
+from face_io.provenance.overlap import Overlaps
 from face_io.text.tables import open_table, write_rows
 from face_io.writing.staging import check_free, staged
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 from face_io.errors import InputError
+from face_io.lists.listing import Listing, listing_of
 from face_io.parallel import progress
 from face_io.people import folder_people
 from face_io.text.cells import require_storable
-from face_io.text.listing import Listing, is_image_name, listing_of
+from face_io.text.paths import is_image_name
 from face_io.writing.image_folder import check_whole
 
 

@@ -9,16 +9,17 @@ from typing import Iterator, NamedTuple, Sequence
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.labels.table import PERSON_COLUMNS, LabelTable, is_label_table
+from face_io.lists.folders import scan_images
+from face_io.lists.label_table import PERSON_COLUMNS, LabelTable, is_label_table
+from face_io.lists.listing import LARGEST_LABEL, Listing, listing_of
 from face_io.parallel import progress
 from face_io.people import NOBODY, folder_people, named_people, require_told_apart
 from face_io.text.cells import require_storable
-from face_io.text.folders import scan_images
 from face_io.text.lines import is_title, read_lines, read_names, write_lines
 from face_io.text.list_lines import Label, parse_line
-from face_io.text.listing import LARGEST_LABEL, Listing, clean_path, is_image_name, listing_of
+from face_io.text.paths import IMAGE_ENDINGS, clean_path, is_image_name
 from face_io.text.tables import PATH_COLUMNS, path_cell, require_promised_count
-from face_io.writing.image_folder import IMAGE_ENDINGS, check_whole
+from face_io.writing.image_folder import check_whole
 
 LIST = "list.txt"  # What tools call the list that they put in an output folder.
 

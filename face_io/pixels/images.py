@@ -9,10 +9,9 @@ from typing import Tuple
 
 import numpy as np
 
-from face_io import limits
+from face_io import inputs, limits
 from face_io.errors import InputError
-from face_io.opencv import cv2
-from face_io.writing import inputs
+from face_io.pixels.opencv import cv2
 
 Shape = Tuple[int, int, int]  # channels, height, width: the order of Caffe's blobs
 JPEG_START, PNG_START = b"\xff\xd8", b"\x89PNG"

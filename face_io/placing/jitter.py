@@ -9,7 +9,7 @@ import numpy as np
 
 from face_io.errors import InputError
 from face_io.labels.points import Points
-from face_io.opencv import cv2
+from face_io.pixels.opencv import cv2
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from face_io.errors import InputError, first_few
 from face_io.people import NOBODY, folder_people
-from face_io.training_record import person_codes
+from face_io.provenance.training_record import person_codes
 
 _CLASSES_EACH = 1.25  # Above 1, to allow for wrong labels.
 _USUAL_REMEDY = "Score it on others, or train without them (make_list --exclude)"

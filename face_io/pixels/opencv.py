@@ -1,4 +1,4 @@
-"""The pipeline's one import of OpenCV: `from face_io.opencv import cv2`."""
+"""The pipeline's one import of OpenCV: `from face_io.pixels.opencv import cv2`."""
 
 import os
 import sys

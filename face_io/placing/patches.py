@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from data_prep.alignment import geometry
-from data_prep.alignment.aligner import CENTRE
-from data_prep.alignment.geometry import TEMPLATE, TEMPLATE_HEIGHT, TEMPLATE_WIDTH, Similarity
 from face_io.datasets.base import FaceSet
 from face_io.errors import InputError
-from face_io.images import Shape, with_channels
+from face_io.pixels.images import Shape, with_channels
+from face_io.placing import geometry
+from face_io.placing.geometry import TEMPLATE, TEMPLATE_HEIGHT, TEMPLATE_WIDTH, Similarity
+from face_io.placing.methods import CENTRE
 
 
 @dataclass(frozen=True)

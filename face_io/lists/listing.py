@@ -10,7 +10,6 @@ from typing import Any, Sequence
 import numpy as np
 
 from face_io.people import NOBODY, folder_names
-from face_io.writing.image_folder import IMAGE_ENDINGS
 
 LARGEST_LABEL = 2**24  # Caffe keeps labels as float32, which counts exactly up to here.
 
@@ -60,17 +59,6 @@ class Listing:
         prefix = Path(os.path.relpath(self.root, root)).as_posix()
         paths = self.paths if prefix == "." else [f"{prefix}/{path}" for path in self.paths]
         return replace(self, root=root, paths=paths)
-
-
-def clean_path(path: str) -> str:
-    path = path.replace("\\", "/")
-    while path.startswith("./"):
-        path = path[2:]
-    return path
-
-
-def is_image_name(name: str) -> bool:
-    return name.lower().endswith(IMAGE_ENDINGS)
 
 
 def person_of(path: str) -> str:

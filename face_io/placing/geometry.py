@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from face_io import images
-from face_io.opencv import cv2
+from face_io.pixels import images
+from face_io.pixels.opencv import cv2
 
 TEMPLATE_HEIGHT, TEMPLATE_WIDTH = 112, 96
 # Eyes, nose and mouth corners (Wen et al. 2016), in pixels from 0.

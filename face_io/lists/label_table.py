@@ -10,10 +10,11 @@ from typing import Collection, Sequence
 import numpy as np
 
 from face_io.errors import InputError, first_few
-from face_io.lookup import matches
+from face_io.lists.listing import Listing, listing_of
+from face_io.lists.lookup import matches
 from face_io.people import NOBODY, folder_people, named_people
 from face_io.text.lines import names_an_image
-from face_io.text.listing import Listing, is_image_name, listing_of
+from face_io.text.paths import is_image_name
 from face_io.text.tables import PATH_COLUMNS, column_key, find_path_header, read_rows
 from face_io.writing.image_folder import check_whole
 

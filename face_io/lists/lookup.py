@@ -8,7 +8,7 @@ from typing import Sequence
 import numpy as np
 
 from face_io.errors import InputError, first_few
-from face_io.text.listing import clean_path, is_image_name
+from face_io.text.paths import clean_path, is_image_name
 
 
 def _comparable(path: str) -> str:

@@ -11,8 +11,8 @@ from typing import Iterable, Sequence
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.fingerprints import UNKNOWN, as_array, fingerprint
 from face_io.people import person_key
+from face_io.provenance.fingerprints import UNKNOWN, as_array, fingerprint
 from face_io.versions import check_version
 
 FORMAT_VERSION = 1

@@ -9,8 +9,8 @@ from typing import Iterable, Sequence
 
 import numpy as np
 
-from face_io.images import UnreadableImage, read_content
 from face_io.parallel import progress
+from face_io.pixels.images import UnreadableImage, read_content
 
 UNKNOWN = 0  # Of a file that cannot be read. It is the copy of nothing.
 

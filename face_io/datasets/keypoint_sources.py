@@ -13,13 +13,13 @@ import numpy as np
 
 from face_io.datasets.keypoint_faces import KeypointFaces
 from face_io.errors import InputError
-from face_io.fingerprints import UNKNOWN, pixel_fingerprint
-from face_io.images import UnreadableImage, read_image
 from face_io.labels.points import Points, point_columns
-from face_io.labels.table import LabelTable, is_label_table
+from face_io.lists.label_table import LabelTable, is_label_table
+from face_io.lists.list_files import images_under
 from face_io.people import folder_people
+from face_io.pixels.images import UnreadableImage, read_image
+from face_io.provenance.fingerprints import UNKNOWN, pixel_fingerprint
 from face_io.text.landmarks import POINTS, Hints
-from face_io.text.list_files import images_under
 from face_io.text.tables import Row, find_header, read_table
 
 # These are the five points of a landmarks file, and get their usual names.

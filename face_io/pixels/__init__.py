@@ -1,0 +1,1 @@
+"""Images as arrays: decoding, encoding, resizing, and turning them into a net's input."""

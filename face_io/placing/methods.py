@@ -1,0 +1,8 @@
+"""The means by which a face can be aligned, best first, as alignment.csv names them."""
+
+DETECTED = "detected"
+FIVE_POINTS = "five given points"
+THREE_POINTS = "three given points"
+BOX = "given box"
+CENTRE = "centre crop"
+METHODS = (DETECTED, FIVE_POINTS, THREE_POINTS, BOX, CENTRE)

@@ -1,0 +1,19 @@
+"""The paths of images, as lists and tables spell them."""
+
+from __future__ import annotations
+
+IMAGE_ENDINGS = (
+    *(".jpg", ".png", ".jpeg", ".jpe", ".jfif", ".bmp", ".pgm", ".ppm", ".pnm"),
+    *(".tif", ".tiff", ".webp", ".gif", ".avif", ".heic"),
+)
+
+
+def clean_path(path: str) -> str:
+    path = path.replace("\\", "/")
+    while path.startswith("./"):
+        path = path[2:]
+    return path
+
+
+def is_image_name(name: str) -> bool:
+    return name.lower().endswith(IMAGE_ENDINGS)
