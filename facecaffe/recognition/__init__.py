@@ -1,0 +1,1 @@
+"""Running a model: over aligned faces, over photos, and to predict classes or keypoints."""
