@@ -36,7 +36,7 @@ peers:
 	.peers/bin/pip install --quiet --no-deps facenet-pytorch==2.6.0 openvino==2026.5.1
 
 prototxt: $(VENV)/installed
-	$(BIN)/python -m face_train.recipes.published
+	$(BIN)/python -m facecaffe.training.recipes.published
 
 # An old compiler on purpose: its output loads under every protobuf from 4.25 on.
 proto:

@@ -3,7 +3,14 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
-PIPELINE = ["face_train", "net_tools", "face_eval", "caffe_layers", "data_prep", "face_io"]
+PIPELINE = [
+    "facecaffe",
+    "face_eval",
+    "caffe_layers",
+    "data_prep",
+    "face_io",
+    "facecaffe_files",
+]
 
 # The pipeline needs the same libraries on either Caffe, so they are listed once.
 pipeline_requirements = [
@@ -24,14 +31,11 @@ setup(
     packages=[
         *find_packages(include=[f"{name}*" for name in PIPELINE]),
         *find_packages("engine"),
-        "facecaffe_files",
-        "facecaffe",
         "facecaffe.prototxt",
     ],
     package_dir={
         "caffe": "engine/caffe",
         "caffe_launcher": "engine/caffe_launcher",
-        "facecaffe": "tools",
         "facecaffe.prototxt": "prototxt",
     },
     package_data={
@@ -65,6 +69,6 @@ setup(
         ],
     },
     entry_points={
-        "console_scripts": ["caffe = caffe_launcher:main", "facecaffe = facecaffe.__main__:main"],
+        "console_scripts": ["caffe = caffe_launcher:main", "facecaffe = facecaffe.cli.main:main"],
     },
 )

@@ -6,7 +6,7 @@ import argparse
 
 from benchmarks.commands import tool
 from benchmarks.lfw_split import Model, lfw_split
-from face_train.recipes.settings import IDENTITY_RECIPES
+from facecaffe.training.recipes.settings import IDENTITY_RECIPES
 
 # These start from the softmax model, if that is among the recipes.
 _FINE_TUNED = ("triplet", "sphereface")

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from data_prep.synthetic import write_faces
 from face_io.datasets.lmdb_faces import LmdbWriter
 from tests.support.caffes import ENGINE, STOCK

@@ -1,8 +1,14 @@
-"""Lets a tool run from a checkout with no install and no PYTHONPATH."""
+"""Lets a command run from a checkout with no install and no PYTHONPATH."""
 
+import os
 import sys
-from pathlib import Path
 
-_ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(_ROOT))
-sys.path.append(str(_ROOT / "engine"))  # Last, so that an installed Caffe stays in charge.
+
+def run(command: str) -> None:
+    root = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+    sys.path.insert(0, root)
+    sys.path.append(os.path.join(root, "engine"))  # Last: an installed Caffe stays in charge.
+
+    from facecaffe.cli.main import run_command
+
+    run_command(command, sys.argv[1:], program=os.path.basename(sys.argv[0]))

@@ -1,29 +1,6 @@
-"""Score CFP's frontal-frontal and frontal-profile protocols, as lfw_eval scores pairs."""
+"""`facecaffe cfp_eval`, from a checkout."""
 
-from __future__ import annotations
-
-from pathlib import Path
-
-if not __package__:
-    import _checkout  # noqa: F401
-
-from face_eval.verification.arguments import parse_verification_arguments
-from face_io import cli
-
-
-@cli.command
-def main() -> None:
-    parser = cli.new_parser(__doc__)
-    add = parser.add_argument
-    add("--protocol", type=Path, required=True, metavar="DIR", help="CFP's Protocol folder")
-    flags = parse_verification_arguments(parser)
-    flags.details = True  # CFP reports EER and AUC.
-
-    from face_eval.protocols.cfp import read_cfp
-    from face_eval.verification.command import evaluate_pairs
-
-    evaluate_pairs(flags, read_cfp(flags.protocol))
-
+from _checkout import run
 
 if __name__ == "__main__":
-    main()
+    run("cfp_eval")

@@ -1,37 +1,6 @@
-"""Write the features of every image under a folder, and of its mirror image, to an h5 file.
+"""`facecaffe extract_features`, from a checkout."""
 
-If it is stopped, the same command resumes.
-"""
-
-from __future__ import annotations
-
-from pathlib import Path
-
-if not __package__:
-    import _checkout  # noqa: F401
-
-from face_io import cli
-from face_io.models.arguments import ModelChoice, add_model_arguments
-
-
-@cli.command
-def main() -> None:
-    parser = cli.new_parser(__doc__)
-    add_model_arguments(parser, required=True)
-    parser.add_argument("--out", type=cli.output, required=True, metavar="F.h5")
-    parser.add_argument(
-        "--list", type=Path, metavar="FILE", help="only its images; any labels are kept"
-    )
-    cli.add_sharing(parser, "one for each core, on a large job")
-    cli.add_force(parser)
-    flags = parser.parse_args()
-
-    from face_eval.feature_job import extract_to_file
-
-    places = flags.images, flags.out, flags.list
-    choice = ModelChoice.from_arguments(flags)
-    print(extract_to_file(choice, *places, flags.shard, flags.workers, flags.force))
-
+from _checkout import run
 
 if __name__ == "__main__":
-    main()
+    run("extract_features")

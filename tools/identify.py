@@ -1,34 +1,6 @@
-"""Name the person in each photo from a gallery, or say "unknown"."""
+"""`facecaffe identify`, from a checkout."""
 
-from __future__ import annotations
-
-from pathlib import Path
-
-if not __package__:
-    import _checkout  # noqa: F401
-
-from face_eval.uses.arguments import add_photo_arguments
-from face_io import cli
-
-
-@cli.command
-def main() -> None:
-    parser = cli.new_parser(__doc__)
-    add = parser.add_argument
-    add(
-        "gallery",
-        type=Path,
-        metavar="GALLERY",
-        help="a folder per person, or photos named for them",
-    )
-    add("photos", type=Path, nargs="+", metavar="PHOTO", help="photos, or folders of them")
-    add_photo_arguments(parser, 1e-2, "how often a stranger may be given a name")
-    flags = parser.parse_args()
-
-    from face_eval.uses import tasks
-
-    tasks.report(flags, tasks.identify, flags.gallery, flags.photos)
-
+from _checkout import run
 
 if __name__ == "__main__":
-    main()
+    run("identify")

@@ -1,39 +1,6 @@
-"""Convert between a feature file and the MegaFace devkit's .bin files, one for each image.
+"""`facecaffe megaface_bin`, from a checkout."""
 
-If SOURCE is a folder it is read, and OUT becomes a feature file. Otherwise OUT gets the .bin files.
-"""
-
-from __future__ import annotations
-
-from pathlib import Path
-
-if not __package__:
-    import _checkout  # noqa: F401
-
-from face_eval.verification.arguments import add_fusion
-from face_io import cli
-
-
-@cli.command
-def main() -> None:
-    parser = cli.new_parser(__doc__)
-    add = parser.add_argument
-    add("source", type=Path, metavar="SOURCE")
-    add("out", type=cli.output, metavar="OUT")
-    add("--ending", required=True, help="follows each image's full name, such as _mine.bin")
-    add_fusion(parser)
-    cli.add_force(parser)
-    flags = parser.parse_args()
-    if not flags.ending:
-        parser.error("--ending cannot be empty")
-
-    from face_eval.megaface.devkit import export_bins, import_bins
-
-    if flags.source.is_dir():
-        print(import_bins(flags.source, flags.out, flags.ending, flags.force))
-    else:
-        print(export_bins(flags.source, flags.out, flags.ending, flags.fusion, flags.force))
-
+from _checkout import run
 
 if __name__ == "__main__":
-    main()
+    run("megaface_bin")

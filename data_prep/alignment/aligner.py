@@ -48,7 +48,7 @@ class Aligner:
     def _detector(self) -> Mtcnn:
         # Here, so that aligning from given landmarks needs no Caffe.
         from data_prep.alignment.mtcnn import Mtcnn
-        from face_io.models.runner import set_up_caffe
+        from face_io.models.loading import set_up_caffe
 
         assert self.mtcnn
         set_up_caffe(gpu=self.gpu)

@@ -12,7 +12,7 @@ from data_prep.alignment import boxes as box_ops
 from data_prep.alignment import pyramid
 from face_io.errors import InputError
 from face_io.models import prototxt
-from face_io.models.runner import load_net, load_weights
+from face_io.models.loading import load_net, load_weights
 from face_io.pixels.preprocessing import Preprocessing
 
 THRESHOLDS, SCALE_FACTOR = (0.6, 0.7, 0.7), 0.709

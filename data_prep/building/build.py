@@ -12,7 +12,7 @@ from typing import Sequence
 import numpy as np
 
 from caffe.proto import caffe_pb2
-from data_prep.building.arguments import BuildSettings
+from data_prep.building.settings import BuildSettings
 from data_prep.lists.people import merge
 from data_prep.lists.splitting import originals, split_by_image
 from face_io.datasets import open_listing

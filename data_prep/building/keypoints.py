@@ -9,7 +9,7 @@ from typing import Sequence
 
 import numpy as np
 
-from data_prep.building.arguments import PIXEL_RANGES, BuildSettings
+from data_prep.building.settings import PIXEL_RANGES, BuildSettings
 from data_prep.lists.splitting import originals, split_by_person
 from face_io.datasets.base import SKIPPED, companion
 from face_io.datasets.keypoint_faces import KeypointWriter

@@ -6,8 +6,8 @@ import h5py
 import numpy as np
 import pytest
 
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from data_prep.lists.excluding import find_excluded
 from face_eval.protocols.gallery import from_lists
 from face_io.datasets import open_listing
@@ -18,7 +18,7 @@ from face_io.labels.tasks import find_task
 from face_io.lists.label_table import LabelTable
 from face_io.people import folder_people, named_people
 from face_io.pixels.images import encode_image
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 
 NAMES = [f"{first}_{last}" for first in ("Aa", "Bb", "Cc", "Dd", "Ee") for last in ("One", "Two")]
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from caffe.proto import caffe_pb2
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from face_io.datasets import open_faces
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import caffe
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from face_io.datasets.lmdb_faces import LmdbWriter
 from tests.engine.layer_cases import layer
 from tests.support import pycaffe, scripts

@@ -7,10 +7,10 @@ import torch
 
 import caffe
 from caffe.runtime import settings
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.keypoints import build_keypoints
-from face_train.recipes.settings import RECIPES
-from face_train.tailoring import Request, write_recipe
+from data_prep.building.settings import BuildSettings
+from facecaffe.training.recipes.settings import RECIPES
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.checks import assert_close
 from tests.support.pycaffe import parameters
 

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, saved_weights
 
 NET = """%s

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from face_eval.matcher import scoring_for
 from face_eval.protocols import gallery
-from face_eval.uses.matcher import scoring_for
 from face_io.errors import InputError
 from face_io.features import Features
 

@@ -9,23 +9,23 @@ import pytest
 
 import caffe
 from caffe_layers.data.training import training_of
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from data_prep.building.keypoints import build_keypoints
+from data_prep.building.settings import BuildSettings
 from data_prep.lists.jobs import split_list
 from data_prep.lists.making import make_list
 from data_prep.lists.splitting import originals
 from data_prep.synthetic import write_faces
-from face_eval.feature_job import extract_to_file
 from face_io.datasets import open_faces
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.lists.list_files import read_list
-from face_io.models.arguments import ModelChoice
 from face_io.provenance.overlap import Overlaps
 from face_io.provenance.training_record import TrainingRecord
-from face_train.tailoring import Request, write_recipe
+from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.feature_job import extract_to_file
+from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files import model_notes
 from tests.support.checks import assert_refused
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from face_eval.megaface import lists
-from face_eval.prediction.kaggle import submission_rows
 from face_eval.protocols.cfp import read_cfp
 from face_eval.protocols.ijba import Templates, read_comparisons
 from face_io.errors import InputError
 from face_io.labels.points import Points
+from facecaffe.recognition.prediction.kaggle import submission_rows
 
 
 def write(file, text):

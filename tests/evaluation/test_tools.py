@@ -11,10 +11,10 @@ import pytest
 
 from face_io.errors import InputError
 from face_io.features import read_features
-from face_io.models.arguments import ModelChoice
-from face_io.models.runner import FeatureModel
 from face_io.pixels.images import read_image
 from face_io.pixels.preprocessing import Preprocessing
+from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.runner import FeatureModel
 from tests.support.checks import assert_close, assert_refused
 from tests.support.pycaffe import input_layer, make_net, randomize_parameters
 

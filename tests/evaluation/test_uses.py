@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
-from face_eval.uses.matcher import Matcher
+from face_eval.matcher import Matcher
 from face_io.features import read_features, write_features
 from face_io.lists.listing import person_of
 from face_io.pixels.images import encode_image

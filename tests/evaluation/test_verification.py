@@ -6,8 +6,8 @@ import pytest
 from sklearn.decomposition import PCA
 
 from face_eval.fusion import FUSIONS, fuse, parse
+from face_eval.names import FUSION_NAMES
 from face_eval.verification import table
-from face_eval.verification.arguments import FUSION_NAMES
 from face_eval.verification.fold_scores import System
 from face_eval.verification.pairs import pairs_of
 from face_eval.verification.rows import Choices, Evaluation

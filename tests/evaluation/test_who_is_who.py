@@ -12,7 +12,7 @@ from face_eval.verification.pairs import pairs_of, read_pairs
 from face_io.errors import InputError
 from face_io.features import Features, read_features
 from face_io.lists.folders import list_folder
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 
 
 def test_labels_reach_the_feature_file(engine, faces, small_lmdbs, tmp_path):

@@ -9,8 +9,8 @@ import pytest
 
 import caffe
 from caffe_layers.counter import write_count
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.pixels.images import encode_image, read_image

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import caffe
-from face_train.recipes.settings import VERIFICATION_LOSSES
+from facecaffe.training.recipes.settings import VERIFICATION_LOSSES
 from tests.support.checks import assert_close
 from tests.support.gradients import LOSS_WEIGHT, examine, our_layer
 from tests.support.pycaffe import each, net_over

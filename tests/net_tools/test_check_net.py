@@ -1,10 +1,10 @@
 import pytest
 
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from face_io.datasets.lmdb_faces import LmdbWriter
-from face_train.tailoring import Request, write_recipe
-from net_tools.check_report import CheckReport
+from facecaffe.nets.check_report import CheckReport
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.engine.layer_cases import layer
 from tests.support.gradients import our_layer
 from tests.support.pycaffe import input_layer, make_net

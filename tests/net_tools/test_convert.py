@@ -7,7 +7,7 @@ import yaml
 import caffe
 from caffe.formats import prototxt
 from face_io.errors import InputError
-from net_tools.convert.conversion import convert
+from facecaffe.nets.convert.conversion import convert
 from tests.engine.layer_cases import layer
 from tests.support import scripts
 from tests.support.checks import assert_close, assert_refused

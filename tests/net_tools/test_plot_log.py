@@ -3,7 +3,7 @@ import math
 import pytest
 
 from face_io.pixels.images import read_image
-from net_tools.training_log import read_curves
+from facecaffe.nets.training_log import read_curves
 from tests.engine.test_command import TRAIN, project
 from tests.support.checks import assert_refused
 

@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from data_prep.lists.jobs import balance_list, split_list
 from data_prep.lists.making import make_list
 from data_prep.offline_jitter import jitter_faces

@@ -8,7 +8,7 @@ from face_io.features import read_features
 from face_io.lists.balancing import Balancer
 from face_io.pixels.images import read_image
 from face_io.text.landmarks import Hints
-from net_tools import contact_sheet
+from facecaffe.training import contact_sheet
 from tests.layers.test_face_data import face_data
 from tests.support.checks import assert_close
 from tests.support.pycaffe import batches

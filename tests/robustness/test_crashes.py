@@ -16,7 +16,7 @@ import pytest
 import caffe
 from face_io.errors import InputError
 from face_io.writing.staging import Job, Layout, staged
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused, saved_weights
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 import caffe
 from caffe_layers.maths.center import add_center_updates
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from face_eval.megaface.devkit import export_bins
 from face_io.datasets import open_faces
 from face_io.datasets.base import Provenance
@@ -19,9 +19,9 @@ from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
 from face_io.lists.list_files import read_list
-from face_io.models.arguments import ModelChoice
-from face_io.models.runner import FeatureModel
 from face_io.pixels.images import read_image
+from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.runner import FeatureModel
 from tests.data.test_images import FORMS, RGB, saved
 from tests.support.caffes import CHECKOUT, Caffe
 from tests.support.checks import assert_refused

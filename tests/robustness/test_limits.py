@@ -15,7 +15,7 @@ from face_io.lists.label_table import LabelTable
 from face_io.lists.list_files import read_list
 from face_io.models import prototxt
 from face_io.pixels.images import encode_image, read_image
-from net_tools.outline import outline
+from facecaffe.nets.outline import outline
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused
 
@@ -72,8 +72,7 @@ def test_only_our_own_processes_pipes_carry_pickles():
     found = set()
     for package in [
         "tools",
-        "face_train",
-        "net_tools",
+        "facecaffe",
         "face_eval",
         "caffe_layers",
         "data_prep",

@@ -104,15 +104,14 @@ def test_every_tool_is_in_the_manual():
 
 def test_stock_caffes_python_takes_every_tool_and_module(stock):
     program = """
-import contextlib, importlib, pkgutil, runpy, sys
-for name in "caffe_layers data_prep face_eval face_io face_train net_tools".split():
+import contextlib, importlib, pkgutil, sys
+for name in "caffe_layers data_prep face_eval face_io facecaffe".split():
     for module in pkgutil.walk_packages(importlib.import_module(name).__path__, name + "."):
-        if "onnx" not in module.name:
+        if "onnx_export" not in module.name:
             importlib.import_module(module.name)
 for tool in sys.argv[1:]:
-    sys.argv = [tool, "--help"]
     with contextlib.suppress(SystemExit):
-        runpy.run_module("tools." + tool, run_name="__main__")
+        importlib.import_module("facecaffe.cli.main").run_command(tool, ["--help"], tool)
 print("torch" in sys.modules)"""
     shown = stock.run("python", "-c", program, *TOOLS).stdout
     assert shown.count("usage:") == len(TOOLS)

@@ -13,8 +13,8 @@ import pytest
 
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from data_prep.cropping import crop_patches
 from data_prep.lists.jobs import balance_list
 from data_prep.lists.making import make_list
@@ -27,7 +27,7 @@ from face_io.features import read_features
 from face_io.placing.jitter import Jitter
 from face_io.writing.output_folder import OutputFolder
 from face_io.writing.staging import staged
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files.locks import BeingWritten, sole_writer
 from tests.support.checks import assert_refused
 

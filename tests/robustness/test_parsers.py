@@ -26,7 +26,7 @@ from face_io.lists.list_files import read_list
 from face_io.people import person_key
 from face_io.text.landmarks import Hints
 from face_io.writing.journal import Journal
-from net_tools.outline import outline
+from facecaffe.nets.outline import outline
 
 WORD = st.text("abXYéßж李-_'", min_size=1, max_size=5).map("q{}".format)
 NAME = st.lists(WORD, min_size=1, max_size=2).map(" ".join)

@@ -12,14 +12,13 @@ import pytest
 import caffe
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from data_prep.cropping import crop_patches
 from data_prep.lists.making import make_list
 from data_prep.offline_jitter import jitter_faces
-from face_eval.extraction import extract_located
+from face_eval.matcher import Matcher
 from face_eval.megaface.devkit import export_bins, import_bins
-from face_eval.uses.matcher import Matcher
 from face_io.datasets import open_faces
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.keypoint_faces import KeypointFaces
@@ -28,14 +27,15 @@ from face_io.errors import InputError
 from face_io.features import merge_features, read_features
 from face_io.lists.label_table import LabelTable
 from face_io.lists.list_files import read_list
-from face_io.models.arguments import ModelChoice
 from face_io.models.deploy import read_deploy
 from face_io.pixels.images import read_image
 from face_io.placing.jitter import Jitter
 from face_io.provenance.training_record import TrainingRecord
 from face_io.text.landmarks import Hints
 from face_io.writing.image_folder import aligner_of
-from face_train.tailoring import Request, write_recipe
+from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.extraction import extract_located
+from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files import best_record
 from tests.support.checks import assert_close, saved_weights
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 _SERVER = multiprocessing.get_context("forkserver")
 _SERVER.set_forkserver_preload(
-    ["torch", "caffe.solvers", "face_eval.extraction", "matplotlib.figure", __name__]
+    ["torch", "caffe.solvers", "facecaffe.recognition.extraction", "matplotlib.figure", __name__]
 )
 
 

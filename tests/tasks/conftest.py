@@ -1,8 +1,8 @@
 import pytest
 
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
 from data_prep.building.keypoints import build_keypoints
+from data_prep.building.settings import BuildSettings
 from data_prep.lists.jobs import split_list
 from data_prep.synthetic import write_faces
 from face_io.datasets.lmdb_faces import LmdbWriter

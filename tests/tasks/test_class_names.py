@@ -6,7 +6,7 @@ import pytest
 
 from face_io.errors import InputError
 from face_io.labels.slips import find_slip
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ import h5py
 import numpy as np
 import pytest
 
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.keypoints import build_keypoints
-from face_eval.prediction.kaggle import submission_rows
+from data_prep.building.settings import BuildSettings
 from face_eval.result_files import write_table
 from face_io.errors import InputError
 from face_io.labels.points import Points
-from face_train.recipes.published import KAGGLE_POINTS
-from face_train.tailoring import Request, write_recipe
+from facecaffe.recognition.prediction.kaggle import submission_rows
+from facecaffe.training.recipes.published import KAGGLE_POINTS
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, saved_weights
 
 KAGGLE = Points(KAGGLE_POINTS, origin=0)

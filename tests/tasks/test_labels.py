@@ -7,8 +7,8 @@ from face_io.errors import InputError
 from face_io.labels.points import Points, find_mirror, point_columns
 from face_io.labels.tasks import Task, find_task
 from face_io.lists.label_table import LabelTable, is_label_table
-from face_train.recipes.published import KAGGLE_POINTS
-from face_train.tailoring.tasks import _pose_groups
+from facecaffe.training.recipes.published import KAGGLE_POINTS
+from facecaffe.training.tailoring.tasks import _pose_groups
 
 
 def table_of(tmp_path, column, cells):

@@ -4,8 +4,8 @@ import pytest
 import caffe
 from caffe_layers.maths.task_weights import weigh_losses
 from caffe_layers.options import format_options
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.keypoints import build_keypoints
+from data_prep.building.settings import BuildSettings
 from face_io.datasets import open_faces
 from face_io.datasets.keypoint_faces import KeypointFaces
 from face_io.labels.tasks import find_task

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 import caffe
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from data_prep.lists.jobs import split_list
-from face_eval.uses.matcher import scoring_for
+from face_eval.matcher import scoring_for
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import read_features
-from face_train.tailoring import Request, write_recipe
-from net_tools.training_log import read_curves
+from facecaffe.nets.training_log import read_curves
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, saved_weights
 

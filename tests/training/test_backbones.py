@@ -5,12 +5,12 @@ import shutil
 import numpy as np
 import pytest
 
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.provenance.overlap import Overlaps
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 
 # FaceNet's Table 2, in full digits: each row's parameters and FLOPs.

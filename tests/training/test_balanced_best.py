@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import caffe
-from face_train import watching
+from facecaffe.training import watching
 from tests.support.tiny_training import tiny_solver
 
 NET = """

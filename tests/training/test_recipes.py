@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 import caffe
-from data_prep.building.arguments import BuildSettings
 from data_prep.building.build import build
+from data_prep.building.settings import BuildSettings
 from data_prep.synthetic import write_faces
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
-from face_train.recipes.published import published_files
-from face_train.recipes.settings import IDENTITY_RECIPES
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.recipes.published import published_files
+from facecaffe.training.recipes.settings import IDENTITY_RECIPES
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused, saved_weights
 from tests.support.pycaffe import parameters

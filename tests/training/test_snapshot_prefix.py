@@ -7,8 +7,8 @@ import pytest
 
 import caffe
 from face_io.errors import InputError
-from face_train.driver import Driver
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.driver import Driver
+from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files import snapshot_sizes
 from facecaffe_files.locks import sole_writer
 from facecaffe_files.snapshot_names import Prefix

@@ -7,10 +7,10 @@ import pytest
 
 from face_io.errors import InputError
 from face_io.models.notes import read_solver_note
-from face_train.driver import Driver
-from face_train.tailoring import Request, write_recipe
+from facecaffe.nets.check_report import CheckReport
+from facecaffe.training.driver import Driver
+from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files.solver_note import SolverNote
-from net_tools.check_report import CheckReport
 from tests.support.checks import assert_close, assert_refused, saved_weights
 from tests.support.tiny_training import tiny_solver
 

@@ -3,10 +3,10 @@ import signal
 
 import pytest
 
-from face_io.cli import Stopped
-from face_train import watching
-from face_train.driver import Driver
-from face_train.tailoring import Request, write_recipe
+from face_io.errors import Stopped
+from facecaffe.training import watching
+from facecaffe.training.driver import Driver
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, saved_weights
 from tests.support.tiny_training import contents, tiny_solver

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from data_prep.synthetic import write_faces
-from face_train.tailoring import Request, write_recipe
+from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, assert_refused, saved_weights
 
 

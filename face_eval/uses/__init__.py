@@ -1,1 +1,0 @@
-"""Verifying, identifying and clustering photos with a fitted scorer."""

@@ -1,0 +1,1 @@
+"""Commands whose flags are not yet made from a function of the library."""
