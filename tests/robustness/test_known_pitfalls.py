@@ -22,7 +22,7 @@ from face_io.lists.list_files import read_list
 from face_io.pixels.images import read_image
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.runner import FeatureModel
-from tests.data.test_images import FORMS, RGB, saved
+from tests.face_io.test_images import FORMS, RGB, saved
 from tests.support.caffes import CHECKOUT, Caffe
 from tests.support.checks import assert_refused
 from tests.support.gradients import our_layer

@@ -9,7 +9,7 @@ from face_io.lists.balancing import Balancer
 from face_io.pixels.images import read_image
 from face_io.text.landmarks import Hints
 from facecaffe.training import contact_sheet
-from tests.layers.test_face_data import face_data
+from tests.caffe_layers.test_face_data import face_data
 from tests.support.checks import assert_close
 from tests.support.pycaffe import batches
 

@@ -16,7 +16,7 @@ from face_io.errors import InputError
 from face_io.lists.folders import list_folder
 from face_io.pixels.images import read_image, resize
 from face_io.text.landmarks import Hint, Hints
-from tests.layers.test_face_data import is_running
+from tests.caffe_layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused
 
