@@ -28,8 +28,8 @@ from caffe.runtime import (
 
 if TYPE_CHECKING:
     from caffe.classifier import Classifier
-    from caffe.core.net import Net
     from caffe.native import layer_type_list
+    from caffe.network.net import Net
     from caffe.solvers import (
         AdaDeltaSolver,
         AdaGradSolver,
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"  # The Caffe whose interface this is; scripts test it.
 
 _LAZY = {
-    "Net": "caffe.core.net",
+    "Net": "caffe.network.net",
     "layer_type_list": "caffe.native",
     "Classifier": "caffe.classifier",
     "SGDSolver": "caffe.solvers",

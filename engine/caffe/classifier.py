@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from caffe import io
-from caffe.core.net import Net
 from caffe.formats.files import FileName
+from caffe.network.net import Net
 from caffe.proto.caffe_pb2 import TEST
 
 

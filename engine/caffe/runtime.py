@@ -249,6 +249,6 @@ def upload(array: np.ndarray) -> Tensor:
     """Return the array as a tensor on the current device, without making the device wait."""
     import torch
 
-    from caffe.core.transfer import to_device
+    from caffe.transfer import to_device
 
-    return to_device(torch.from_numpy(array))
+    return to_device(torch.from_numpy(array), settings.device)

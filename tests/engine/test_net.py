@@ -5,8 +5,8 @@ import pytest
 from google.protobuf.message import DecodeError
 
 import caffe
-from caffe.core.frozen import FrozenConvolution
-from caffe.core.fusion import NormAndScale
+from caffe.network.frozen import FrozenConvolution
+from caffe.network.fusion import NormAndScale
 from caffe.proto import caffe_pb2, stored_pb2
 from tests.engine.layer_cases import layer
 from tests.support.checks import assert_close

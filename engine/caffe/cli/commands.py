@@ -12,9 +12,9 @@ import torch
 
 from caffe import glog, runtime
 from caffe.cli.training import solve
-from caffe.core.net import Net
 from caffe.errors import CaffeError
 from caffe.formats import prototxt
+from caffe.network.net import Net
 from caffe.proto.caffe_pb2 import TEST, Phase, SolverParameter
 from caffe.solvers import launch, ranks
 from caffe.solvers.outputs import describe_outputs, output_names, output_values

@@ -1,1 +1,1 @@
-"""The net: blobs, the wiring between layers, and the passes over them."""
+"""What layers work on: blobs, the memory behind them, and the batch that ranks share."""

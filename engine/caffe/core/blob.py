@@ -9,8 +9,9 @@ import numpy as np
 from torch import Tensor
 
 from caffe.core.storage import ParameterStorage, Shape, Storage, to_array
-from caffe.core.transfer import host_copy
 from caffe.errors import CaffeError
+from caffe.runtime import settings
+from caffe.transfer import host_copy
 
 
 class Blob:
@@ -89,7 +90,7 @@ class Blob:
 
     def _shaped(self, value: Tensor | np.ndarray) -> Tensor:
         # An array is copied, since its owner may go on to change it.
-        tensor = value if isinstance(value, Tensor) else host_copy(value)
+        tensor = value if isinstance(value, Tensor) else host_copy(value, settings.device)
         return tensor if tensor.shape == self._shape else tensor.reshape(self._shape)
 
 

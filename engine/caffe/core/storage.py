@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from caffe.core.transfer import to_device
 from caffe.runtime import settings
+from caffe.transfer import to_device
 
 Shape = tuple[int, ...]
 
@@ -74,7 +74,7 @@ class Storage:
         elif tensor.shape != shape:  # Shared with a blob of another shape, or shrunk.
             tensor = tensor.reshape(-1)[:count].view(shape)
         if on_device and not (tensor.is_cpu and settings.device == "cpu"):
-            tensor = to_device(tensor).contiguous(memory_format=layout(len(shape)))
+            tensor = to_device(tensor, settings.device).contiguous(memory_format=layout(len(shape)))
         return tensor
 
     def write(self, value: Tensor) -> None:
@@ -104,7 +104,7 @@ class ParameterStorage(Storage):
     def read(self, shape: Shape, on_device: bool = True) -> Tensor:
         if self.handed_out:
             tensor = torch.from_numpy(self.array(shape))
-            return to_device(tensor) if on_device else tensor
+            return to_device(tensor, settings.device) if on_device else tensor
         if self._view_of != (shape, settings.device):
             if self._tensor is None:
                 self._tensor = torch.zeros(self.capacity, device=settings.device)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from caffe.core.blob import Blob
-from caffe.core.net import Net
 from caffe.errors import CaffeError
+from caffe.network.net import Net
 
 
 def _is_finite(blob: Blob) -> bool:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from caffe import glog
-from caffe.core.net import Net
 from caffe.errors import CaffeError, located
 from caffe.formats import prototxt
+from caffe.network.net import Net
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
 
 Source = str | NetParameter

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caffe.core.net import Net
 from caffe.core.storage import to_array
+from caffe.network.net import Net
 
 
 def output_values(net: Net) -> np.ndarray:

@@ -13,8 +13,8 @@ import torch.distributed as dist
 from torch import Tensor
 
 from caffe.core.blob import Blob
-from caffe.core.graph import Graph
 from caffe.errors import CaffeError
+from caffe.network.graph import Graph
 from caffe.runtime import settings
 from caffe.solvers import launch
 

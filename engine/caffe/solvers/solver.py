@@ -15,11 +15,11 @@ from torch import Tensor
 
 from caffe import glog, runtime
 from caffe.core import shared_batch
-from caffe.core.net import Net
 from caffe.errors import CaffeError, located
 from caffe.formats import prototxt
 from caffe.formats.files import FileName
 from caffe.native.data.batches import BatchLayer
+from caffe.network.net import Net
 from caffe.proto.caffe_pb2 import SolverParameter
 from caffe.solvers import divergence, nets, ranks
 from caffe.solvers.outputs import describe_outputs, output_values

@@ -8,8 +8,8 @@ import torch
 
 from caffe import glog
 from caffe.core.blob import Blob, Parameter
-from caffe.core.graph import Learnable
 from caffe.errors import CaffeError
+from caffe.network.graph import Learnable
 from caffe.proto.caffe_pb2 import SolverParameter
 from caffe.runtime import settings
 from caffe.solvers.rules import RULES

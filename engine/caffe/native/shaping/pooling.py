@@ -12,10 +12,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from caffe.core.storage import Shape
-from caffe.core.transfer import to_device
 from caffe.errors import CaffeError
 from caffe.native.base import AutogradLayer, register
 from caffe.proto.caffe_pb2 import TRAIN, PoolingParameter
+from caffe.runtime import settings
+from caffe.transfer import to_device
 
 Pair = tuple[int, int]
 
@@ -104,7 +105,7 @@ class Windows:
         if self.suit_torch and not any(self.pad):
             return F.avg_pool2d(x, self.kernel, self.stride, self.pad, ceil_mode=True)
         sums = F.avg_pool2d(self.padded(x, 0), self.kernel, self.stride, divisor_override=1)
-        return sums / to_device(self.areas()).to(x.dtype)
+        return sums / to_device(self.areas(), settings.device).to(x.dtype)
 
     def pool(self, x: Tensor, method: int, phase: int) -> Tensor:
         if method == PoolingParameter.STOCHASTIC:

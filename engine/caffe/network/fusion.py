@@ -8,15 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from caffe.core.frozen import FrozenConvolution, FrozenProduct
-from caffe.core.node import Node
-from caffe.core.step import Step
 from caffe.errors import located
 from caffe.native.activations import ReLU
 from caffe.native.arithmetic.scale import Scale
 from caffe.native.normalization.batch_norm import BatchNorm
 from caffe.native.weighted.convolution import Convolution
 from caffe.native.weighted.inner_product import InnerProduct
+from caffe.network.frozen import FrozenConvolution, FrozenProduct
+from caffe.network.node import Node
+from caffe.network.step import Step
 
 
 class NormAndScale(Step):

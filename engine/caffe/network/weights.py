@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from caffe import glog
-from caffe.core.node import Node
 from caffe.core.storage import to_array
 from caffe.errors import CaffeError
 from caffe.formats import model
 from caffe.formats.files import FileName
+from caffe.network.node import Node
 
 _REMEDY = (
     "To train that layer afresh, give it a new name. If its bias_term or group is wrong, "

@@ -11,15 +11,15 @@ import torch
 from torch import Tensor
 
 from caffe import glog
-from caffe.core import debug
-from caffe.core import weights as weight_io
 from caffe.core.blob import Blob
-from caffe.core.fusion import Schedule
-from caffe.core.graph import Graph
 from caffe.errors import CaffeError, located
 from caffe.formats import model, prototxt
 from caffe.formats.files import FileName
 from caffe.native.data.inputs import MemoryData
+from caffe.network import debug
+from caffe.network import weights as weight_io
+from caffe.network.fusion import Schedule
+from caffe.network.graph import Graph
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter
 from facecaffe_files import model_notes
 

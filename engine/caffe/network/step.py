@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from caffe.core.node import Node
+from caffe.network.node import Node
 
 
 class Step:

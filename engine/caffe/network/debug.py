@@ -5,7 +5,7 @@ from __future__ import annotations
 from torch import Tensor
 
 from caffe import glog
-from caffe.core.node import Node
+from caffe.network.node import Node
 
 
 def _log(direction: str, node: Node, what: str, values: Tensor) -> None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from caffe import glog, runtime
-from caffe.core import wiring
 from caffe.core.blob import Blob
-from caffe.core.node import Node, describe
-from caffe.core.weights import assign
 from caffe.errors import CaffeError, located
 from caffe.formats import arrays
 from caffe.native import create_layer
 from caffe.native.base import NativeLayer
+from caffe.network import wiring
+from caffe.network.node import Node, describe
+from caffe.network.weights import assign
 from caffe.proto import stored_pb2
 from caffe.proto.caffe_pb2 import LayerParameter, NetParameter, ParamSpec
 

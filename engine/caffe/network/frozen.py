@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from caffe.core.blob import Parameter
-from caffe.core.node import Node
-from caffe.core.step import Step
 from caffe.native.base import NativeLayer
 from caffe.native.normalization.batch_norm import BatchNorm
 from caffe.native.weighted.convolution import Convolution
+from caffe.network.node import Node
+from caffe.network.step import Step
 from caffe.runtime import settings
 
 

@@ -1,0 +1,1 @@
+"""The net: the wiring between its layers, and the passes over them."""
