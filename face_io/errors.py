@@ -1,20 +1,44 @@
-"""The exceptions for mistakes that a user can mend."""
+"""The one family of errors that the pipeline raises. Each message names a cause and a remedy."""
 
 from __future__ import annotations
 
 from typing import Sequence
 
 
-class InputError(ValueError):
+class Error(Exception):
+    """The base of every error that facecaffe raises on purpose."""
+
+
+class InputError(Error, ValueError):
     """Bad input. The message names the file, line or layer, the value found and the remedy."""
 
 
+class ArgumentError(InputError):
+    """An argument has a value that it cannot take, or does not go with another."""
+
+
+class OutputExists(InputError):
+    """An output's name is taken, and the file or folder there was left alone."""
+
+
+class OverlapError(InputError):
+    """People or images that should be unseen were trained on, so a score would flatter."""
+
+
 class OutOfMemory(InputError):
-    """Or a worker's death, which usually has that cause. The work done so far is still good."""
+    """Memory ran out, or a worker died, which usually has that cause. Finished work is kept."""
+
+
+class FileError(Error, OSError):
+    """The system could not read or write a file. `errno` and `filename` say why, and which."""
+
+
+class MissingFile(FileError, FileNotFoundError):
+    """A file or folder does not exist."""
 
 
 class Stopped(KeyboardInterrupt):
-    """SIGTERM or SIGHUP, which end a tool as cleanly as Ctrl-C does."""
+    """SIGTERM or SIGHUP, which end a command as cleanly as Ctrl-C does."""
 
     def __init__(self, signal_number: int) -> None:
         super().__init__(signal_number)
@@ -22,5 +46,8 @@ class Stopped(KeyboardInterrupt):
 
 
 def first_few(items: Sequence[str], limit: int = 5) -> str:
-    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + more
+    """The start of a list for a message, such as "a, b and 7 more"."""
+    shown = ", ".join(items[:limit])
+    if len(items) <= limit:
+        return shown
+    return f"{shown} and {len(items) - limit:,} more"

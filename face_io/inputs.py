@@ -1,77 +1,87 @@
-"""No output of a command may be one of its inputs, under any name or link."""
+"""No output of a call may be one of its inputs, under any name or link."""
 
 from __future__ import annotations
 
 import os
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 from face_io.errors import InputError
 
 
-@dataclass
-class _Files:
-    read: set[Path] = field(default_factory=set)
-    to_replace: dict[Path, os.stat_result] = field(default_factory=dict)
-    planned: dict[Path, Path] = field(default_factory=dict)  # Each file's output.
+class _Files(NamedTuple):
+    read: set[Path]
+    to_replace: dict[Path, os.stat_result]
+    planned: dict[Path, Path]  # The output that each file belongs to.
 
 
-_commands: list[_Files] = []  # Outside a command, a program may well rewrite what it has read.
+# Outside a call this is None, since a program may well rewrite what it has read.
+_tracked: ContextVar[_Files | None] = ContextVar("files", default=None)
 
 
 @contextmanager
-def one_command() -> Iterator[None]:
-    _commands.append(_Files())
+def tracking() -> Iterator[None]:
+    """Within the block, replacing a file that was read, or the reverse, raises InputError."""
+    token = _tracked.set(_Files(read=set(), to_replace={}, planned={}))
     try:
         yield
     finally:
-        _commands.pop()
+        _tracked.reset(token)
 
 
 def note_input(path: Path) -> None:
-    if not _commands:
+    files = _tracked.get()
+    if files is None:
         return
-    _commands[-1].read.add(path)
+    files.read.add(path)
     with suppress(OSError):  # Its reader has the better message for a missing file.
         require_not_output(path, path.stat())
 
 
 def require_not_output(path: str | Path, status: os.stat_result) -> None:
-    """Enough for images, which are too many to remember, and are read after outputs are noted."""
-    if not _commands:
+    """The check for images, which are too many to remember, and are read after the outputs
+    have been noted."""
+    files = _tracked.get()
+    if files is None:
         return
-    for output, output_status in _commands[-1].to_replace.items():
+    for output, output_status in files.to_replace.items():
         if os.path.samestat(status, output_status):
             raise _both(output, path)
 
 
 def note_output(path: Path) -> None:
-    if not _commands or not path.exists():
+    files = _tracked.get()
+    if files is None or not path.exists():
         return
-    for source in _commands[-1].read:
+    for source in files.read:
         if source.exists() and source.samefile(path):
             raise _both(path, source)
-    _commands[-1].to_replace[path] = path.stat()
+    files.to_replace[path] = path.stat()
 
 
-def note_plan(output: Path, files: Sequence[Path]) -> None:
-    """No two outputs of a command may need the same file."""
-    for file in files if _commands else ():
-        other = _commands[-1].planned.setdefault(file, output)
+def note_plan(output: Path, needed: Sequence[Path]) -> None:
+    """Raise if another output of this call needs one of the same files."""
+    files = _tracked.get()
+    if files is None:
+        return
+    for file in needed:
+        other = files.planned.setdefault(file, output)
         if other != output:
             raise InputError(f"both {other} and {output} need the name {file.name}. Rename one.")
 
 
 def forget_output(path: Path) -> None:
-    """Once it is replaced, the file system may give its number to another file."""
-    if _commands:
-        _commands[-1].to_replace.pop(path, None)
+    """Call this once a file is replaced, since the system may give its inode to another."""
+    files = _tracked.get()
+    if files is not None:
+        files.to_replace.pop(path, None)
 
 
 def noted_inputs() -> list[Path]:
-    return sorted(_commands[-1].read) if _commands else []
+    files = _tracked.get()
+    return [] if files is None else sorted(files.read)
 
 
 def _both(output: Path, source: str | Path) -> InputError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import itertools
 import multiprocessing
 import os
@@ -17,6 +18,7 @@ from typing import Any, Callable, Iterable, Iterator, Sequence, Sized, TypeVar
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from face_io import calls
 from face_io.errors import OutOfMemory
 
 _AHEAD = 6  # Chunks for each worker, to keep it busy while the reader waits for a disk.
@@ -30,8 +32,16 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def progress_bar(title: str, unit: str, **options: Any) -> tqdm[Any]:
+    """A bar that shows on a command's terminal, and wherever a Python caller asks for it."""
+    call = calls.current()
+    # To tqdm, None means that it shows only on a terminal.
+    is_hidden = not call.shows_progress if call.in_python else None
+    return tqdm(desc=title, unit=unit, disable=is_hidden, **{"leave": False, **options})
+
+
 def progress(items: Iterable[Item], title: str, unit: str = "image") -> Iterable[Item]:
-    bar = tqdm(items, title, unit=unit, disable=None, leave=False)
+    bar = progress_bar(title, unit, iterable=items)
     return items if bar.disable else bar  # Even a hidden bar slows a list of millions.
 
 
@@ -56,7 +66,7 @@ def map_chunks(
     )
     pending: deque[tuple[Future[Result], int]] = deque()
     total = len(items) if isinstance(items, Sized) else None
-    bar = tqdm(desc=title, total=total, unit=unit, disable=None, leave=False)
+    bar = progress_bar(title, unit, total=total)
 
     def oldest() -> Result:
         future, count = pending.popleft()
@@ -69,7 +79,11 @@ def map_chunks(
         with bar, pool, ExitStack() as ending:
             ending.callback(_cancel, pending)
             while chunk := list(itertools.islice(remaining, chunk_size)):
-                pending.append((pool.submit(_own_work if processes else work, chunk), len(chunk)))
+                if processes:
+                    future = pool.submit(_own_work, chunk)
+                else:  # A thread must know the call that it works for.
+                    future = pool.submit(contextvars.copy_context().run, work, chunk)
+                pending.append((future, len(chunk)))
                 if len(pending) > _AHEAD * workers:
                     yield oldest()
             while pending:

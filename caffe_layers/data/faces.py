@@ -125,7 +125,7 @@ class FaceData(BatchData):
                 balancer = Balancer(
                     faces.labels, options.balance[0], options.balance[-1], options.seed
                 )
-                log("I", f"{options.source}, in each epoch: {balancer.describe()}")
+                log("I", f"{options.source}, in each epoch: {balancer.changes()}")
                 turn = options.member - 1 if options.member else None
                 return BalancedSampler(balancer, turn, size, options.seed, shuffle)
             return ImageSampler(len(faces), size, options.seed, shuffle)

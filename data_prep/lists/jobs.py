@@ -1,28 +1,84 @@
-"""What split_list and balance_list do. Each returns what to tell the user."""
+"""Splitting and balancing a list, from its file to the new lists' files."""
 
 from __future__ import annotations
 
 import csv
 import os
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 import numpy as np
 
 from data_prep.lists import people, splitting
 from data_prep.lists.copies import find_copies, root_of
 from face_io.errors import InputError
-from face_io.lists.balancing import Balancer
+from face_io.lists.balancing import BalanceChanges, Balancer
 from face_io.lists.label_table import LabelTable, are_people, is_label_table
 from face_io.lists.list_files import write_list
 from face_io.lists.listing import Listing
+from face_io.results import Result
 from face_io.text.tables import open_table
 from face_io.writing.ownership import ONE_FILE, Layout
 from face_io.writing.staging import check_free, staged
 
 _LIST = Layout(beside=[".names.txt"])
+
+
+@dataclass(frozen=True, repr=False)
+class WrittenList(Result):
+    """A list or a table on disk.
+
+    Attributes:
+        path: Its file.
+        images: The number of its lines, repeats included.
+        people: The number of people in it, or None for a table.
+    """
+
+    path: Path
+    images: int
+    people: int | None
+
+
+@dataclass(frozen=True, repr=False)
+class Split(Result):
+    """What split_list wrote. Its rows are the two lists.
+
+    Attributes:
+        train: The training list.
+        val: The validation list.
+        copies_left_out: Copies of validation images, which are in neither.
+    """
+
+    train: WrittenList
+    val: WrittenList
+    copies_left_out: int
+    notes: Sequence[str] = ()
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [asdict(self.train), asdict(self.val)]
+
+
+@dataclass(frozen=True, repr=False)
+class BalancedLists(Result):
+    """What balance_list wrote. Its rows are the lists.
+
+    Attributes:
+        images: The number of images in the source.
+        people: The number of people in it.
+        changes: How many were repeated and left out, in each list.
+        lists: The new lists.
+    """
+
+    images: int
+    people: int
+    changes: BalanceChanges
+    lists: list[WrittenList] = field(repr=False)
+    notes: Sequence[str] = ()
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [asdict(written) for written in self.lists]
 
 
 def _read(source: Path, outputs: Sequence[Path], force: bool, layout: Layout = ONE_FILE) -> Listing:
@@ -33,7 +89,7 @@ def _read(source: Path, outputs: Sequence[Path], force: bool, layout: Layout = O
 
 def save_lists(
     lists: dict[Path, Listing], root: Path, force: bool, layout: Layout = ONE_FILE
-) -> list[str]:
+) -> list[WrittenList]:
     """Each list's record has the root, so that a later split finds the images."""
     facts = {"root": os.path.abspath(root)}
     with ExitStack() as stack:
@@ -41,12 +97,12 @@ def save_lists(
             if not listing.paths:
                 raise InputError(f"no image is left for {path}")
             write_list(stack.enter_context(staged(path, force, layout, facts=facts)), listing)
-    return [f"{path}: {listing}" for path, listing in lists.items()]
+    return [WrittenList(path, len(one.paths), one.people_count) for path, one in lists.items()]
 
 
 def _write_tables(
     table: LabelTable, parts: dict[Path, np.ndarray], root: Path, force: bool
-) -> list[str]:
+) -> list[WrittenList]:
     """Cells go back as they came, since all of them are the user's own."""
     facts = {"root": os.path.abspath(root)}
     columns = table.rows[0].columns
@@ -57,7 +113,7 @@ def _write_tables(
             with open_table(stack.enter_context(staged(path, force, facts=facts))) as file:
                 cells = ([*map(table.rows[row].get, columns)] for row in rows)
                 csv.writer(file, lineterminator="\n").writerows([columns, *cells])
-    return [f"{path}: {len(rows):,} rows" for path, rows in parts.items()]
+    return [WrittenList(path, len(rows), None) for path, rows in parts.items()]
 
 
 def split_list(
@@ -69,7 +125,7 @@ def split_list(
     seed: int = 0,
     force: bool = False,
     root: Path | None = None,
-) -> str:
+) -> Split:
     listing = _read(source, [train, val], force, ONE_FILE if is_label_table(source) else _LIST)
     random = np.random.default_rng(seed)
     table = LabelTable(source).listed() if is_label_table(source) else None
@@ -88,12 +144,15 @@ def split_list(
         indices = splitting.split_by_image(sources, every, kept, fraction, random)
         parts = [listing.select(part) for part in indices]
     if table:
-        lines = _write_tables(table, dict(zip([train, val], indices)), root, force)
+        written = _write_tables(table, dict(zip([train, val], indices)), root, force)
     else:
-        lines = save_lists(dict(zip([train, val], parts)), root, force)
-    if copies := len(listing.paths) - sum(map(len, indices)):
-        lines.append(f"{copies:,} copies of validation images left out")
-    return "\n".join(lines + _passed_over(listing) + remarks)
+        written = save_lists(dict(zip([train, val], parts)), root, force)
+
+    notes = _passed_over(listing) + remarks
+    copies = len(listing.paths) - sum(map(len, indices))
+    if copies:
+        notes.insert(0, f"{copies:,} copies of validation images left out")
+    return Split(written[0], written[1], copies, notes)
 
 
 def _passed_over(listing: Listing) -> list[str]:
@@ -109,7 +168,7 @@ def balance_list(
     lists: int | None = None,
     seed: int = 0,
     force: bool = False,
-) -> str:
+) -> BalancedLists:
     outputs = [out]
     layout = ONE_FILE
     if lists:
@@ -118,7 +177,9 @@ def balance_list(
     listing = _read(source, outputs, force, layout)
     root = root_of(source, listing.paths)
     balancer = Balancer(listing.labels, balance[0], balance[-1], seed)
-    lines = [f"Read {listing}", *_passed_over(listing), balancer.describe()]
+    written = []
     for turn, path in enumerate(outputs):
-        lines += save_lists({path: listing.select(balancer.indices(turn))}, root, force, layout)
-    return "\n".join(lines)
+        written += save_lists({path: listing.select(balancer.indices(turn))}, root, force, layout)
+    return BalancedLists(
+        len(listing.paths), listing.people_count, balancer.changes(), written, _passed_over(listing)
+    )

@@ -63,7 +63,8 @@ def make_list(
     lines += ["", histogram(sizes, _HISTOGRAM_BINS, "images per person", "people"), ""]
     if not out:
         return "\n".join([*lines, f"That leaves {listing}"])
-    lines += save_lists({out: listing}, listing.root, force)
+    save_lists({out: listing}, listing.root, force)
+    lines.append(f"{out}: {listing}")
     return "\n".join(lines)
 
 

@@ -2,9 +2,26 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from face_io.errors import InputError
+
+
+class BalanceChanges(NamedTuple):
+    """What balancing does to a list in one turn."""
+
+    people_filled: int
+    copies: int
+    people_cut: int
+    left_out: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.people_filled:,} people filled up with {self.copies:,} copies, "
+            f"{self.people_cut:,} cut down by {self.left_out:,} images"
+        )
 
 
 class Balancer:
@@ -35,9 +52,8 @@ class Balancer:
         places %= np.repeat(self._counts, wanted)
         return self._by_person[places + np.repeat(self._starts, wanted)]
 
-    def describe(self) -> str:
+    def changes(self) -> BalanceChanges:
         change = self._wanted - self._counts
-        return (
-            f"{np.sum(change > 0):,} people filled up with {change[change > 0].sum():,} copies, "
-            f"{np.sum(change < 0):,} cut down by {-change[change < 0].sum():,} images"
-        )
+        added = change[change > 0]
+        removed = -change[change < 0]
+        return BalanceChanges(len(added), int(added.sum()), len(removed), int(removed.sum()))

@@ -27,9 +27,12 @@ class Listing:
     passed_over: int = 0  # Files or rows that are not images of a known person.
 
     def __str__(self) -> str:
-        return (
-            f"{len(self.paths):,} images of {np.count_nonzero(np.bincount(self.labels)):,} people"
-        )
+        return f"{len(self.paths):,} images of {self.people_count:,} people"
+
+    @property
+    def people_count(self) -> int:
+        """How many labels have an image."""
+        return int(np.count_nonzero(np.bincount(self.labels)))
 
     def written_labels(self) -> np.ndarray:
         return np.array(self.numbers or range(len(self.names)))

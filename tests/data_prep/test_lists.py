@@ -107,7 +107,7 @@ def test_no_copy_of_a_validation_image_is_trained_on(tmp_path):
     (tmp_path / "list").write_text("".join(names))
     report = split_list(tmp_path / "list", tmp_path / "train", tmp_path / "val", fraction=0.25)
     train, val = ([path for path, *_ in entries(tmp_path / name)] for name in ["train", "val"])
-    assert (len(train), len(val), "15 copies" in report) == (60, 5, True)
+    assert (len(train), len(val), report.copies_left_out) == (60, 5, 15)
     assert {path.split(".")[0] + ".jpg" for path in train}.isdisjoint(val)
     assert not any("jitter" in path for path in val)
 

@@ -240,7 +240,7 @@ def test_a_split_list_keeps_identical_images_on_one_side(twins, tmp_path, by):
     training, val = (read_list(part, twins).paths for part in parts)
     assert not contents(twins, training) & contents(twins, val)
     assert len(contents(twins, training + val)) == 72
-    assert f"{108 - len(training + val)} copies of validation images left out" in report
+    assert report.copies_left_out == 108 - len(training + val)
 
 
 def test_so_does_a_builder(twins, tmp_path):

@@ -127,4 +127,4 @@ def test_a_table_that_names_nobody_splits_by_image_only(tmp_path):
     files = [tmp_path / name for name in "tab"]
     with pytest.raises(InputError, match="does not tell people apart"):
         split_list(*files, by="person")
-    assert "b: 2 rows" in split_list(*files, fraction=0.2)
+    assert split_list(*files, fraction=0.2).val.images == 2

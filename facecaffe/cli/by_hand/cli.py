@@ -51,7 +51,7 @@ def command(main: Callable[[], None]) -> Callable[[], None]:
         sys.unraisablehook = _signal_again
         name = os.path.basename(sys.argv[0])
         try:
-            with inputs.one_command():
+            with inputs.tracking():
                 main()
         except (InputError, OSError) as error:
             sys.exit(f"{name}: error: {error}")

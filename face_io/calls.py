@@ -1,0 +1,65 @@
+"""The call under way: whether it came from Python or a command line, and what to undo after it."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, ContextManager, Iterator, NamedTuple
+
+
+class Call(NamedTuple):
+    """One use of a public function. A command owns its process; in Python we are guests."""
+
+    in_python: bool
+    shows_progress: bool
+    undoing: ExitStack | None = None
+
+
+# Outside any call, the code runs as a layer of `caffe train`, which is a command too.
+_NO_CALL = Call(in_python=False, shows_progress=True)
+_current: ContextVar[Call] = ContextVar("call", default=_NO_CALL)
+_NO_VALUE = object()
+
+
+def current() -> Call:
+    return _current.get()
+
+
+def is_under_way() -> bool:
+    return current() is not _NO_CALL
+
+
+@contextmanager
+def entered(in_python: bool, shows_progress: bool) -> Iterator[None]:
+    """Run the block as one call."""
+    with ExitStack() as undoing:
+        token = _current.set(Call(in_python, shows_progress, undoing))
+        undoing.callback(_current.reset, token)
+        yield
+
+
+def until_the_end(setting: ContextManager[Any]) -> None:
+    """Enter `setting` now, and leave it when the call ends. Outside a call, nothing happens."""
+    undoing = current().undoing
+    if undoing is not None:
+        undoing.enter_context(setting)
+
+
+def option(name: str, value: object = _NO_VALUE) -> str:
+    """An option as the caller would write it, for a message.
+
+    | Arguments        | On a command line | In Python     |
+    |------------------|-------------------|---------------|
+    | `"val_list"`     | --val-list        | `val_list`    |
+    | `"force", True`  | --force           | force=True    |
+    | `"flip", False`  | --no-flip         | flip=False    |
+    | `"net", "small"` | --net small       | net='small'   |
+    """
+    if current().in_python:
+        return f"`{name}`" if value is _NO_VALUE else f"{name}={value!r}"
+    flag = name.strip("_").replace("_", "-")
+    if value is _NO_VALUE or value is True:
+        return f"--{flag}"
+    if value is False:
+        return f"--no-{flag}"
+    return f"--{flag} {value}"

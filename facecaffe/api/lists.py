@@ -1,0 +1,88 @@
+"""Listing faces, and splitting, balancing and pairing the lists."""
+
+from typing import TYPE_CHECKING, Optional
+
+from typing_extensions import Annotated
+
+from facecaffe.calling.decorator import command
+from facecaffe.calling.kinds import (
+    CountRange,
+    Fraction,
+    Input,
+    Output,
+    PositiveInt,
+    WholeNumber,
+    one_of,
+)
+
+if TYPE_CHECKING:
+    from data_prep.lists.jobs import BalancedLists, Split
+
+SplitBy = Annotated[str, one_of(["image", "person"])]
+
+
+@command
+def split_list(
+    source: Input,
+    train: Output,
+    val: Output,
+    *,
+    by: SplitBy = "image",
+    val_fraction: Fraction = 0.05,
+    root: Optional[Input] = None,
+    seed: WholeNumber = 0,
+    force: bool = False,
+    progress: bool = False,
+) -> "Split":
+    """Split a list into training and validation lists, by image or by person.
+
+    No copy of a validation image stays in the training list. A table of labels gives two tables.
+
+    Args:
+        source: A list, a table, or a folder per person.
+        train: The training list to write.
+        val: The validation list to write.
+        by: By image, both lists have the same people. By person, they share nobody.
+        val_fraction: The share that goes into `val`.
+        root: Where a list's paths start, for finding identical images.
+
+    Example:
+        >>> split = facecaffe.split_list("faces", "a.txt", "b.txt", by="person", val_fraction=0.25)
+        >>> split.train.people, split.val.people
+        (9, 3)
+    """
+    from data_prep.lists import jobs
+
+    return jobs.split_list(source, train, val, by, val_fraction, seed, force, root)
+
+
+@command
+def balance_list(
+    source: Input,
+    out: Output,
+    *,
+    balance: CountRange,
+    lists: Optional[PositiveInt] = None,
+    seed: WholeNumber = 0,
+    force: bool = False,
+    progress: bool = False,
+) -> "BalancedLists":
+    """Bring each person's number of images into a range, by repeating or leaving out.
+
+    Split off the validation images first.
+
+    Args:
+        source: A list, or a folder per person.
+        out: The list to write.
+        balance: The number of images for each person, or its range.
+        lists: Write this many lists for EasyEnsemble, over which large classes are spread.
+            An `out` of train.txt then becomes train1.txt, train2.txt and so on.
+
+    Example:
+        >>> balanced = facecaffe.balance_list("faces", "even.txt", balance=(8, 20))
+        >>> balanced.lists[0].images
+        96
+    """
+    from data_prep.lists import jobs
+
+    return jobs.balance_list(source, out, balance, lists, seed, force)

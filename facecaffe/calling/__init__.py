@@ -1,0 +1,1 @@
+"""How a public function is declared, and what happens around each call of it."""

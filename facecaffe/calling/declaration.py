@@ -1,0 +1,107 @@
+"""A public function's options and help, read from its signature and its docstring."""
+
+from __future__ import annotations
+
+import collections.abc
+import inspect
+import re
+import textwrap
+from typing import Any, Callable, NamedTuple, Union
+
+from typing_extensions import Annotated, get_args, get_origin
+
+from facecaffe.calling import kinds
+from facecaffe.calling.shared_help import SHARED_HELP
+
+REQUIRED = inspect.Parameter.empty
+_SECTION_TITLE = re.compile(r"^([A-Z][^\n:.]*):\n(?= {4})", re.MULTILINE)
+_ENTRY_NAME = re.compile(r"^ {4}(\w+): ", re.MULTILINE)
+
+
+class Option(NamedTuple):
+    name: str
+    kind: kinds.Kind
+    takes_several: bool
+    default: Any  # REQUIRED, if there is none.
+    is_positional: bool
+    section: str
+    help: str
+
+
+class Declaration(NamedTuple):
+    name: str
+    description: str  # Its first line is the summary.
+    options: list[Option]
+    example: str  # In doctest's form.
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    def sections(self) -> dict[str, list[Option]]:
+        """The options by section: the function's own sections first, and then the shared ones."""
+        sections: dict[str, list[Option]] = {}
+        for option in sorted(self.options, key=_place_of_section):
+            sections.setdefault(option.section, []).append(option)
+        return sections
+
+    def docstring(self) -> str:
+        """With the shared options' help filled in, as `help()` and editors should show it."""
+        parts = [self.description]
+        for title, options in self.sections().items():
+            entries = [_as_entry(option) for option in options]
+            parts.append("\n".join([f"{title}:", *entries]))
+        parts.append("Example:\n" + textwrap.indent(self.example, "    "))
+        return "\n\n".join(parts)
+
+
+def declaration_of(function: Callable[..., Any]) -> Declaration:
+    """Sections other than Example hold a line of `name: help` for each option."""
+    function = inspect.unwrap(function)
+    description, *pieces = _SECTION_TITLE.split(inspect.getdoc(function) or "")
+    sections = dict(zip(pieces[::2], pieces[1::2]))
+    example = textwrap.dedent(sections.pop("Example", "")).strip()
+
+    helps = {}
+    for title, entries in SHARED_HELP.items():
+        helps.update({name: (title, text) for name, text in entries.items()})
+    for title, body in sections.items():
+        helps.update({name: (title, text) for name, text in _entries(body).items()})
+
+    options = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        kind, takes_several = _kind_of(parameter.annotation)
+        is_positional = parameter.kind is not parameter.KEYWORD_ONLY
+        section, text = helps.get(name, ("Args", ""))
+        options.append(
+            Option(name, kind, takes_several, parameter.default, is_positional, section, text)
+        )
+    return Declaration(function.__name__, description.strip(), options, example)
+
+
+def _entries(section: str) -> dict[str, str]:
+    _, *pieces = _ENTRY_NAME.split(section)
+    texts = [" ".join(text.split()) for text in pieces[1::2]]
+    return dict(zip(pieces[::2], texts))
+
+
+def _kind_of(annotation: Any) -> tuple[kinds.Kind, bool]:
+    """The kind, and whether the option takes several values of it."""
+    if get_origin(annotation) is Union:  # Optional[...]
+        annotation = get_args(annotation)[0]
+    takes_several = get_origin(annotation) is collections.abc.Sequence
+    if takes_several:
+        annotation = get_args(annotation)[0]
+    if get_origin(annotation) is Annotated:
+        return get_args(annotation)[1], takes_several
+    return kinds.BUILT_IN[annotation], takes_several
+
+
+def _place_of_section(option: Option) -> int:
+    shared = list(SHARED_HELP)
+    return shared.index(option.section) if option.section in shared else -1
+
+
+def _as_entry(option: Option) -> str:
+    entry = f"{option.name}: {option.help}"
+    return textwrap.fill(entry, 96, initial_indent=" " * 4, subsequent_indent=" " * 8)

@@ -1,0 +1,91 @@
+"""A command's flags, made from the declaration of its function."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import Any
+
+from facecaffe.calling import kinds
+from facecaffe.calling.declaration import REQUIRED, Declaration, Option
+from facecaffe.cli import values
+
+# Python takes these as a first argument, but commands have always named them.
+_ALWAYS_FLAGS = ("solver", "pairs", "protocol")
+
+
+def parser_for(declaration: Declaration, program: str) -> argparse.ArgumentParser:
+    """Flags that are left out do not appear in its result, so the function's defaults hold."""
+    parser = argparse.ArgumentParser(
+        prog=program,
+        description=_with_flags(declaration.description, declaration),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        argument_default=argparse.SUPPRESS,
+    )
+    for title, options in declaration.sections().items():
+        group = parser if title == "Args" else parser.add_argument_group(title.lower())
+        for option in filter(is_on_command_line, options):
+            help_text = help_of(option, declaration).replace("%", "%%")
+            if option.kind is kinds.SWITCH:
+                _add_switch(group, option, help_text)
+            else:
+                _add_value(group, option, help_text)
+    return parser
+
+
+def is_on_command_line(option: Option) -> bool:
+    return option.name != "progress" and not kinds.is_callback(option.kind)
+
+
+def name_of(option: Option) -> str:
+    """Such as ROOT, --max-iter or --no-flip."""
+    if _is_positional(option):
+        return option.name.upper()
+    words = option.name.strip("_").replace("_", "-")
+    return f"--no-{words}" if option.default is True else f"--{words}"
+
+
+def help_of(option: Option, declaration: Declaration) -> str:
+    text = _with_flags(option.help, declaration)
+    if option.default is True:
+        return f"Do not {text[:1].lower()}{text[1:]}"
+    has_default = option.default not in (REQUIRED, None, ())
+    if has_default and option.kind is not kinds.SWITCH:
+        return f"{text} (default: {values.as_typed(option.kind, option.default)})"
+    return text
+
+
+def _is_positional(option: Option) -> bool:
+    return option.is_positional and option.name not in _ALWAYS_FLAGS
+
+
+def _with_flags(text: str, declaration: Declaration) -> str:
+    """Docstrings name options in backticks, as `val_list`; help shows that as --val-list."""
+    names = {option.name: name_of(option) for option in declaration.options}
+    return re.sub(r"`(\w+)`", lambda match: names.get(match[1], match[0]), text)
+
+
+def _add_switch(group: argparse._ActionsContainer, option: Option, help_text: str) -> None:
+    flag = name_of(option)
+    action = "store_false" if option.default is True else "store_true"
+    group.add_argument(flag, dest=option.name, action=action, help=help_text)
+    if option.default is None:  # Left out, the choice is made elsewhere, so both sides need a flag.
+        opposite = flag.replace("--", "--no-", 1)
+        group.add_argument(opposite, dest=option.name, action="store_false", help="The opposite.")
+
+
+def _add_value(group: argparse._ActionsContainer, option: Option, help_text: str) -> None:
+    spelling = values.spelling_of(option.kind)
+    settings: dict[str, Any] = {"type": values.reader_of(option.kind), "help": help_text}
+    if option.kind.choices:
+        settings["metavar"] = "{" + ",".join(option.kind.choices) + "}"
+    else:
+        settings["metavar"] = spelling.metavar or option.name.strip("_").upper()
+    if option.takes_several or spelling.is_several_words:
+        settings.update(nargs="+", action="extend")
+
+    if _is_positional(option):
+        group.add_argument(option.name, **settings)
+    else:
+        is_required = option.default is REQUIRED
+        group.add_argument(name_of(option), dest=option.name, required=is_required, **settings)

@@ -1,0 +1,35 @@
+"""Calls a command's function, prints its result, and turns an error into one message."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+from face_io import calls
+from face_io.errors import ArgumentError, Error, Stopped
+from facecaffe import catalog
+from facecaffe.cli.process import take_over_process
+
+
+def run(name: str, arguments: dict[str, Any], parser: argparse.ArgumentParser) -> None:
+    take_over_process()
+    try:
+        with calls.entered(in_python=False, shows_progress=True):
+            result = catalog.function_of(name)(**arguments)
+            text = importlib.import_module(f"facecaffe.cli.text.{catalog.MODULE_OF_COMMAND[name]}")
+            getattr(text, name)(result)
+    except ArgumentError as error:
+        parser.error(str(error))
+    except (Error, OSError) as error:
+        sys.exit(f"{parser.prog}: error: {error}")
+    except Stopped as stop:
+        with suppress(OSError):  # After SIGHUP, the terminal is gone.
+            cause = signal.Signals(stop.signal_number).name
+            print(f"{parser.prog}: stopped by {cause}", file=sys.stderr)
+        sys.exit(128 + stop.signal_number)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -1,0 +1,1 @@
+"""What each command prints, given its result. The modules mirror facecaffe.api."""
