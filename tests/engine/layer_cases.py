@@ -1,4 +1,8 @@
-"""The layer configurations that are compared with stock Caffe. Options are seeded draws."""
+"""The layer configurations that are compared with stock Caffe. Options are seeded draws.
+
+All cases draw from one generator, so add new ones at the end. Then store stock Caffe's outputs
+again, with `python -m tests.engine.parity.write`.
+"""
 
 import numpy as np
 
@@ -116,7 +120,8 @@ for options in ["", "coeff: [1, -0.5, 2]", "operation: PROD", "operation: MAX"]:
 case("Split", tops="a b c", x=image())
 case("Silence", tops="", x=image())
 case("DummyData", "dummy_data_param { shape { dim: [2, 3] } data_filler { value: 2 } }", "a b")
-case("DummyData", "dummy_data_param { num: 1 channels: [2, 3] height: 4 width: 5 }", "a b")
+options = "num: 1 channels: [2, 3] height: 4 width: 5 data_filler {} data_filler { value: 3 }"
+case("DummyData", f"dummy_data_param {{ {options} }}", "a b")
 
 for axis in [1, -1, 0]:
     case("Softmax", f"softmax_param {{ axis: {axis} }}", x=image())

@@ -43,6 +43,7 @@ def test_a_step_stays_on_the_device_and_reads_nothing_back(solver_file, monkeypa
     solver = caffe.get_solver(solver_file)
     solver.step(2)
     learned = [one.blob for one in solver.net.graph.learnables if one.spec.lr_mult]
+    assert learned
     assert not any(blob.data_storage.handed_out or blob.diff_storage.handed_out for blob in learned)
     assert all(blob.data_tensor.is_meta for blob in learned)
     with pytest.raises(NotImplementedError, match="meta"):

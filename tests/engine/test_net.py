@@ -232,8 +232,9 @@ def test_weights_written_in_the_prototxt_are_used():
 
 def test_a_forked_child_can_run_a_net_that_its_parent_has_used(engine):
     program = f"""
-import multiprocessing, numpy
+import multiprocessing, numpy, torch
 from tests.support.pycaffe import net_over
+torch.set_num_threads(2)  # With the suite's one thread, there would be none to wait for.
 net = net_over({CONVOLUTION!r}, {{"x": numpy.ones((8, 3, 200, 200))}})
 net.forward()
 child = multiprocessing.get_context("fork").Process(target=net.forward, daemon=True)

@@ -4,17 +4,10 @@ import caffe
 from caffe.formats import v1
 from caffe.native import REFUSED_TYPES
 from caffe.proto.caffe_pb2 import V1LayerParameter
+from tests.engine.layer_cases import layer
+from tests.engine.parity.solvers import SOLVERS
 from tests.support import pycaffe, scripts
 from tests.support.checks import assert_close, saved_weights
-
-V1_NET = """input: "x" input_dim: [4, 5, 1, 1] input: "label" input_dim: [4, 1, 1, 1]
-layers { name: "a" type: INNER_PRODUCT bottom: "x" top: "a" param: "w" blobs_lr: [1, 2]
-         weight_decay: [2, 0] inner_product_param { num_output: 5 } }
-layers { name: "tanh" type: TANH bottom: "a" top: "a" }
-layers { name: "b" type: INNER_PRODUCT bottom: "a" top: "b" param: "w" blob_share_mode: PERMISSIVE
-         inner_product_param { num_output: 5 } }
-layers { name: "skipped" type: RELU bottom: "b" top: "b" include { phase: TEST } }
-layers { name: "loss" type: SOFTMAX_LOSS bottom: "b" bottom: "label" loss_weight: 2 }"""
 
 
 def test_every_v1_type_has_its_present_name():
@@ -24,11 +17,19 @@ def test_every_v1_type_has_its_present_name():
     assert names <= {*caffe.layer_type_list(), *REFUSED_TYPES}
 
 
-def test_a_v1_net_trains_as_on_stock(stock, tmp_path):
-    (tmp_path / "net").write_text(V1_NET)
-    solver = tmp_path / "solver"
-    solver.write_text(f'net: "{tmp_path}/net" base_lr: 0.1 weight_decay: 0.1 lr_policy: "fixed"')
-    assert_close(pycaffe.train(str(solver), 20), stock.call(pycaffe.train, str(solver), 20))
+def test_a_v1_net_trains_as_on_stock():
+    assert_close(SOLVERS.on_engine("V1 net"), SOLVERS.stored("V1 net"))
+
+
+def test_a_v1_caffemodel_with_four_axes_to_every_blob_loads(tmp_path):
+    old = caffe.proto.caffe_pb2.NetParameter()
+    blobs = old.layers.add(name="fc", type=V1LayerParameter.INNER_PRODUCT).blobs
+    blobs.add(num=1, channels=1, height=2, width=3, data=[1, 2, 3, 4, 5, 6])
+    blobs.add(num=1, channels=1, height=1, width=2, data=[7, 8])
+    (tmp_path / "old").write_bytes(old.SerializeToString())
+    product = layer("InnerProduct", "inner_product_param { num_output: 2 }", name="fc")
+    net = pycaffe.make_net(pycaffe.input_layer(x=(1, 3)) + product, weights=tmp_path / "old")
+    assert [blob.data.tolist() for blob in net.params["fc"]] == [[[1, 2, 3], [4, 5, 6]], [7, 8]]
 
 
 def test_every_real_model_gives_stocks_blobs(stock, real_data):

@@ -67,14 +67,19 @@ def test_two_ranks_match_one_of_twice_the_batch(engine, small_lmdbs, tmp_path, l
     two = project(tmp_path / "two", DATA[layer] % (small_lmdbs[0], 4), extra=extra)
     logs = [engine.run("caffe", "train", "-solver", one).stderr]
 
+    expected = saved_weights(one.with_name("s_iter_6.caffemodel"))
+    weights = two.with_name("s_iter_6.caffemodel")
     logs.append(engine.run("python", "-c", LAUNCH, "train", "-solver", two).stderr)
-    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    assert_close(saved_weights(weights), expected, 1e-5)
+
     if layer == "ours":
+        weights.unlink()
+        torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
         engine.run(
             "python", *torchrun, "--nproc-per-node=2", "-m", "--", "caffe", "train", "-solver", two
         )
+        assert_close(saved_weights(weights), expected, 1e-5)
 
-    assert_close(*(saved_weights(s.with_name("s_iter_6.caffemodel")) for s in (two, one)), 1e-5)
     losses = [list(map(float, re.findall(r"Iteration \d.*loss = (\S+)", log))) for log in logs]
     assert len(losses[0]) == 7
     assert losses[1] == pytest.approx(losses[0], rel=1e-4)
@@ -144,7 +149,10 @@ def test_a_rank_that_ends_stops_the_other_and_the_run_resumes(engine, small_lmdb
     steps = max(int(path.stem.rpartition("_")[2]) for path in solver.parent.glob("*.solverstate"))
     solver.write_text(solver.read_text().replace("100000", str(steps + 3)))
     resume = ["-solver", solver, "-snapshot", solver.with_name(f"s_iter_{steps}.solverstate")]
-    assert [status for _, status in finish(start_ranks(engine, resume, resume[:2]))] == [0, 0]
+    (log, status), (_, other_status) = finish(start_ranks(engine, resume, resume[:2]))
+    assert (status, other_status) == (0, 0)
+    # A run that started over would end with the same weights.
+    assert re.findall(r"Iteration (\d+), lr", log) == [str(steps + n) for n in range(3)]
     straight = project(tmp_path / "straight", DATA["ours"] % (small_lmdbs[0], 8), steps + 3)
     engine.run("caffe", "train", "-solver", straight)
     final = f"s_iter_{steps + 3}.caffemodel"

@@ -3,25 +3,13 @@ import pytest
 
 import caffe
 from face_io.pixels.images import encode_image
-from tests.support import scripts
+from tests.engine.parity.interface import INTERFACE, SCRIPTS
 from tests.support.checks import assert_close
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory, faces):
-    folder = tmp_path_factory.mktemp("scripts")
-    np.save(folder / "face.npy", caffe.io.load_image(min(faces.glob("*/*.png"))))
-    return str(folder)
-
-
-@pytest.fixture(scope="module")
-def on_stock(stock, folder):
-    return stock.call(scripts.run_all, folder)
-
-
-@pytest.mark.parametrize("script", scripts.SCRIPTS)
-def test_a_script_sees_what_it_sees_on_stock(script, folder, on_stock):
-    assert_close(script(folder), on_stock[script.__name__])
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_script_sees_what_it_sees_on_stock(name):
+    assert_close(INTERFACE.on_engine(name), INTERFACE.stored(name))
 
 
 def test_load_image_gives_rgb_floats(tmp_path):

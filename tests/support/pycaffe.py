@@ -57,6 +57,9 @@ def forward_and_backward(layers, inputs, phase, backward):
     """
     net = net_over(layers, inputs, phase, force=backward is True)
     randomize_parameters(net)
+    if backward is True:
+        for name in inputs:  # A pass that should write zeros must not get by with doing nothing.
+            net.blobs[name].diff[...] = 7
     result = {"tops": {name: top.copy() for name, top in sorted(net.forward().items())}}
     if backward:
         random = np.random.RandomState(1)
@@ -90,10 +93,10 @@ def structure(text, phase, level, stages):
     net = make_net(text, phase, level=level, stages=stages)
     names = list(net._layer_names)
     return {
-        "layers": [(name, layer.type) for name, layer in zip(names, net.layers)],
-        "blobs": [(name, tuple(blob.shape)) for name, blob in net.blobs.items()],
-        "wiring": [(list(net.bottom_names[name]), list(net.top_names[name])) for name in names],
-        "ends": (list(net.inputs), list(net.outputs)),
+        "layers": [[name, layer.type] for name, layer in zip(names, net.layers)],
+        "blobs": [[name, list(blob.shape)] for name, blob in net.blobs.items()],
+        "wiring": [[list(net.bottom_names[name]), list(net.top_names[name])] for name in names],
+        "ends": [list(net.inputs), list(net.outputs)],
         "loss weights": dict(net.blob_loss_weights),
     }
 
@@ -120,7 +123,8 @@ def schema():
 
 
 def net_spec_examples():
-    L, P = caffe.layers, caffe.params
+    L = caffe.layers
+    P = caffe.params
     net = caffe.NetSpec()
     net.data, net.label = L.Data(source="x", backend=P.Data.LMDB, ntop=2, include={"phase": 0})
     filler = {"type": "xavier"}
