@@ -9,7 +9,6 @@ from typing import Iterator, Sequence
 
 import numpy as np
 
-from data_prep.alignment.aligner import Aligner
 from face_eval.fusion import fuse
 from face_eval.matcher import Matcher
 from face_io.errors import InputError, first_few
@@ -19,6 +18,7 @@ from face_io.pixels import images
 from face_io.placing.methods import DETECTED
 from face_io.text.landmarks import Hint
 from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.detection import make_aligner
 from facecaffe.recognition.extraction import embed_both, with_mirror
 from facecaffe.recognition.runner import FeatureModel
 
@@ -77,7 +77,7 @@ class FaceReader:
     ) -> None:
         patch = model.preprocessing.patch
         usual = 112, 112 if model.shape[1] == model.shape[2] and not patch else 96
-        self.aligner = Aligner(size or usual, mtcnn, gpu=model.choice.gpu) if mtcnn else None
+        self.aligner = make_aligner(size or usual, mtcnn, gpu=model.choice.gpu) if mtcnn else None
         self.sizes = [
             size or (usual if patch else model.shape[1:])
         ]  # of faces that pass for aligned
