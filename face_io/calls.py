@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any, ContextManager, Iterator, NamedTuple
+from typing import Any, Callable, ContextManager, Iterator, NamedTuple
 
 
 class Call(NamedTuple):
@@ -13,6 +13,7 @@ class Call(NamedTuple):
     in_python: bool
     shows_progress: bool
     undoing: ExitStack | None = None
+    held: set[object] | None = None  # The settings that `once_until_the_end` has entered.
 
 
 # Outside any call, the code runs as a layer of `caffe train`, which is a command too.
@@ -33,7 +34,7 @@ def is_under_way() -> bool:
 def entered(in_python: bool, shows_progress: bool) -> Iterator[None]:
     """Run the block as one call."""
     with ExitStack() as undoing:
-        token = _current.set(Call(in_python, shows_progress, undoing))
+        token = _current.set(Call(in_python, shows_progress, undoing, held=set()))
         undoing.callback(_current.reset, token)
         yield
 
@@ -43,6 +44,14 @@ def until_the_end(setting: ContextManager[Any]) -> None:
     undoing = current().undoing
     if undoing is not None:
         undoing.enter_context(setting)
+
+
+def once_until_the_end(setting: Callable[[], ContextManager[Any]]) -> None:
+    """`until_the_end(setting())`, unless this call has entered that setting already."""
+    held = current().held
+    if held is not None and setting not in held:
+        held.add(setting)
+        until_the_end(setting())
 
 
 def option(name: str, value: object = _NO_VALUE) -> str:

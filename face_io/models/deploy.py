@@ -15,12 +15,14 @@ from face_io.labels.tasks import Task
 from face_io.mappings import plain
 from face_io.models import notes, prototxt
 from face_io.pixels.preprocessing import Preprocessing
+from facecaffe_files.notes import write as note_line
 
-IDENTITY, POINTS_BLOB = "identity", "points"
+IDENTITY = "identity"  # The name of the head that tells who is shown.
+POINTS_BLOB = "points"
 
 
 def probabilities_of(task: Task) -> str:
-    """The blob's name."""
+    """The name of the blob that holds the probabilities of the task's classes."""
     return f"{task.name}_probabilities"
 
 
@@ -34,15 +36,19 @@ class Head:
 
 @dataclass(frozen=True)
 class Outputs:
+    """What a net's blobs and classifiers mean."""
+
     feature: Optional[str] = None  # The blob, where it is not the net's one output.
     tasks: Tuple[Task, ...] = ()
     heads: Tuple[Head, ...] = ()  # Identity, the tasks, and then the pose groups.
-    pose_groups: Tuple[Tuple[int, ...], ...] = ()  # of the first task's classes
+    pose_groups: Tuple[Tuple[int, ...], ...] = ()  # Each lists classes of the first task.
     points: Optional[Points] = None
 
 
 @dataclass(frozen=True)
 class _Note:
+    """The fields of a deploy file's `# facecaffe:` line."""
+
     mean: Tuple[float, ...]
     scale: float
     rgb: bool
@@ -52,19 +58,24 @@ class _Note:
 
 @dataclass(frozen=True)
 class Deploy:
+    """A deploy net, with what its input and its outputs mean."""
+
     net: caffe_pb2.NetParameter
     preprocessing: Preprocessing | None  # None for a net that was not made here.
     outputs: Outputs = Outputs()
 
     def text(self) -> str:
+        """The content of its prototxt."""
         note = _Note(**vars(self.preprocessing), outputs=self.outputs)
-        return notes.write(plain(note)) + text_format.MessageToString(self.net)
+        return note_line(plain(note)) + text_format.MessageToString(self.net)
 
 
 def read_deploy(path: Path) -> Deploy:
     net = prototxt.read_net(path)
     if not net.input and not any(layer.type == "Input" for layer in net.layer):
         raise InputError(f"{path} has no Input layer. Give the net's deploy.prototxt.")
-    if not (note := notes.read(path, _Note)):
+    note = notes.read(path, _Note)
+    if note is None:
         return Deploy(net, None)
-    return Deploy(net, Preprocessing(note.mean, note.scale, note.rgb, note.patch), note.outputs)
+    preprocessing = Preprocessing(note.mean, note.scale, note.rgb, note.patch)
+    return Deploy(net, preprocessing, note.outputs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from contextlib import contextmanager
 from typing import Any, Callable, Iterator, NamedTuple
 
@@ -9,21 +10,25 @@ import numpy as np
 
 import caffe
 from caffe.proto import caffe_pb2
+from face_io import calls
 from face_io.errors import InputError, OutOfMemory
 from facecaffe_files.locks import BeingWritten
 from facecaffe_files.versioned import BadFile
 
 
 def is_engine() -> bool:
+    """Whether `import caffe` gave our engine, and not a compiled Caffe."""
     return hasattr(caffe, "CaffeError")
 
 
 def whose_caffe(is_ours: bool) -> str:
+    """How messages name a Caffe."""
     return "facecaffe's engine" if is_ours else "a compiled Caffe"
 
 
 @contextmanager
 def as_input_errors() -> Iterator[None]:
+    """Raise the errors of the engine, and of the file rules that it shares, as the pipeline's."""
     try:
         yield
     except getattr(caffe, "CaffeError", ()) as error:
@@ -37,25 +42,43 @@ def as_input_errors() -> Iterator[None]:
 
 
 def reuse_freed_memory() -> None:
-    if is_engine():
+    """Speed up a command's allocations. That cannot be undone, so a Python call goes without."""
+    if is_engine() and not calls.current().in_python:
         caffe.reuse_freed_memory()
 
 
-def tune_process(precision: str) -> None:
-    reuse_freed_memory()
+def set_precision(precision: str) -> None:
     if is_engine():
         caffe.set_precision(precision)
     elif precision != "float32":
-        raise InputError(f"--precision {precision} needs facecaffe's engine, not stock Caffe")
+        asked = calls.option("precision", precision)
+        raise InputError(f"{asked} needs facecaffe's engine, not stock Caffe")
+
+
+def net_in_memory(definition: caffe_pb2.NetParameter, phase: int) -> Any:
+    """The engine's `caffe.Net` of a message, which is left as it is."""
+    from caffe.formats.prototxt import upgrade_net
+
+    upgraded = copy.deepcopy(definition)
+    upgraded.state.Clear()
+    upgraded.state.phase = phase  # type: ignore[assignment]
+    with as_input_errors():
+        return caffe.Net.from_definition(upgrade_net(upgraded))
 
 
 def precision_in_use() -> str:
-    """Once the device is chosen. One without bfloat16 instructions runs "bf16" in float32."""
+    """The precision that nets really run in. Ask once the device has been chosen.
+
+    A device without bfloat16 instructions runs "bf16" in float32.
+    """
     return caffe.runtime.precision_in_use() if is_engine() else "float32"
 
 
 def caffemodel_message() -> Any:
-    """The engine's passes over the layers' options, on which forks disagree."""
+    """The protobuf class that reads a caffemodel.
+
+    The engine's class ignores the layers' options, on whose field numbers the forks disagree.
+    """
     if not is_engine():
         return caffe_pb2.NetParameter
     from caffe.proto import stored_pb2
@@ -64,7 +87,7 @@ def caffemodel_message() -> Any:
 
 
 def blob_values(blob: Any) -> np.ndarray:
-    """Of a BlobProto in such a message."""
+    """The float32 values of a blob that was read with `caffemodel_message`."""
     if is_engine():
         from caffe.formats.arrays import decode
 
@@ -73,7 +96,10 @@ def blob_values(blob: Any) -> np.ndarray:
 
 
 def host_data(blob: Any) -> np.ndarray:
-    """To look at only. Unlike `data`, it leaves the engine free to keep the blob its own way."""
+    """A net's blob as an array that must not be written to.
+
+    Unlike `blob.data`, this leaves the engine free to keep the blob in its own faster layout.
+    """
     return blob.host_data if is_engine() else blob.data
 
 
@@ -85,7 +111,7 @@ class Screen(NamedTuple):
 
 
 def fastest_screen(multiplications: int) -> Screen:
-    """bfloat16 where the processor has it, and the job is worth loading PyTorch for."""
+    """Choose bfloat16 if the processor has it and the job is worth loading PyTorch for."""
     if is_engine() and multiplications > 2e11 and caffe.runtime.has_fast_bfloat16():
         # Two vectors, their product and the bar it is held against each round by a share of 2^-8.
         return Screen(caffe.runtime.to_bfloat16, 2.1 * 2**-8)

@@ -2,40 +2,78 @@
 
 from __future__ import annotations
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
+from google.protobuf import text_format
+
 import caffe
+from caffe.proto import caffe_pb2
+from face_io import calls
 from face_io.inputs import note_input
 from face_io.models import weights as weight_files
-from face_io.models.extras import as_input_errors, tune_process
+from face_io.models.call_settings import back_to_the_cpu, borrow_caffe
+from face_io.models.extras import (
+    as_input_errors,
+    is_engine,
+    net_in_memory,
+    reuse_freed_memory,
+    set_precision,
+)
 
 
 def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:
-    tune_process(precision)
-    if gpu is not None:
-        with as_input_errors():
-            caffe.set_device(gpu)
-            caffe.set_mode_gpu()
+    """Choose the precision and the device. After a Python call they are as they were."""
+    borrow_caffe()
+    reuse_freed_memory()
+    set_precision(precision)
+    if gpu is None:
+        return
+    if not is_engine():
+        calls.once_until_the_end(back_to_the_cpu)
+    with as_input_errors():
+        caffe.set_device(gpu)
+        caffe.set_mode_gpu()
 
 
 def load_net(path: Path, phase: int = caffe.TEST) -> Any:
+    """The `caffe.Net` of a prototxt, with its weights as the fillers give them."""
+    borrow_caffe()
     with as_input_errors():
         return caffe.Net(str(path), phase)
 
 
+def load_definition(definition: caffe_pb2.NetParameter, phase: int = caffe.TEST) -> Any:
+    """The `caffe.Net` of a message. An error names the layer, but no file."""
+    if is_engine():
+        borrow_caffe()
+        return net_in_memory(definition, phase)
+    with tempfile.TemporaryDirectory() as folder:  # Stock Caffe reads nets only from files.
+        path = Path(folder, "net.prototxt")
+        path.write_text(text_format.MessageToString(definition), "utf-8")
+        return load_net(path, phase)
+
+
 def load_weights(net: Any, model: Path, weights: Path) -> None:
-    """Every layer must get its weights: features from a half-loaded net look fine, and are not."""
+    """Load every layer or raise, since features from a half-loaded net look fine and are not.
+
+    `model` is the net's prototxt, which the message names.
+    """
     note_input(model)
     note_input(weights)
     remedy = (
         f"Give the weights that were trained with {model}. If its bias_term or group is wrong, "
-        "tools/convert_prototxt.py --weights mends that."
+        f"convert_prototxt with {calls.option('weights')} mends that."
     )
     weight_files.check_covers(weights, weight_files.read_shapes(weights), net, remedy)
     copy_weights(net, weights)
 
 
 def copy_weights(net: Any, weights: Path) -> None:
+    """Load the layers that the caffemodel has, and leave the others, as Caffe itself does."""
     with as_input_errors():
-        (net.load_hdf5 if weights.suffix == ".h5" else net.copy_from)(str(weights))
+        if weight_files.is_h5(weights):
+            net.load_hdf5(str(weights))
+        else:
+            net.copy_from(str(weights))

@@ -10,15 +10,12 @@ from face_io.mappings import convert
 from face_io.models import prototxt
 from face_io.models.extras import as_input_errors
 from facecaffe_files import notes, solver_note
-from facecaffe_files.notes import write
-
-__all__ = ["read", "read_solver_note", "write"]
 
 Note = TypeVar("Note")
 
 
 def read(path: Path, kind: type[Note]) -> Note | None:
-    """`kind` is the dataclass of the note's fields."""
+    """The prototxt's note as a `kind`, the dataclass of its fields; None if it has no note."""
     with as_input_errors():
         fields = notes.parse(prototxt.read_text(path), path)
     if fields is None:
@@ -30,5 +27,6 @@ def read(path: Path, kind: type[Note]) -> Note | None:
 
 
 def read_solver_note(path: Path) -> solver_note.SolverNote:
+    """What a solver file asks for beyond Caffe's own fields."""
     with as_input_errors():
         return solver_note.parse(prototxt.read_text(path), path)
