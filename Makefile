@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FACECAFFE_STOCK ?= $(CURDIR)/.stock-caffe
 export FACECAFFE_STOCK
 
-.PHONY: demo install test lint stock-caffe peers prototxt proto
+.PHONY: demo install test lint stock-caffe peers manual reference prototxt proto
 
 # FACES reaches the command through the environment, so that any folder name stays one word.
 demo: $(VENV)/installed
@@ -34,6 +34,13 @@ peers:
 	$(PYTHON) -m venv .peers
 	.peers/bin/pip install --quiet --requirement benchmarks/peers/requirements.txt
 	.peers/bin/pip install --quiet --no-deps facenet-pytorch==2.6.0 openvino==2026.5.1
+
+manual: $(VENV)/installed-dev
+	$(BIN)/mkdocs build --strict
+	@echo "Open build/manual/index.html"
+
+reference: $(VENV)/installed
+	$(BIN)/python -m scripts.generate
 
 prototxt: $(VENV)/installed
 	$(BIN)/python -m facecaffe.training.recipes.published

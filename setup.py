@@ -39,8 +39,9 @@ setup(
         "facecaffe.prototxt": "prototxt",
     },
     package_data={
+        "": ["py.typed", "*.pyi"],
         "face_eval.verification": ["*.html"],
-        "caffe.proto": ["*.proto", "*.pyi"],
+        "caffe.proto": ["*.proto"],
         "facecaffe.prototxt": ["*/*.prototxt"],
     },
     install_requires=[
@@ -55,8 +56,10 @@ setup(
             "faiss-cpu",
             "hypothesis",
             "import-linter",
+            "mkdocs<2",
             "mypy",
             "onnxruntime",
+            "pandas",
             "pillow",
             "pytest",
             "pytest-xdist",

@@ -15,14 +15,14 @@ from typing import Any
 
 from facecaffe import catalog
 
-__all__ = [*catalog.MODULE_OF_COMMAND, *catalog.ERRORS]
+__all__ = [*catalog.MODULE_OF_COMMAND, *catalog.MODULE_OF_CLASS]
 
 
 def __getattr__(name: str) -> Any:
     if name in catalog.MODULE_OF_COMMAND:
         return catalog.function_of(name)
-    if name in catalog.ERRORS:
-        return getattr(importlib.import_module("face_io.errors"), name)
+    if name in catalog.MODULE_OF_CLASS:
+        return getattr(importlib.import_module(catalog.MODULE_OF_CLASS[name]), name)
     raise AttributeError(f"module 'facecaffe' has no attribute {name!r}")
 
 

@@ -40,16 +40,27 @@ MODULE_OF_COMMAND = {
     for command in commands
 }
 
-ERRORS = (
-    "Error",
-    "InputError",
-    "ArgumentError",
-    "OutputExists",
-    "OverlapError",
-    "OutOfMemory",
-    "FileError",
-    "MissingFile",
-)
+# The errors, the results and the other public classes, by the module that defines them.
+_CLASSES = {
+    "face_io.errors": (
+        "Error",
+        "InputError",
+        "ArgumentError",
+        "OutputExists",
+        "OverlapError",
+        "OutOfMemory",
+        "FileError",
+        "MissingFile",
+    ),
+    "face_io.results": ("Result",),
+    "data_prep.lists.jobs": ("Split", "BalancedLists", "WrittenList"),
+}
+
+MODULE_OF_CLASS = {name: module for module, names in _CLASSES.items() for name in names}
+
+
+def commands_of(job: str) -> list[str]:
+    return [command for commands in JOBS[job].values() for command in commands]
 
 
 def function_of(command: str) -> Callable[..., Any]:

@@ -1,4 +1,6 @@
 import os
+import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -36,7 +38,7 @@ def engine():
 @pytest.fixture(scope="session")
 def stock(request):
     if not (STOCK.bin / "caffe").exists():
-        _missing(request, "needs stock Caffe: run `make stock-caffe`")
+        _missing(request, "needs stock Caffe: run `make stock-caffe`, then `make test`")
     return STOCK
 
 
@@ -102,9 +104,39 @@ def lfw_features(engine, real_data, mobilefacenet, tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def examples_folder(engine, faces, tmp_path_factory):
+    """The files that the examples take for granted. docs/python.md lists them."""
+    folder = tmp_path_factory.mktemp("examples")
+    shutil.copytree(faces, folder / "faces")
+    write_faces(folder / "test", people=40, images_each=5, seed=1)
+    model = "--model run/deploy.prototxt --weights run/snapshot_iter_20.caffemodel"
+    for line in [
+        "build_lmdb faces db --resize 56x48",
+        "make_prototxt center --data db --out run --net small --max-iter 20 --batch-size 16",
+        "train --solver run/solver.prototxt",
+        "make_pairs test pairs.txt",
+        f"extract_features {model} --images test --out test.h5",
+        "fit_scorer --features test.h5 --out scorer.h5",
+    ]:
+        engine.tool(*line.split(), cwd=folder)
+    return folder
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a costly fixture go to one worker, so that it is made once."""
     for item in items:
         group = "lfw" if "lfw_features" in item.fixturenames else item.path.name
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+def pytest_unconfigure(config):
+    """A run ends by saying what it skipped, and how to run that too."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped", []) if reporter else []
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if reasons:
+        reporter.write_line("\nTo run the rest:")
+    for reason, count in reasons.most_common():
+        reporter.write_line(f"{count:6} skipped; each {reason}")

@@ -8,10 +8,18 @@ import sys
 from typing import Sequence
 
 from facecaffe import catalog
+from facecaffe.cli.overview import overview, unknown_command
 
 
 def main() -> None:
-    run_command(sys.argv[1], sys.argv[2:], f"facecaffe {sys.argv[1]}")
+    name, *words = sys.argv[1:] or ["--help"]
+    if name in ("-h", "--help"):
+        print(overview())
+    elif name in catalog.MODULE_OF_COMMAND:
+        run_command(name, words, program=f"facecaffe {name}")
+    else:
+        print(unknown_command(name), file=sys.stderr)
+        sys.exit(2)  # As argparse does for a bad command line.
 
 
 def run_command(name: str, words: Sequence[str], program: str) -> None:

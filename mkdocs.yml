@@ -1,0 +1,52 @@
+site_name: facecaffe
+site_dir: build/manual
+use_directory_urls: false  # So that the built pages open from disk.
+strict: true
+theme:
+  name: readthedocs
+  highlightjs: false  # It would be fetched from another site.
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - Start:
+      - Overview: index.md
+      - Installation: installation.md
+      - Tutorial: tutorial.md
+      - Python: python.md
+      - When a score is poor: poor-scores.md
+  - Data:
+      - Alignment: alignment.md
+      - Training sets: data.md
+      - Public sets: importing.md
+  - Training:
+      - Recipes: recipes.md
+      - FaceNet: facenet.md
+      - Margins: margins.md
+      - DeepID2: deepid2.md
+      - Multi-task: multitask.md
+      - Keypoints: keypoints.md
+      - Gender: gender.md
+      - Layers: layers.md
+      - GPUs and several machines: scaling.md
+  - Using a model:
+      - Evaluation: evaluation.md
+      - Other protocols: protocols.md
+      - Overlap: overlap.md
+      - Photos: photos.md
+      - Net tools: net-tools.md
+  - Caffe:
+      - The engine: engine.md
+      - Stock Caffe: stock-caffe.md
+  - Reference:
+      - Commands: command-reference.md
+      - Python: python-reference.md
+      - File formats: formats.md
+      - Reliability: reliability.md
+      - Performance: performance.md
+      - Accuracy: accuracy.md
+  - Development:
+      - Architecture: architecture.md
+      - Contributing: contributing.md
