@@ -21,9 +21,15 @@ _NETPBM_HEADER = re.compile(rb"P([2356])(?:(?:\s|#[^\r\n]*[\r\n])+(\d{1,9})(?!\d
 
 
 class UnreadableImage(InputError):
+    """An image cannot be read. `name` says which, and `reason` why."""
+
     def __init__(self, name: object, reason: str) -> None:
-        super().__init__(f"{name}: {reason}")
+        super().__init__(name, reason)  # Unpickling calls the class with these.
+        self.name = name
         self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.reason}"
 
 
 def shape_of(image: np.ndarray) -> Shape:
