@@ -6,7 +6,6 @@ left-eye patch is the mirrored right eye.
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +14,7 @@ from face_io.datasets.base import FaceSet
 from face_io.errors import InputError
 from face_io.pixels.images import Shape, with_channels
 from face_io.placing import geometry
+from face_io.placing.aligner_note import AlignerNote
 from face_io.placing.geometry import TEMPLATE, TEMPLATE_HEIGHT, TEMPLATE_WIDTH, Similarity
 from face_io.placing.methods import CENTRE
 
@@ -85,7 +85,7 @@ def require_aligned(size: tuple[int, int], aligner: str, place: object) -> None:
 
     `size` is their height and width, and `aligner` their record, or "" if they have none.
     """
-    problem = _misalignment(size, aligner)
+    problem = _misalignment(size, AlignerNote.parse(aligner))
     if problem:
         raise InputError(
             f"{place}: a patch is cut from aligned faces, but {problem}. "
@@ -113,17 +113,18 @@ def require_aligned_set(faces: FaceSet) -> None:
         )
 
 
-def _misalignment(size: tuple[int, int], aligner: str) -> str:
-    if ", patch " in aligner:
-        return f"these images are patches already ({aligner.rpartition(', ')[2]})"
-    if f"mostly {CENTRE}" in aligner:
+def _misalignment(size: tuple[int, int], note: AlignerNote) -> str:
+    """Why images of that height and width are not aligned faces, or "" if they seem to be."""
+    if note.patches:
+        return f"these images are patches already (patch {note.patches[-1]})"
+    if note.usual_method == CENTRE:
         return "most of these are centre crops, in which no face was located"
     found = f"{size[0]}x{size[1]}"
-    recorded = re.search(r"\bto (\d+)x(\d+)", aligner)
-    if recorded:
-        if _is_scaled(size, (int(recorded[1]), int(recorded[2]))):
+    if note.size:
+        if _is_scaled(size, note.size):
             return ""
-        return f"these were aligned {recorded[0]} and then stretched or cropped to {found}"
+        height, width = note.size
+        return f"these were aligned to {height}x{width} and then stretched or cropped to {found}"
     # Other projects align to the same template at 112x112. Squares of other sizes are mostly
     # photos or a detector's boxes.
     is_usual_square = size[0] == size[1] == TEMPLATE_HEIGHT
