@@ -6,75 +6,87 @@ Stock Caffe's blobs give NumPy arrays. The engine's give tensors on its device, 
 from __future__ import annotations
 
 import functools
-import os
-import sys
 import traceback
-from datetime import datetime
-from typing import Any, Callable, ClassVar, NamedTuple, Sequence
+from typing import Any, Callable, ClassVar, NamedTuple, NoReturn, Sequence
 
 import numpy as np
 
 import caffe
+from caffe_layers import messages
 from caffe_layers.maths import Array
 from caffe_layers.options import parse_options
+from face_io import calls
 from face_io.errors import InputError
-from face_io.models.extras import host_data
+from face_io.models.extras import host_data, is_engine
 
 Blob = Any
 Blobs = Sequence[Blob]
 
-_EngineError = getattr(caffe, "CaffeError", None)
+_ON_ENGINE = is_engine()
 
 
 def data(blob: Blob) -> Array:
-    """Fetch it anew in every call: stock Caffe moves memory. Do not change it in place."""
-    return blob.data_tensor.float() if _EngineError else blob.data
+    """The blob's values as float32, which the caller must not change in place.
+
+    Fetch them anew in every pass, since stock Caffe moves a blob's memory.
+    """
+    return blob.data_tensor.float() if _ON_ENGINE else blob.data
 
 
 def diff(blob: Blob) -> Array:
-    """A parameter's diff may be added to in place, and must then be given to `set_diff`."""
-    return blob.diff_tensor.float() if _EngineError else blob.diff
+    """The blob's gradient. A parameter's may be added to in place, and then given to `set_diff`."""
+    return blob.diff_tensor.float() if _ON_ENGINE else blob.diff
+
+
+def set_data(blob: Blob, values: Array) -> None:
+    """Store `values`, which may have any shape with the blob's number of elements."""
+    if _ON_ENGINE:
+        blob.data_tensor = values
+    else:
+        blob.data[...] = values.reshape(blob.data.shape)
+
+
+def set_diff(blob: Blob, gradient: Array) -> None:
+    """Store `gradient`, which may have any shape with the blob's number of elements."""
+    if _ON_ENGINE:
+        blob.diff_tensor = gradient
+    else:
+        blob.diff[...] = gradient.reshape(blob.diff.shape)
 
 
 def upload(array: np.ndarray) -> Array:
-    """An array from the host, in the form that `data` gives."""
-    return caffe.runtime.upload(array) if _EngineError else array
+    """Turn a NumPy array into the kind of array that `data` gives."""
+    return caffe.runtime.upload(array) if _ON_ENGINE else array
 
 
 def of_each_rank(array: Array) -> Array:
-    """Along a new first axis: that of every rank in a training pass, and else only this one."""
-    if not _EngineError:
+    """Stack every rank's `array` along a new first axis.
+
+    Outside a training pass with several ranks, that axis has the size 1.
+    """
+    if not _ON_ENGINE:
         return array[None]
     from caffe.core import shared_batch
 
     return shared_batch.of_each_rank(array)
 
 
-def loss_weight(blob: Blob) -> float:
-    return (blob.host_diff if _EngineError else blob.diff).item()
-
-
-def set_data(blob: Blob, value: Array) -> None:
-    if _EngineError:
-        blob.data_tensor = value
-    else:
-        blob.data[...] = value.reshape(blob.data.shape)
-
-
-def set_diff(blob: Blob, value: Array) -> None:
-    if _EngineError:
-        blob.diff_tensor = value
-    else:
-        blob.diff[...] = value.reshape(blob.diff.shape)
+def loss_weight(top: Blob) -> float:
+    """The weight of a scalar top, which Caffe keeps in its diff."""
+    weight = top.host_diff if _ON_ENGINE else top.diff
+    return weight.item()
 
 
 def rows(array: Array) -> Array:
-    """One row per sample."""
+    """Flatten M x ... to M x D, with one row for each sample."""
     return array.reshape(array.shape[0], -1)
 
 
 def sample_labels(blob: Blob, count: int) -> np.ndarray:
-    """On the host, where data layers make them: looking at them there makes no GPU wait."""
+    """The labels of `count` samples, as a flat NumPy array.
+
+    Data layers make labels on the host, so looking at them there makes no GPU wait.
+    """
     if blob.count != count:
         raise InputError(
             f"needs one label for each of its {count} samples, but gets {blob.count}. "
@@ -84,8 +96,9 @@ def sample_labels(blob: Blob, count: int) -> np.ndarray:
 
 
 def class_indices(blob: Blob, count: int, classes: int) -> np.ndarray:
-    """Labels as indices. Unchecked, a negative one would quietly count from the end."""
+    """The labels of `count` samples as int64, checked to lie from 0 to `classes` - 1."""
     labels = sample_labels(blob, count)
+    # As an index, a negative label would quietly count from the end.
     valid = (labels >= 0) & (labels < classes)
     if not valid.all():
         raise InputError(
@@ -95,36 +108,43 @@ def class_indices(blob: Blob, count: int, classes: int) -> np.ndarray:
     return labels.astype(np.int64)
 
 
-def log(severity: str, message: str) -> None:
-    """In glog's form ("I", "W" or "F"), and flushed: the stock binary never finalises Python."""
-    if "IWEF".index(severity) >= int(os.environ.get("GLOG_minloglevel") or 0):  # noqa: SIM112
-        prefix = f"{severity}{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5} caffe_layers:0]"
-        print(prefix, message, file=sys.stderr, flush=True)
-
-
 def _reporting(method: Callable[..., None]) -> Callable[..., None]:
-    """The stock binary aborts on an exception without showing it, so it is shown here."""
+    """Wrap a method that Caffe calls, so that its blobs come as lists and its errors get seen."""
 
     @functools.wraps(method)
-    def wrapped(self: FaceLayer, *arguments: Any) -> None:
+    def wrapped(self: FaceLayer, *vectors: Any) -> None:
         try:
-            # Stock Caffe's vectors of blobs can be indexed, but not iterated.
-            method(self, *([vector[i] for i in range(len(vector))] for vector in arguments))
+            method(self, *map(_as_list, vectors))
         except (InputError, OSError) as error:
-            if _EngineError:
-                raise _EngineError(f"{type(self).__name__}: {error}") from None
-            log("F", f"{type(self).__name__}: {error}")
-            raise
+            _raise_for_layer(type(self).__name__, error)
         except Exception:
-            if not _EngineError:
-                log("F", traceback.format_exc())
+            if not _ON_ENGINE:  # The stock binary aborts without showing the exception.
+                messages.fatal(traceback.format_exc())
             raise
 
     return wrapped
 
 
-class Ends(NamedTuple):
-    """What a layer's blobs are, for messages."""
+def _as_list(vector: Any) -> list[Any]:
+    """Stock Caffe's vectors of blobs can be indexed, but not iterated."""
+    return [vector[index] for index in range(len(vector))]
+
+
+def _raise_for_layer(layer_type: str, error: Exception) -> NoReturn:
+    message = f"{layer_type}: {error}"
+    in_python = calls.current().in_python
+    if in_python and type(error) is not InputError:
+        raise error  # The caller may want to catch its exact kind, such as OverlapError.
+    if _ON_ENGINE:
+        raise caffe.CaffeError(message) from None  # The engine adds the layer's name and line.
+    if in_python:
+        raise InputError(message) from None
+    messages.fatal(message)
+    raise error
+
+
+class BlobNames(NamedTuple):
+    """The blobs that a layer takes and gives, named for messages."""
 
     bottoms: Sequence[str] = ()
     optional_bottoms: Sequence[str] = ()
@@ -133,7 +153,11 @@ class Ends(NamedTuple):
 
 
 class FaceLayer(caffe.Layer):
-    """Subclasses name their blobs and options, and put their own set-up in `prepare`."""
+    """The base of our layers.
+
+    A subclass names its blobs and the dataclass of its options, and puts its own set-up in
+    `prepare`. It writes `reshape`, `forward` and `backward` as any Python layer does.
+    """
 
     bottoms: ClassVar[tuple[str, ...]] = ()
     optional_bottoms: ClassVar[tuple[str, ...]] = ()
@@ -150,18 +174,23 @@ class FaceLayer(caffe.Layer):
     @_reporting
     def setup(self, bottom: Blobs, top: Blobs) -> None:
         self.options = parse_options(self.param_str, self.options_type)
-        ends = self.blob_names(len(bottom))
-        for kind, blobs, needed, optional in [
-            ("bottoms", bottom, ends.bottoms, ends.optional_bottoms),
-            ("tops", top, ends.tops, ends.optional_tops),
-        ]:
-            if not 0 <= len(blobs) - len(needed) <= len(optional):
-                more = f", then any of {list(optional)}" if optional else ""
-                raise InputError(f"has {len(blobs)} {kind}, but takes {list(needed)}{more}")
+        names = self.blob_names(len(bottom))
+        _check_count("bottoms", len(bottom), names.bottoms, names.optional_bottoms)
+        _check_count("tops", len(top), names.tops, names.optional_tops)
         self.prepare(bottom, top)
 
-    def blob_names(self, bottoms: int) -> Ends:
-        return Ends(self.bottoms, self.optional_bottoms, self.tops, self.optional_tops)
+    def blob_names(self, bottom_count: int) -> BlobNames:
+        """Override this where the blobs depend on the options or on the number of bottoms."""
+        return BlobNames(self.bottoms, self.optional_bottoms, self.tops, self.optional_tops)
 
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
-        """Runs once. Saved and shared parameter values arrive only afterwards."""
+        """Set the layer up, once. Saved and shared parameter values arrive only afterwards."""
+
+
+def _check_count(side: str, count: int, needed: Sequence[str], optional: Sequence[str]) -> None:
+    if len(needed) <= count <= len(needed) + len(optional):
+        return
+    message = f"has {count} {side}, but takes {list(needed)}"
+    if optional:
+        message += f", then any of {list(optional)}"
+    raise InputError(message)

@@ -7,7 +7,7 @@ from typing import Sequence, Tuple
 
 import numpy as np
 
-from caffe_layers.base import Blobs, Ends, FaceLayer, sample_labels, set_data
+from caffe_layers.base import BlobNames, Blobs, FaceLayer, sample_labels, set_data
 from face_io.errors import InputError
 from face_io.labels.tasks import MISSING
 
@@ -30,9 +30,9 @@ class RouteByPose(FaceLayer):
 
     options_type = RoutingOptions
 
-    def blob_names(self, bottoms: int) -> Ends:
+    def blob_names(self, bottom_count: int) -> BlobNames:
         groups = [f"group {number}" for number in range(1, len(self.options.groups) + 1)]
-        return Ends(bottoms=("people", "poses"), tops=groups)
+        return BlobNames(bottoms=("people", "poses"), tops=groups)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         for blob in top:

@@ -10,13 +10,14 @@ from typing import Optional, Sequence, Tuple
 import numpy as np
 
 import caffe
-from caffe_layers import counter
-from caffe_layers.base import Blobs, FaceLayer, log, set_data
+from caffe_layers import counter, messages
+from caffe_layers.base import Blobs, FaceLayer, set_data
 from caffe_layers.data.batches import FaceBatches
 from caffe_layers.data.loader import BatchLoader
 from caffe_layers.data.sampling import Sampler
 from caffe_layers.data.targets import Targets
 from caffe_layers.options import require_at_least
+from face_io.calls import option
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import image_overlap, record_of
 from face_io.errors import InputError
@@ -28,7 +29,10 @@ from face_io.placing.patches import Patch, patch_shape, require_aligned_set
 from face_io.provenance.overlap import Overlaps
 from face_io.provenance.training_record import TrainingRecord
 
-REMAKE = "Write prototxts for this data with make_prototxt: tools/make_prototxt.py RECIPE --data"
+
+def remake_advice(source: str) -> str:
+    """What to do when a net was written for other data than `source`."""
+    return f"Write prototxts for this data: run make_prototxt with {option('data', source)}"
 
 
 @dataclass(frozen=True)
@@ -127,14 +131,14 @@ class BatchData(FaceLayer):
             remedy = "Split the images again, and run make_prototxt"
             self.overlaps.add(image_overlap(self.faces, trained), remedy)
             for line in self.overlaps.lines():
-                log("W", line)
+                messages.warning(line)
 
     def _check_fit(self, shape: Tuple[int, ...]) -> None:
         options, source = self.options, self.options.source
         if options.shape and options.shape != shape:
             raise InputError(
                 f"{source} holds {describe_shape(shape)} images, but this net is for "
-                f"{describe_shape(options.shape)}. {REMAKE} {source}"
+                f"{describe_shape(options.shape)}. {remake_advice(source)}"
             )
         if len(options.mean) not in (1, shape[0]):
             raise InputError(f"give mean one value, or {shape[0]}: one for each channel")
@@ -161,7 +165,7 @@ class BatchData(FaceLayer):
         try:
             return self.options.training_record(self.faces).as_note()
         except (InputError, OSError) as error:  # Weights without a record beat no weights.
-            log("W", f"the snapshots will not record what they were trained on: {error}")
+            messages.warning(f"the snapshots will not record what they were trained on: {error}")
             return b""
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:

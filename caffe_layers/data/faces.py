@@ -8,8 +8,9 @@ from typing import Optional, Tuple
 
 import numpy as np
 
-from caffe_layers.base import Ends, log
-from caffe_layers.data.base import REMAKE, BatchData, BatchOptions
+from caffe_layers import messages
+from caffe_layers.base import BlobNames
+from caffe_layers.data.base import BatchData, BatchOptions, remake_advice
 from caffe_layers.data.sampling import (
     BalancedSampler,
     ImageSampler,
@@ -99,8 +100,8 @@ class FaceData(BatchData):
     options_type = FaceOptions
     options: FaceOptions
 
-    def blob_names(self, bottoms: int) -> Ends:
-        return Ends(tops=("data", "label", *(task.name for task in self.options.tasks)))
+    def blob_names(self, bottom_count: int) -> BlobNames:
+        return BlobNames(tops=("data", "label", *(task.name for task in self.options.tasks)))
 
     def plan(self, faces: FaceSet, size: int, shuffle: bool) -> tuple[Sampler, Classes]:
         options, source = self.options, self.options.source
@@ -108,12 +109,12 @@ class FaceData(BatchData):
         if options.classes and columns[0].max() >= options.classes:
             raise InputError(
                 f"{source} has labels up to {columns[0].max()}, but this net is for "
-                f"{options.classes} classes. {REMAKE} {source}"
+                f"{options.classes} classes. {remake_advice(source)}"
             )
         kind = describe_shape(faces.shape)
-        log("I", f"{source}: {len(faces):,} images, {kind}, in {faces.classes:,} classes")
+        messages.info(f"{source}: {len(faces):,} images, {kind}, in {faces.classes:,} classes")
         for task, labels in zip(options.tasks, columns[1:]):
-            log("I", f"{source}: {np.sum(labels == MISSING):,} images have no {task.name}")
+            messages.info(f"{source}: {np.sum(labels == MISSING):,} images have no {task.name}")
         return self._sampler(faces, size, shuffle), Classes(columns, options.tasks)
 
     def _sampler(self, faces: FaceSet, size: int, shuffle: bool) -> Sampler:
@@ -125,7 +126,7 @@ class FaceData(BatchData):
                 balancer = Balancer(
                     faces.labels, options.balance[0], options.balance[-1], options.seed
                 )
-                log("I", f"{options.source}, in each epoch: {balancer.changes()}")
+                messages.info(f"{options.source}, in each epoch: {balancer.changes()}")
                 turn = options.member - 1 if options.member else None
                 return BalancedSampler(balancer, turn, size, options.seed, shuffle)
             return ImageSampler(len(faces), size, options.seed, shuffle)
@@ -136,5 +137,7 @@ class FaceData(BatchData):
         )
         left_out = len(np.unique(faces.labels)) - len(sampler.groups)
         if left_out and not negatives:
-            log("W", f"{options.source}: {left_out:,} people have one image only, and are left out")
+            messages.warning(
+                f"{options.source}: {left_out:,} people have one image only, and are left out"
+            )
         return sampler

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Tuple
 
-from caffe_layers.base import log
+from caffe_layers import messages
 from caffe_layers.data.base import BatchData, BatchOptions
 from caffe_layers.data.sampling import Sampler, SubsetSampler
 from caffe_layers.data.targets import Keypoints
@@ -52,7 +52,9 @@ class KeypointData(BatchData):
         rows = faces.usable_rows(needed if options.complete_only else names, options.complete_only)
         if not self._has_mask and len(faces.usable_rows(needed, True)) < len(rows):
             raise InputError(f"{source} lacks some points. Add a mask top, or complete_only: true.")
-        log("I", f"{source}: {len(rows):,} of its {len(faces):,} images have the points needed")
+        messages.info(
+            f"{source}: {len(rows):,} of its {len(faces):,} images have the points needed"
+        )
         targets = Keypoints(
             faces.labels, faces.points, faces.points.indices(names), faces.shape[1:]
         )

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Sequence
 
 import caffe
-from caffe_layers.base import Blobs, FaceLayer, diff, log, loss_weight, set_data, set_diff
+from caffe_layers import messages
+from caffe_layers.base import Blobs, FaceLayer, diff, loss_weight, set_data, set_diff
 from caffe_layers.maths import Array
 
 
@@ -34,7 +35,9 @@ class FeatureLoss(FaceLayer):
         if self.phase == caffe.TRAIN and not self._weight_checked:
             self._weight_checked = True
             if not loss_weight(top[0]):
-                log("W", f"{type(self).__name__} has no loss_weight, so it trains nothing itself")
+                messages.warning(
+                    f"{type(self).__name__} has no loss_weight, so it trains nothing itself"
+                )
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         if propagate_down[0]:

@@ -7,7 +7,7 @@ from typing import Sequence
 
 from array_api_compat import array_namespace
 
-from caffe_layers.base import Blobs, Ends, data, diff, of_each_rank, rows, set_diff
+from caffe_layers.base import BlobNames, Blobs, data, diff, of_each_rank, rows, set_diff
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array
 from caffe_layers.maths.task_weights import weigh_losses
@@ -32,11 +32,11 @@ class DynamicWeights(FeatureLoss):
 
     options_type = DynamicOptions
 
-    def blob_names(self, bottoms: int) -> Ends:
-        numbers = range(1, max(bottoms, 2))
+    def blob_names(self, bottom_count: int) -> BlobNames:
+        numbers = range(1, max(bottom_count, 2))
         losses = [f"loss {number}" for number in numbers]
         shown = [*(f"weight {number}" for number in numbers), *losses]
-        return Ends(("logits", *losses), tops=("loss",), optional_tops=shown)
+        return BlobNames(("logits", *losses), tops=("loss",), optional_tops=shown)
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
         logits = rows(data(bottom[0]))

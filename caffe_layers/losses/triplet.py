@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import caffe
-from caffe_layers.base import Blobs, data, log, rows, sample_labels, upload
+from caffe_layers import messages
+from caffe_layers.base import Blobs, data, rows, sample_labels, upload
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array
 from caffe_layers.maths.triplet import TripletReport, triplet_loss
@@ -52,8 +53,7 @@ class TripletLoss(FeatureLoss):
         if self._passes % _PASSES_PER_LOOK == 0:
             distance = float(report.negative_distance)
             if distance < self.options.margin / 20:
-                log(
-                    "W",
+                messages.warning(
                     f"TripletLoss: different people are only {distance:.2g} apart, so the "
                     "embedding has collapsed. Lower base_lr, or start from a softmax model.",
                 )

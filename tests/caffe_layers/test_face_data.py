@@ -15,7 +15,7 @@ from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.pixels.images import encode_image, read_image
 from face_io.placing.jitter import Jitter
-from tests.support.checks import assert_close, assert_refused
+from tests.support.checks import assert_close
 from tests.support.gradients import our_layer
 from tests.support.pycaffe import batches, each, make_net
 
@@ -110,7 +110,9 @@ def test_a_workers_error_stops_the_binary_with_its_message(any_caffe, tmp_path):
     (tmp_path / "list.txt").write_text("a.png 0\nb.png 1\n")
     (tmp_path / "net").write_text(face_data("list.txt", "batch_size: 2"))
     done = any_caffe.run("caffe", "time", "-model", "net", cwd=tmp_path, check=False)
-    assert_refused(done, "b.png is 9x9 colour, but the first image is 8x8", "--resize")
+    assert done.returncode == (-signal.SIGABRT if any_caffe.name == "stock" else 1)
+    assert "FaceData: list.txt: b.png is 9x9 colour, but the first image is 8x8" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def is_running(pid):
