@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
-from face_io.errors import InputError
-
-PIXEL_RANGES = {"0:1": ((0.0,), 1 / 255), "-1:1": ((127.5,), 1 / 127.5)}  # The mean and the scale.
+from face_io.calls import option
+from face_io.errors import ArgumentError
 
 
 @dataclass(frozen=True)
 class BuildSettings:
+    """The arguments of build_lmdb and build_h5, whose docstrings say what each one means."""
+
     root: Path
     output: Path
     list: Path | None = None
@@ -30,12 +31,19 @@ class BuildSettings:
     landmarks: Path | None = None
     pixels: str = "0:1"
 
+    @property
+    def has_keypoints(self) -> bool:
+        """Whether points are given: in `landmarks`, or in a table that stands in for `root`."""
+        return self.landmarks is not None or self.root.is_file()
+
     def outputs(self) -> Sequence[Path]:
-        if self.val and os.path.realpath(self.val) == os.path.realpath(self.output):
-            raise InputError(f"--val needs a name of its own, not {self.val}")
-        if (
-            self.val
-            and Path(os.path.realpath(self.output)) in Path(os.path.realpath(self.val)).parents
-        ):
-            raise InputError(f"{self.val} lies inside {self.output}. Put them side by side.")
-        return [self.output, *([self.val] if self.val else [])]
+        """The training set, and then the validation set if there is to be one."""
+        if self.val is None:
+            return [self.output]
+        training = Path(os.path.realpath(self.output))
+        validation = Path(os.path.realpath(self.val))
+        if validation == training:
+            raise ArgumentError(f"{option('val')} needs a name of its own, not {self.val}")
+        if training in validation.parents:
+            raise ArgumentError(f"{self.val} lies inside {self.output}. Put them side by side.")
+        return [self.output, self.val]

@@ -8,47 +8,76 @@ from typing import Sequence
 
 import numpy as np
 
+from face_io.calls import option
 from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.lists.folders import list_folder
 from face_io.lists.listing import Listing
 from face_io.people import find_people
 
+_NOT_FOUND = -1
+
+
+def read_source(source: Path) -> Listing:
+    """A folder per person, a list or a table."""
+    return read_sources([source], root=None)[0]
+
 
 def read_sources(sources: Sequence[Path], root: Path | None) -> list[Listing]:
-    """Trees, lists and tables, with paths from one root: by default, the one above all trees."""
-    trees = [os.path.abspath(source) for source in sources if source.is_dir()]
-    if root is None and trees and len(trees) < len(sources):
-        raise InputError("to merge lists with folders, give --root: where the lists' paths start")
-    root = root or Path(os.path.commonpath(trees) if trees else ".")
-    return [
-        list_folder(one).from_root(root) if one.is_dir() else open_listing(one, root)
-        for one in sources
-    ]
+    """Folders, lists and tables, with paths from one root: by default, that above all folders."""
+    if root is None:
+        root = _common_root(sources)
+    listings = []
+    for source in sources:
+        if source.is_dir():
+            listings.append(list_folder(source).from_root(root))
+        else:
+            listings.append(open_listing(source, root))
+    return listings
+
+
+def _common_root(sources: Sequence[Path]) -> Path:
+    folders = [os.path.abspath(source) for source in sources if source.is_dir()]
+    if not folders:
+        return Path()
+    if len(folders) < len(sources):
+        raise InputError(
+            f"to merge lists with folders, give {option('root')}: where the lists' paths start"
+        )
+    return Path(os.path.commonpath(folders))
+
+
+def passed_over_notes(count: int) -> list[str]:
+    """The note on a listing's `passed_over`, if there is anything to say."""
+    if not count:
+        return []
+    return [f"{count:,} files or rows passed over: not a person's image"]
 
 
 def merge(listings: Sequence[Listing]) -> Listing:
-    """People of one name get one label. Within one list, different labels stay different people."""
+    """Give people of one name one label. Within a list, different labels stay different people."""
     if len(listings) == 1:
         return listings[0]
     names: list[str] = []
     labels = []
-    for listing, people in zip(listings, comparable_people(listings)):
-        own = find_people(people, names)
+    paths: list[str] = []
+    for listing, people in zip(listings, _comparable_people(listings)):
+        new_label_of = find_people(people, names)
         for label, name in enumerate(people):
-            if own[label] == -1:
-                own[label] = len(names)
+            if new_label_of[label] == _NOT_FOUND:
+                new_label_of[label] = len(names)
                 names.append(name)
-        labels.append(np.array(own)[listing.labels])
-    paths = [path for listing in listings for path in listing.paths]
+        labels.append(np.array(new_label_of)[listing.labels])
+        paths += listing.paths
     passed_over = sum(listing.passed_over for listing in listings)
     return Listing(listings[0].root, paths, np.concatenate(labels), names, passed_over=passed_over)
 
 
-def comparable_people(listings: Sequence[Listing]) -> list[list[str]]:
+def _comparable_people(listings: Sequence[Listing]) -> list[list[str]]:
     """Each listing's people. Lists of bare numbers go by their folders only if all of them can."""
     people = [listing.people() for listing in listings]
     unnamed = [index for index, listing in enumerate(listings) if not listing.named]
+    # Where its folders name nobody, a listing's people are its very list of numbers.
     if any(people[index] is listings[index].names for index in unnamed):
         for index in unnamed:
             people[index] = listings[index].names

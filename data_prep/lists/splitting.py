@@ -10,57 +10,87 @@ from face_io.provenance.fingerprints import UNKNOWN
 from face_io.writing.copy_names import original_name
 
 
+def are_jittered(paths: Sequence[str]) -> np.ndarray:
+    """For each path, whether it may name a jittered copy."""
+    return np.fromiter((".jitter" in path for path in paths), bool, len(paths))
+
+
 def originals(paths: Sequence[str], fingerprints: np.ndarray) -> np.ndarray:
     """For each image, the index of the one that it is a copy of, or its own.
 
     A copy repeats another's path or content, or was jittered from it, or from a copy of it.
     """
-    is_jittered = np.fromiter((".jitter" in path for path in paths), bool, len(paths))
     # Hashes take a tenth of a dictionary's memory, and a collision only keeps two images together.
     names = np.fromiter(map(hash, map(original_name, paths)), np.int64, len(paths))
     contents = np.where(fingerprints == UNKNOWN, names, fingerprints.view(np.int64))
-    order = np.argsort(is_jittered, kind="stable")  # The first of a group stands for it.
-    groupings = [np.unique(keys[order], return_inverse=True)[1] for keys in (names, contents)]
-    firsts = np.arange(len(paths))
+    # The first of a group stands for it, so jittered copies go last.
+    order = np.argsort(are_jittered(paths), kind="stable")
+    firsts = _first_linked([_group_numbers(names[order]), _group_numbers(contents[order])])
+    original_of = np.empty_like(order)
+    original_of[order] = order[firsts]
+    return original_of
+
+
+def _group_numbers(keys: np.ndarray) -> np.ndarray:
+    _, numbers = np.unique(keys, return_inverse=True)
+    return numbers
+
+
+def _first_linked(groupings: Sequence[np.ndarray]) -> np.ndarray:
+    """For each item, the first that it is linked to by any chain of shared groups."""
+    count = len(groupings[0])
+    firsts = np.arange(count)
     while True:
         before = firsts
         for groups in groupings:
-            lowest = np.full(len(paths), len(paths))
-            np.minimum.at(lowest, groups, firsts)
-            firsts = lowest[groups]
+            first_of_group = np.full(count, count)
+            np.minimum.at(first_of_group, groups, firsts)
+            firsts = first_of_group[groups]
         if np.array_equal(firsts, before):
-            break
-    result = np.empty_like(order)
-    result[order] = order[firsts]
-    return result
+            return firsts
 
 
 def split_by_image(
-    sources: np.ndarray,
+    original_of: np.ndarray,
     usable: np.ndarray,
     kept: np.ndarray,
     fraction: float,
     random: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`sources` is from `originals`. `kept` always trains.
+    """Divide the `usable` indices into those that train and a `fraction` that validates.
 
-    The copies of a validation image go to neither part.
+    `original_of` is from `originals`. The images in `kept` always train. The copies of a
+    validation image go to neither part.
     """
-    distinct = usable[sources[usable] == usable]
-    spare = distinct[~np.isin(distinct, sources[kept])]
-    held_out = np.sort(random.permutation(spare)[: max(1, round(fraction * len(distinct)))])
-    return usable[~np.isin(sources[usable], held_out)], held_out
-
-
-def one_image_each(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    shuffled = random.permutation(len(labels))
-    return shuffled[np.unique(labels[shuffled], return_index=True)[1]]
+    distinct = usable[original_of[usable] == usable]
+    spare = distinct[~np.isin(distinct, original_of[kept])]
+    count = _share_of(len(distinct), fraction)
+    validation = np.sort(random.permutation(spare)[:count])
+    training = usable[~np.isin(original_of[usable], validation)]
+    return training, validation
 
 
 def split_by_person(
-    sources: np.ndarray, labels: np.ndarray, fraction: float, random: np.random.Generator
+    original_of: np.ndarray, labels: np.ndarray, fraction: float, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A validation image that is also filed under somebody else is not trained on."""
+    """The indices of the images that train, and of those of a `fraction` of the people.
+
+    A validation image that is also filed under somebody else is not trained on.
+    """
     people = random.permutation(np.unique(labels))
-    held_out = np.isin(labels, people[: max(1, round(fraction * len(people)))])
-    return np.flatnonzero(~np.isin(sources, sources[held_out])), np.flatnonzero(held_out)
+    count = _share_of(len(people), fraction)
+    is_validation = np.isin(labels, people[:count])
+    is_training = ~np.isin(original_of, original_of[is_validation])
+    return np.flatnonzero(is_training), np.flatnonzero(is_validation)
+
+
+def _share_of(count: int, fraction: float) -> int:
+    """That fraction of a count, but at least one."""
+    return max(1, round(fraction * count))
+
+
+def one_image_each(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The index of one random image of each label."""
+    shuffled = random.permutation(len(labels))
+    _, firsts = np.unique(labels[shuffled], return_index=True)
+    return shuffled[firsts]
