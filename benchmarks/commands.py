@@ -15,11 +15,23 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 ENGINE = Path(sys.executable).parent
 STOCK = Path(os.environ.get("FACECAFFE_STOCK", CHECKOUT / ".stock-caffe"), "bin")
 
+# These two pin OpenBLAS to an older processor's kernels, which would slow the peer.
+_OPENBLAS_PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
 
 class Finished(NamedTuple):
     output: str
     seconds: float
     megabytes: float  # The peak memory of its largest process.
+
+
+class Model(NamedTuple):
+    deploy: Path
+    weights: Path
+
+    @property
+    def flags(self) -> list[object]:
+        return ["--model", self.deploy, "--weights", self.weights]
 
 
 def real_data() -> Path:
@@ -28,40 +40,75 @@ def real_data() -> Path:
     return Path(os.environ["FACECAFFE_DATA"]).resolve()
 
 
+def mobilefacenet() -> Model:
+    folder = real_data() / "models/mobilefacenet"
+    return Model(folder / "deploy.prototxt", folder / "mobilefacenet.caffemodel")
+
+
+def trained_in(folder: Path) -> Model:
+    """The model in a recipe's folder, with its best weights or, if there are none, its last."""
+    newest = max(folder.glob("*.caffemodel"), key=lambda path: path.stat().st_mtime)
+    weights = next(folder.glob("*_best.caffemodel"), newest)
+    return Model(folder / "deploy.prototxt", weights)
+
+
 def run(bin_folder: Path, program: str, *arguments: object) -> Finished:
+    """Run a program of the environment whose programs are in `bin_folder`."""
     if not (bin_folder / program).exists():
         sys.exit(f"{bin_folder / program} is missing. Run `make install stock-caffe peers`.")
-    # These two pin OpenBLAS to an older processor's kernels, which would slow the peer.
-    pins = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-    environment = {name: value for name, value in os.environ.items() if name not in pins}
-    environment.update(
-        PATH=f"{bin_folder}{os.pathsep}{os.environ['PATH']}", PYTHONPATH=str(CHECKOUT)
-    )
+    environment = {name: value for name, value in os.environ.items() if name not in _OPENBLAS_PINS}
+    environment["PATH"] = f"{bin_folder}{os.pathsep}{os.environ['PATH']}"
+    environment["PYTHONPATH"] = str(CHECKOUT)
     command = [str(bin_folder / program), *map(str, arguments)]
+
     start = time.perf_counter()
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as process:
         output = "".join(process.stdout or ())
         _, process.returncode, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+
     if process.returncode:
         sys.exit(f"{command} failed:\n{output[-3000:]}")
-    return Finished(output, time.perf_counter() - start, usage.ru_maxrss / 1000)
+    return Finished(output, seconds, usage.ru_maxrss / 1000)
 
 
-def tool(name: str, *arguments: object, bin_folder: Path = ENGINE) -> Finished:
-    return run(bin_folder, "python", CHECKOUT / "tools" / f"{name}.py", *arguments)
+def tool(name: str, *words: object, bin_folder: Path = ENGINE, **options: object) -> Finished:
+    """Run one of our commands. Flags among `words` come last on its line, and so override."""
+    script = CHECKOUT / "tools" / f"{name}.py"
+    positional = []
+    for word in words:
+        if str(word).startswith("--"):
+            break
+        positional.append(word)
+    flags = [*as_flags(**options), *words[len(positional) :]]
+    return run(bin_folder, "python", script, *positional, *flags)
 
 
-def figures(name: str, *arguments: object) -> Any:
-    """What a tool writes as --json."""
+def as_flags(**options: object) -> list[object]:
+    """`max_iter=5, force=True, val=None` becomes `--max-iter 5 --force`."""
+    words: list[object] = []
+    for name, value in options.items():
+        if value is None:
+            continue
+        words.append("--" + name.replace("_", "-"))
+        if isinstance(value, list):
+            words += value
+        elif value is not True:
+            words.append(value)
+    return words
+
+
+def figures(name: str, *words: object, **options: Any) -> Any:
+    """What a command writes as --json."""
     with tempfile.TemporaryDirectory() as folder:
-        tool(name, *arguments, "--json", Path(folder, "out.json"))
-        return json.loads(Path(folder, "out.json").read_bytes())
+        file = Path(folder, "out.json")
+        tool(name, *words, json=file, **options)
+        return json.loads(file.read_bytes())
 
 
-def model_flags(folder: Path) -> list[object]:
-    """Name the best weights in a recipe's folder or, if there are none, the last."""
-    newest = max(folder.glob("*.caffemodel"), key=lambda path: path.stat().st_mtime)
-    weights = next(folder.glob("*_best.caffemodel"), newest)
-    return ["--model", folder / "deploy.prototxt", "--weights", weights]
+def caffe_train(folder: Path, precision: str) -> Finished:
+    """Train the recipe in `folder` with the engine's command."""
+    solver = folder / "solver.prototxt"
+    return run(ENGINE, "caffe", "train", "-solver", solver, "-precision", precision)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import argparse
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from benchmarks.commands import figures, model_flags, real_data, tool
+from benchmarks.commands import figures, real_data, tool, trained_in
 from face_eval.result_files import write_table
 from face_io.datasets.keypoint_sources import open_keypoints
 from face_io.text.tables import read_table
@@ -23,61 +25,76 @@ KAGGLE = (
 )
 
 
+def blanks_of_kaggle(count: int) -> np.ndarray:
+    """Which points are missing, as count x 5, from randomly chosen rows of Kaggle's file."""
+    table = read_table(real_data() / "kaggle_keypoints/facial_keypoints.csv", "nose_tip_x")
+    is_blank = np.array([[not row.get(f"{name}_x") for name in KAGGLE] for row in table])
+    return np.random.default_rng(0).permutation(is_blank)[:count]
+
+
 def write_sets(folder: Path) -> None:
     mtfl = real_data() / "mtfl"
     source = open_keypoints(mtfl / "labels.csv")
-    table = read_table(real_data() / "kaggle_keypoints/facial_keypoints.csv", "nose_tip_x")
-    blank = np.array([[not row.get(f"{name}_x") for name in KAGGLE] for row in table])
-    blank = np.random.default_rng(0).permutation(blank)[: len(source.paths), :, None]
+    is_blank = blanks_of_kaggle(len(source.paths))
+    blanked = np.where(is_blank[:, :, None], np.nan, source.pixels)
     turn = np.arange(len(source.paths)) % 5
-    for name, rows, pixels in [
+    for name, is_member, pixels in [
         ("test", turn == 0, source.pixels),
         ("val", turn == 1, source.pixels),
         ("train", turn > 1, source.pixels),
-        ("blanked", turn > 1, np.where(blank, np.nan, source.pixels)),
+        ("blanked", turn > 1, blanked),
     ]:
-        cells = [[source.paths[n], *pixels[n].ravel()] for n in np.flatnonzero(rows).tolist()]
-        write_table(folder / f"{name}.csv", [["path", *source.points.columns], *cells], False)
-        flags = ["--landmarks", folder / f"{name}.csv", "--gray"]
-        print(
-            tool("build_h5", mtfl, folder / f"{name}.h5", *flags).output.rpartition("/")[2], end=""
-        )
+        members = np.flatnonzero(is_member).tolist()
+        rows = [[source.paths[member], *pixels[member].ravel()] for member in members]
+        table = folder / f"{name}.csv"
+        write_table(table, [["path", *source.points.columns], *rows], force=False)
+        print(tool("build_h5", mtfl, folder / f"{name}.h5", landmarks=table, gray=True).output)
 
 
-def compare(folder: Path, steps: int, precision: str) -> None:
-    def train(name: str, data: str, *flags: object, start: Path | None = None) -> None:
-        sets = ["--data", folder / f"{data}.h5", "--val", folder / "val.h5", "--net", "small"]
-        length = (
-            ["--max-iter", steps // 3, "--finetune", start, "--lr", 0.001]
-            if start
-            else ["--max-iter", steps]
+@dataclass(frozen=True)
+class Experiment:
+    folder: Path
+    steps: int
+    precision: str
+
+    def train(self, name: str, data: str, **options: Any) -> None:
+        """`options` go to make_prototxt."""
+        out = self.folder / name
+        options.setdefault("max_iter", self.steps)
+        sets: dict[str, Any] = {"data": self.folder / f"{data}.h5", "val": self.folder / "val.h5"}
+        tool("make_prototxt", "keypoints", out=out, net="small", **sets, **options)
+        done = tool(
+            "train",
+            solver=sorted(out.rglob("solver.prototxt")),
+            every=self.steps // 12,
+            patience=4,
+            precision=self.precision,
         )
-        tool("make_prototxt", "keypoints", *sets, "--out", folder / name, *length, *flags)
-        solvers = sorted((folder / name).rglob("solver.prototxt"))
-        watch = ["--every", steps // 12, "--patience", 4, "--precision", precision]
-        done = tool("train", "--solver", *solvers, *watch, *(["--weights", start] if start else []))
         print(f"{name}: trained in {done.seconds:.0f} s")
 
-    def score(title: str, name: str, *flags: object) -> None:
-        rmse = figures("predict_keypoints", folder / "test.h5", *model_flags(folder / name), *flags)
-        print(f"{title}:", ", ".join(f"{n} {px:.3f}" for n, px in rmse["rmse"].items()), flush=True)
+    def score(self, title: str, name: str, **options: Any) -> None:
+        """`options` go to predict_keypoints."""
+        model = trained_in(self.folder / name)
+        found = figures("predict_keypoints", self.folder / "test.h5", *model.flags, **options)
+        errors = [f"{point} {pixels:.3f}" for point, pixels in found["rmse"].items()]
+        print(f"{title}: {', '.join(errors)}", flush=True)
 
-    train("flip", "train")
-    score("Flips in training and prediction", "flip")
-    score("Flips in training only", "flip", "--no-flip")
-    train("no_flip", "train", "--no-flip")
-    score("No flips", "no_flip")
-    train("complete", "blanked", "--complete-only")
-    score("Blanked, complete rows only", "complete")
-    train("masked", "blanked")
-    score("Blanked, masked loss", "masked")
-    train(
-        "specialists",
-        "blanked",
-        "--specialists",
-        start=folder / "complete/snapshot_best.caffemodel",
-    )
-    score("Blanked, specialists", "complete", "--specialists", folder / "specialists")
+    def compare_flips(self) -> None:
+        self.train("flip", "train")
+        self.score("Flips in training and prediction", "flip")
+        self.score("Flips in training only", "flip", no_flip=True)
+        self.train("no_flip", "train", no_flip=True)
+        self.score("No flips", "no_flip")
+
+    def compare_ways_with_blanks(self) -> None:
+        self.train("complete", "blanked", complete_only=True)
+        self.score("Blanked, complete rows only", "complete")
+        self.train("masked", "blanked")
+        self.score("Blanked, masked loss", "masked")
+        start = trained_in(self.folder / "complete").weights
+        steps = self.steps // 3
+        self.train("parts", "blanked", specialists=True, finetune=start, max_iter=steps, lr=0.001)
+        self.score("Blanked, specialists", "complete", specialists=self.folder / "parts")
 
 
 def main() -> None:
@@ -87,7 +104,9 @@ def main() -> None:
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         write_sets(Path(folder))
-        compare(Path(folder), flags.max_iter, flags.precision)
+        experiment = Experiment(Path(folder), flags.max_iter, flags.precision)
+        experiment.compare_flips()
+        experiment.compare_ways_with_blanks()
 
 
 if __name__ == "__main__":

@@ -4,69 +4,64 @@ from __future__ import annotations
 
 import tempfile
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
-from benchmarks.commands import ENGINE, real_data, run, tool
-
-
-@dataclass(frozen=True)
-class Model:
-    deploy: Path
-    weights: Path
+from benchmarks.commands import Model, caffe_train, real_data, tool, trained_in
 
 
-class Split:
+class LfwSplit:
     def __init__(self, folder: Path, precision: str) -> None:
-        lfw, self.precision = real_data() / "lfw", precision
-        self.folder, self.faces, self.pairs = folder, lfw / "aligned", lfw / "pairsDevTest.txt"
-        self.train_list, self.test_list = folder / "train.txt", folder / "test.txt"
-        for own, other in [(self.train_list, "Test"), (self.test_list, "Train")]:
-            tool("make_list", self.faces, "--exclude", lfw / f"peopleDev{other}.txt", "--out", own)
+        lfw = real_data() / "lfw"
+        self.folder = folder
+        self.precision = precision
+        self.faces = lfw / "aligned"
+        self.pairs = lfw / "pairsDevTest.txt"
+        self.train_list = folder / "train.txt"
+        self.test_list = folder / "test.txt"
+        tool("make_list", self.faces, exclude=lfw / "peopleDevTest.txt", out=self.train_list)
+        tool("make_list", self.faces, exclude=lfw / "peopleDevTrain.txt", out=self.test_list)
 
     def database(self, listed: Path | None = None) -> Path:
+        """The LMDB of a list, which is the training list unless another is given."""
         listed = listed or self.train_list
-        if not (path := listed.with_suffix(".lmdb")).exists():
-            tool("build_lmdb", self.faces, path, "--list", listed)
+        path = listed.with_suffix(".lmdb")
+        if not path.exists():
+            tool("build_lmdb", self.faces, path, list=listed)
         return path
 
     def train(
-        self,
-        name: str,
-        recipe: str,
-        *flags: object,
-        listed: Path | None = None,
-        start: Model | None = None,
+        self, name: str, recipe: str, *flags: object, listed: Path | None = None, **options: Any
     ) -> Model:
-        """On the small net, unless the flags name another."""
+        """Train the small net, unless `flags` or `options`, for make_prototxt, name another."""
         out = self.folder / name
-        settings: list[object] = ["--data", self.database(listed), "--out", out, "--net", "small"]
-        settings += ["--finetune", start.weights] if start else []
-        tool("make_prototxt", recipe, *settings, *flags)
-        solver: list[object] = ["-solver", out / "solver.prototxt", "-precision", self.precision]
-        solver += ["-weights", start.weights] if start else []
-        seconds = run(ENGINE, "caffe", "train", *solver).seconds
+        options.setdefault("net", "small")
+        tool("make_prototxt", recipe, *flags, data=self.database(listed), out=out, **options)
+        seconds = caffe_train(out, self.precision).seconds
         print(f"{name}: `caffe train` took {seconds:.0f} s", flush=True)
-        weights = max(out.glob("*.caffemodel"), key=lambda path: path.stat().st_mtime)
-        return Model(out / "deploy.prototxt", weights)
+        return trained_in(out)
 
     def features(
         self, model: Model, images: Path | None = None, listed: Path | None = None
     ) -> Path:
-        """Of the test people's faces, unless other images or another list are given."""
+        """The feature file of the test people, unless other images or another list are given."""
+        name = model.deploy.parent.name
         other = images or listed
-        out = self.folder / f"{model.deploy.parent.name}{f' on {other.name}' if other else ''}.h5"
-        source = [images] if images else [self.faces, "--list", listed or self.test_list]
-        chosen = ["--model", model.deploy, "--weights", model.weights, "--images", *source]
-        tool("extract_features", *chosen, "--out", out)
+        if other:
+            name += f" on {other.name}"
+        if not images:
+            images = self.faces
+            listed = listed or self.test_list
+        out = self.folder / f"{name}.h5"
+        tool("extract_features", *model.flags, images=images, list=listed, out=out)
         return out
 
-    def show(self, features: list[Path], *flags: object) -> None:
-        print(tool("lfw_eval", "--pairs", self.pairs, "--features", *features, *flags).output)
+    def show(self, features: list[Path], **options: Any) -> None:
+        """Print lfw_eval's table for those feature files."""
+        print(tool("lfw_eval", pairs=self.pairs, features=features, **options).output)
 
 
 @contextmanager
-def lfw_split(precision: str = "float32") -> Iterator[Split]:
+def lfw_split(precision: str = "float32") -> Iterator[LfwSplit]:
     with tempfile.TemporaryDirectory() as folder:
-        yield Split(Path(folder), precision)
+        yield LfwSplit(Path(folder), precision)

@@ -3,13 +3,37 @@
 from __future__ import annotations
 
 import argparse
+from typing import Sequence
 
-from benchmarks.commands import tool
-from benchmarks.lfw_split import Model, lfw_split
+from benchmarks.commands import Model, tool
+from benchmarks.lfw_split import LfwSplit, lfw_split
 from facecaffe.training.recipes.settings import IDENTITY_RECIPES
 
 # These start from the softmax model, if that is among the recipes.
 _FINE_TUNED = ("triplet", "sphereface")
+_ENSEMBLE_ROWS = ["concat(a, a.mirror)", "concat(b, b.mirror)", "concat(a, a.mirror, b, b.mirror)"]
+
+
+def train_each(
+    split: LfwSplit, recipes: Sequence[str], seed: int, flags: Sequence[str]
+) -> list[Model]:
+    models: dict[str, Model] = {}
+    for recipe in recipes:
+        start = None
+        if recipe in _FINE_TUNED and "softmax" in models:
+            start = models["softmax"].weights
+        models[recipe] = split.train(f"{recipe}-{seed}", recipe, *flags, seed=seed, finetune=start)
+    return list(models.values())
+
+
+def train_ensemble(split: LfwSplit, recipe: str, balance: str, flags: Sequence[str]) -> list[Model]:
+    """One model for each of EasyEnsemble's two lists."""
+    out = split.folder / "member.txt"
+    print(tool("balance_list", split.train_list, out, balance=balance, lists=2).output)
+    models = []
+    for seed, name in enumerate(["member1", "member2"]):
+        models.append(split.train(name, recipe, *flags, seed=seed, listed=out.with_stem(name)))
+    return models
 
 
 def main() -> None:
@@ -20,33 +44,20 @@ def main() -> None:
     parser.add_argument("--untrained", action="store_true", help="also score the net untrained")
     parser.add_argument("--ensemble", metavar="N[-M]", help="two EasyEnsemble lists of this range")
     flags, passed_on = parser.parse_known_args()
-    recipes, rows = IDENTITY_RECIPES if "all" in flags.recipes else flags.recipes, []
+    recipes = IDENTITY_RECIPES if "all" in flags.recipes else flags.recipes
 
     with lfw_split(flags.precision) as split:
-        models: dict[str, Model] = {}
+        models = []
         if flags.ensemble:
-            listed = split.train_list
-            print(
-                tool(
-                    "balance_list", listed, listed, "--balance", flags.ensemble, "--lists", 2
-                ).output
-            )
-            for seed, name in enumerate(["train1", "train2"]):
-                member = listed.with_stem(name)
-                models[name] = split.train(
-                    name, recipes[0], *passed_on, "--seed", seed, listed=member
-                )
-            both = "concat(a, a.mirror, b, b.mirror)"
-            rows = ["--row", "concat(a, a.mirror)", "concat(b, b.mirror)", both]
+            models += train_ensemble(split, recipes[0], flags.ensemble, passed_on)
         else:
-            for seed, recipe in ((seed, recipe) for seed in flags.seeds for recipe in recipes):
-                name = f"{recipe}-{seed}"
-                start = models.get(f"softmax-{seed}") if recipe in _FINE_TUNED else None
-                models[name] = split.train(name, recipe, *passed_on, "--seed", seed, start=start)
+            for seed in flags.seeds:
+                models += train_each(split, recipes, seed, passed_on)
         if flags.untrained:  # A few steps that move no weight give BatchNorm its statistics.
-            still = [*passed_on, "--max-iter", 30, "--lr", 1e-12]
-            models["untrained"] = split.train("untrained", recipes[0], *still)
-        split.show(list(map(split.features, models.values())), *rows)
+            standing_still = [*passed_on, "--max-iter", 30, "--lr", 1e-12]
+            models.append(split.train("untrained", recipes[0], *standing_still))
+        features = [split.features(model) for model in models]
+        split.show(features, row=_ENSEMBLE_ROWS if flags.ensemble else None)
 
 
 if __name__ == "__main__":

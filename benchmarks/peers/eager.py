@@ -10,7 +10,8 @@ import lmdb
 import torch
 from torch import Tensor, nn
 
-_SHAPE, _PIXELS_START = (3, 112, 96), 10  # Where they lie in a raw Datum of that shape.
+_SHAPE = (3, 112, 96)
+_PIXELS_START = 10  # Where the pixels lie in a raw Datum of that shape.
 
 
 class Faces(torch.utils.data.Dataset):
@@ -27,7 +28,9 @@ class Faces(torch.utils.data.Dataset):
             self.records[index], dtype=torch.uint8, count=3 * 112 * 96, offset=_PIXELS_START
         )
         image = (pixels.view(_SHAPE) - 127.5) / 128
-        return image.flip(2) if torch.rand(()) < 0.5 else image, index
+        if torch.rand(()) < 0.5:
+            image = image.flip(2)
+        return image, index
 
 
 def unit(inputs: int, outputs: int, padding: int) -> nn.Module:
@@ -45,9 +48,7 @@ class Block(nn.Module):
         return x + self.inner(x)
 
 
-def main() -> None:
-    path, *numbers, device = sys.argv[1:]
-    classes, batch, steps = map(int, numbers)
+def face_resnet() -> nn.Module:
     layers = [unit(3, 32, 0)]
     for width, blocks in [(64, 1), (128, 2), (256, 5), (512, 3)]:
         layers += [
@@ -55,15 +56,23 @@ def main() -> None:
             nn.MaxPool2d(2),
             *(Block(width) for _ in range(blocks)),
         ]
-    net = nn.Sequential(*layers, nn.Flatten(), nn.Linear(512 * 5 * 4, 512))
-    classifier, centers = nn.Linear(512, classes), nn.Embedding(classes, 512)
+    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(512 * 5 * 4, 512))
+
+
+def main() -> None:
+    path, *numbers, device = sys.argv[1:]
+    classes, batch, steps = map(int, numbers)
+    net = face_resnet()
+    classifier = nn.Linear(512, classes)
+    centers = nn.Embedding(classes, 512)
     whole = nn.ModuleList([net, classifier, centers]).to(device)
     optimizer = torch.optim.SGD(whole.parameters(), 0.001, momentum=0.9, weight_decay=0.0005)
     loader = torch.utils.data.DataLoader(
         Faces(path), batch, num_workers=1 if device == "cpu" else 4
     )
     for step, (images, labels) in enumerate(itertools.islice(loader, steps)):
-        features, labels = net(images.to(device)), labels.to(device)
+        features = net(images.to(device))
+        labels = labels.to(device)
         loss = nn.functional.cross_entropy(classifier(features), labels)
         loss = loss + 0.004 * (features - centers(labels)).square().sum(1).mean()
         optimizer.zero_grad()

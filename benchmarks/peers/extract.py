@@ -22,7 +22,7 @@ def onnx_runtime(model: str) -> Run:
 
 
 def open_vino(model: str, precision: str) -> Run:
-    """With a stream for each core, its best setting for throughput."""
+    """OpenVINO with a stream for each core, which is its best setting for throughput."""
     import openvino
 
     settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
@@ -48,12 +48,14 @@ def load(files: list[Path]) -> np.ndarray:
 def main() -> None:
     runtime, model, root, out, size = sys.argv[1:]
     run = onnx_runtime(model) if runtime == "onnxruntime" else open_vino(model, runtime)
-    files, step = sorted(file for one in Path(root).iterdir() for file in one.iterdir()), int(size)
+    files = sorted(file for person in Path(root).iterdir() for file in person.iterdir())
+    step = int(size)
     with ThreadPoolExecutor(1) as pool:
         batches = pool.map(load, (files[n : n + step] for n in range(0, len(files), step)))
         features = np.concatenate(run(batches))
     with h5py.File(out, "w") as file:
-        file["features"], file["mirror_features"] = features[::2], features[1::2]
+        file["features"] = features[::2]
+        file["mirror_features"] = features[1::2]
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ def main() -> None:
     )
     parser.add_argument("--gpu", type=int, metavar="ID", help="adds the training job for a GPU")
     flags = parser.parse_args()
-    if unknown := set(flags.groups).difference(GROUPS):
+    unknown = set(flags.groups).difference(GROUPS)
+    if unknown:
         parser.error(f"there is no group {unknown.pop()}")
     for group in flags.groups or GROUPS:
         with tempfile.TemporaryDirectory() as folder:

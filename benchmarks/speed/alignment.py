@@ -17,7 +17,8 @@ def _race(race: Race, photos: Path, count: int, models: Path) -> None:
 
 
 def measure(race: Race) -> None:
-    (models := race.folder / "mtcnn").mkdir()
+    models = race.folder / "mtcnn"
+    models.mkdir()
     for file in (real_data() / "models/mtcnn").glob("det[123].*"):  # The peer has no L-Net.
         (models / file.name).symlink_to(file)
     for count in 10, 1500:

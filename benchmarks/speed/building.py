@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
+import itertools
 from pathlib import Path
 
-from benchmarks.commands import STOCK, real_data, run, tool
+from benchmarks.commands import STOCK, Finished, real_data, run, tool
 from benchmarks.speed.race import Race
 from face_io.lists.folders import list_folder
 from face_io.text.lines import write_lines
 
 
-def _race(race: Race, root: Path, count: int, size: int | None) -> None:
-    listing, listed = list_folder(root), race.folder / "list"
+def _race(race: Race, root: Path, count: int, side: int | None) -> None:
+    listing = list_folder(root)
     lines = [f"{path} {label}" for path, label in zip(listing.paths, listing.labels)]
-    write_lines(listed, (lines[index % len(lines)] for index in range(count)))
-    ours = ["--resize", f"{size}x{size}"] if size else []
-    theirs = ["--resize_height", size, "--resize_width", size] if size else []
-    race.run(
-        f"{count:,} JPEGs"
-        + (f", resized from 250x250 to {size}x{size}" if size else " as they are"),
-        {"build_lmdb": lambda out: tool("build_lmdb", root, out, "--list", listed, *ours)},
-        {
-            "convert_imageset": lambda out: run(
-                STOCK, "convert_imageset", "--shuffle", *theirs, f"{root}/", listed, out
-            )
-        },
-    )
+    listed = race.folder / "list"
+    write_lines(listed, itertools.islice(itertools.cycle(lines), count))
+
+    def ours(out: Path) -> Finished:
+        return tool("build_lmdb", root, out, list=listed, resize=f"{side}x{side}" if side else None)
+
+    def theirs(out: Path) -> Finished:
+        resize = ["--resize_height", side, "--resize_width", side] if side else []
+        return run(STOCK, "convert_imageset", "--shuffle", *resize, f"{root}/", listed, out)
+
+    change = f"resized from 250x250 to {side}x{side}" if side else "as they are"
+    race.run(f"{count:,} JPEGs, {change}", {"build_lmdb": ours}, {"convert_imageset": theirs})
 
 
 def measure(race: Race) -> None:

@@ -11,7 +11,10 @@ from benchmarks.speed.training import database, recipe, training
 
 
 def share(solver: Path, bin_folder: Path, layers: str, *flags: str) -> str:
-    """By `caffe time`. It leaves out the update, so the share of a whole step is smaller."""
+    """The time that `caffe time` gives the layers whose names match the pattern `layers`.
+
+    It leaves out the update, so their share of a whole step is smaller.
+    """
     model = solver.with_name("train_val.prototxt")
     log = run(bin_folder, "caffe", "time", "-model", model, "-iterations", 4, *flags).output
     own = sum(map(float, re.findall(rf"(?:{layers})\t(?:for|back)ward: (\S+) ms", log)))
@@ -19,27 +22,29 @@ def share(solver: Path, bin_folder: Path, layers: str, *flags: str) -> str:
     return f"{own:.1f} of {whole:.0f} ms, {100 * own / whole:.2f}%"
 
 
-def measure(race: Race) -> None:
-    data = database(race, 90_000)
+def _python_layers(race: Race, data: Path) -> None:
     solver = recipe(race, "center", data, "--batch-size", 32, "--jitter")
     print("Face-ResNet, batch 32, 90,000 classes, center loss and jitter")
     for precision in "float32", "bf16":
-        flags = "-precision", precision
-        print(
-            f"  Python layers, {precision}:",
-            share(solver, ENGINE, "train_data|center_loss", *flags),
-        )
-        print(f"  waiting for data, {precision}:", share(solver, ENGINE, "train_data", *flags))
-    print("  waiting for data, stock:", share(solver, STOCK, "train_data"), end="\n\n")
+        both = share(solver, ENGINE, "train_data|center_loss", "-precision", precision)
+        print(f"  Python layers, {precision}: {both}")
+        waiting = share(solver, ENGINE, "train_data", "-precision", precision)
+        print(f"  waiting for data, {precision}: {waiting}")
+    print(f"  waiting for data, stock: {share(solver, STOCK, 'train_data')}\n")
 
-    small = "--net", "small", "--feature-size", 512
+
+def _sampled_classes(race: Race, data: Path) -> None:
+    small = ["--net", "small", "--feature-size", 512]
+    whole = recipe(race, "arcface", data, *small)
+    sampled = recipe(race, "arcface", data, *small, "--sample-rate", 0.1)
     race.run(
         "A step of ArcFace on the small net, batch 128, 90,000 classes",
-        {
-            "all classes": training(whole := recipe(race, "arcface", data, *small), 8, ENGINE),
-            "a tenth": training(
-                recipe(race, "arcface", data, *small, "--sample-rate", 0.1), 8, ENGINE
-            ),
-        },
+        {"all classes": training(whole, 8, ENGINE), "a tenth": training(sampled, 8, ENGINE)},
         {"stock": training(whole, 5, STOCK)},
     )
+
+
+def measure(race: Race) -> None:
+    data = database(race, 90_000)
+    _python_layers(race, data)
+    _sampled_classes(race, data)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-import tempfile
 import time
 from pathlib import Path
+from typing import Iterator
 
 import faiss
 import numpy as np
@@ -17,61 +17,80 @@ from face_eval.metrics.ranking import cmc
 from face_eval.scorers.base import unit_rows
 from face_io.features import FeatureFile, Features, write_features
 
+_PROBES = 3530
+_PEOPLE = 80
+_DISTRACTORS = 1_000_000
+_WIDTH = 512
+_PART = 10_000
 _LONGEST_RANK = 100
 
 
-def measure(race: Race) -> None:
-    count, random = 1_000_000, np.random.default_rng(0)
+def _directions(random: np.random.Generator, count: int) -> np.ndarray:
+    return unit_rows(random.standard_normal((count, _WIDTH), np.float32))
 
-    def directions(rows: int) -> np.ndarray:
-        return unit_rows(random.standard_normal((rows, 512), np.float32))
 
-    # Faces of varying quality, so that ranks run from first to beyond the hundredth.
-    people = np.arange(3530) * 80 // 3530
-    noise = random.uniform(0.7, 2.2, (3530, 1)).astype(np.float32) * directions(3530)
-    probes = unit_rows(directions(80)[people] + noise)
-    with tempfile.TemporaryDirectory() as name:
-        files, out = [Path(name, "probes.h5"), Path(name, "distractors.h5")], Path(name, "out")
-        write_features(
-            files[0],
-            [Features([f"{p:02}/{n}" for n, p in enumerate(people)], probes, None)],
-            {},
-            False,
-        )
-        starts = range(0, count, 10_000)
-        parts = (
-            Features([f"a/b/{n}.jpg" for n in range(s, s + 10_000)], directions(10_000), None)
-            for s in starts
-        )
-        write_features(files[1], parts, {}, False)
-        flags = ["--probes", files[0], "--distractors", files[1], "--json", out, "--force"]
-        runs = sorted(
-            (tool("megaface_eval", *flags) for _ in range(3)), key=lambda run: run.seconds
-        )
-        curve, evaluation = json.loads(out.read_text())["cmc"], MegaFace(files[0], files[1])
-        evaluation.run()
+def _probes(random: np.random.Generator, people: np.ndarray) -> np.ndarray:
+    """Faces of varying quality, so that ranks run from first to beyond the hundredth."""
+    spread = random.uniform(0.7, 2.2, (_PROBES, 1)).astype(np.float32)
+    noise = spread * _directions(random, _PROBES)
+    return unit_rows(_directions(random, _PEOPLE)[people] + noise)
 
-        index = faiss.IndexFlatIP(512)
-        for part in FeatureFile(files[1]).parts(100_000):
-            index.add(part.features)
+
+def _distractors(random: np.random.Generator) -> Iterator[Features]:
+    for start in range(0, _DISTRACTORS, _PART):
+        paths = [f"a/b/{number}.jpg" for number in range(start, start + _PART)]
+        yield Features(paths, _directions(random, _PART), None)
+
+
+def _faiss_search(probes: np.ndarray, distractors: Path) -> tuple[np.ndarray, float]:
+    """Each probe's best scores, and the seconds that the search alone took."""
+    index = faiss.IndexFlatIP(_WIDTH)
+    for part in FeatureFile(distractors).parts(100_000):
+        index.add(part.features)
     start = time.perf_counter()
-    best, _ = index.search(probes, _LONGEST_RANK)
-    peer = time.perf_counter() - start
+    best_scores, _ = index.search(probes, _LONGEST_RANK)
+    return best_scores, time.perf_counter() - start
 
-    rows, mates = np.nonzero((people[:, None] == people) & ~np.eye(len(people), dtype=bool))
-    ranks = 1 + np.sum(best[rows] >= (probes @ probes.T)[rows, mates][:, None], axis=1)
-    ours = runs[1]
+
+def _print_agreement(
+    probes: np.ndarray, people: np.ndarray, best_scores: np.ndarray, our_ranks: np.ndarray
+) -> np.ndarray:
+    """Hold our rank of each mate against the one that FAISS's scores give, and return those."""
+    are_mates = (people[:, None] == people) & ~np.eye(len(people), dtype=bool)
+    rows, mates = np.nonzero(are_mates)
+    mate_scores = (probes @ probes.T)[rows, mates][:, None]
+    ranks = 1 + np.sum(best_scores[rows] >= mate_scores, axis=1)
+    differs = ranks != our_ranks
+    gaps = np.abs(best_scores[rows] - mate_scores).min(1)
+    print(f"{differs.sum()} of {len(ranks):,} ranks differ")
+    print("There, a distractor's score is this near the mate's:", gaps[differs])
+    return ranks
+
+
+def measure(race: Race) -> None:
+    random = np.random.default_rng(0)
+    people = np.arange(_PROBES) * _PEOPLE // _PROBES
+    probes = _probes(random, people)
+    paths = [f"{person:02}/{number}" for number, person in enumerate(people)]
+    probe_file = race.folder / "probes.h5"
+    write_features(probe_file, [Features(paths, probes, None)], {}, False)
+    distractor_file = race.folder / "distractors.h5"
+    write_features(distractor_file, _distractors(random), {}, False)
+
+    out = race.folder / "out.json"
+    flags = ["--probes", probe_file, "--distractors", distractor_file, "--json", out, "--force"]
+    runs = [tool("megaface_eval", *flags) for _ in range(3)]
+    ours = sorted(runs, key=lambda run: run.seconds)[1]
+    best_scores, peer_seconds = _faiss_search(probes, distractor_file)
     print(ours.output)
-    print(f"FAISS, the search alone: {peer:.1f} s")
+    print(f"FAISS, the search alone: {peer_seconds:.1f} s")
     print(
         f"megaface_eval, the whole command: {ours.seconds:.1f} s and {ours.megabytes:.0f} MB, "
-        f"{peer / ours.seconds:.1f} times as fast"
+        f"{peer_seconds / ours.seconds:.1f} times as fast"
     )
-    print(
-        f"{np.sum(ranks != evaluation.ranks[-1])} of {len(ranks):,} ranks differ; the CMCs by "
-        f"{np.abs(cmc(ranks, _LONGEST_RANK) - curve).max():.1g}"
-    )
-    gaps = np.abs(best[rows] - (probes @ probes.T)[rows, mates][:, None]).min(1)
-    print(
-        "There, a distractor's score is this near the mate's:", gaps[ranks != evaluation.ranks[-1]]
-    )
+
+    evaluation = MegaFace(probe_file, distractor_file)
+    evaluation.run()
+    ranks = _print_agreement(probes, people, best_scores, evaluation.ranks[-1])
+    our_curve = json.loads(out.read_text())["cmc"]
+    print(f"The CMCs differ by {np.abs(cmc(ranks, _LONGEST_RANK) - our_curve).max():.1g}")

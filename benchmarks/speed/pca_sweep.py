@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import tempfile
 import time
-from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -29,7 +27,8 @@ def one_fit_per_size(features: np.ndarray, pairs: Pairs) -> np.ndarray:
         training = pairs.folds != fold
         faces = features[pairs.members[training].ravel()]
         for row, size in zip(margins, SIZES):
-            scores = Cosine().pair_scores(PCA(size).fit(faces).transform(features), pairs.members)
+            projected = PCA(size).fit(faces).transform(features)
+            scores = Cosine().pair_scores(projected, pairs.members)
             (threshold,) = best_thresholds(
                 scores[training], pairs.same[training], training[None, training]
             )
@@ -37,29 +36,37 @@ def one_fit_per_size(features: np.ndarray, pairs: Pairs) -> np.ndarray:
     return margins
 
 
-def measure(race: Race) -> None:
-    pairs, random = read_pairs(real_data() / "lfw/pairs.txt"), np.random.default_rng(0)
+def _random_features(pairs: Pairs) -> np.ndarray:
+    """512-d features whose variance falls off as real ones' does, and which carry the person."""
+    random = np.random.default_rng(0)
+    shape = (len(pairs.images), 512)
     spectrum = 1 / np.sqrt(np.arange(10, 522))
-    features = random.normal(size=(len(pairs.images), 512)) * (3 * spectrum + 0.05)
-    features += 2 * random.normal(size=(len(pairs.images), 512))[pairs.people] * spectrum
-    features = features.astype(np.float32).astype(float)
+    noise = random.normal(size=shape) * (3 * spectrum + 0.05)
+    identity = 2 * random.normal(size=shape)[pairs.people] * spectrum
+    return (noise + identity).astype(np.float32)
+
+
+def measure(race: Race) -> None:
+    pairs = read_pairs(real_data() / "lfw/pairs.txt")
+    stored = _random_features(pairs)
+    file = race.folder / "f.h5"
+    write_features(file, [Features(pairs.images, stored, None)], {}, False)
+    features = stored.astype(float)
 
     start = time.perf_counter()
     expected = one_fit_per_size(features, pairs)
-    peer, ours, command = time.perf_counter() - start, [], []
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "f.h5")
-        write_features(file, [Features(pairs.images, features.astype(np.float32), None)], {}, False)
-        for _ in range(3):
-            start = time.perf_counter()
-            results = cross_validate(System([features]), pairs, SIZES)
-            ours.append(time.perf_counter() - start)
-            flags = ["--features", file, "--fusion", "original", "--sweep", "8:384:8"]
-            command.append(tool("lfw_eval", "--pairs", pairs.file, *flags).seconds)
-    difference = np.abs(np.array([one.margins for one in results.values()]) - expected).max()
-    print(f"scikit-learn {peer:.1f} s; the scores differ by {difference:.1g} at most")
-    for name, seconds in [
-        ("the sweep", median(ours)),
-        ("the whole lfw_eval command", median(command)),
-    ]:
-        print(f"{name}: {seconds:.2f} s, {peer / seconds:.1f} times as fast")
+    peer_seconds = time.perf_counter() - start
+
+    timings: dict[str, list[float]] = {"the sweep": [], "the whole lfw_eval command": []}
+    for _ in range(3):
+        start = time.perf_counter()
+        results = cross_validate(System([features]), pairs, SIZES)
+        timings["the sweep"].append(time.perf_counter() - start)
+        done = tool("lfw_eval", pairs=pairs.file, features=file, fusion="original", sweep="8:384:8")
+        timings["the whole lfw_eval command"].append(done.seconds)
+
+    margins = np.array([result.margins for result in results.values()])
+    difference = np.abs(margins - expected).max()
+    print(f"scikit-learn {peer_seconds:.1f} s; the scores differ by {difference:.1g} at most")
+    for name, runs in timings.items():
+        print(f"{name}: {median(runs):.2f} s, {peer_seconds / median(runs):.1f} times as fast")

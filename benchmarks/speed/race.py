@@ -36,27 +36,37 @@ class Race:
     ) -> None:
         if not self.wants(title):
             return
-        contenders, scratch = {**peers, **ours}, self.folder / "scratch"
+        runs = self._in_turn({**peers, **ours})
+        seconds = {name: median(one.seconds for one in done) for name, done in runs.items()}
+        rows = []
+        for name, done in runs.items():
+            megabytes = max(one.megabytes for one in done)
+            row = [name, f"{seconds[name]:.4g}", f"{megabytes:,.0f}"]
+            if name in ours:
+                row += [f"{seconds[other] / seconds[name]:.2f}" for other in peers]
+            rows.append(row)
+        titles = [title, "seconds", "peak MB", *(f"x {name}" for name in peers)]
+        print(tabulate(rows, titles, disable_numparse=True), end="\n\n", flush=True)
+
+    def _in_turn(self, contenders: Mapping[str, Contender]) -> dict[str, list[Finished]]:
+        """Each round runs everyone once, so that a slow spell of the machine hits all alike."""
+        scratch = self.folder / "scratch"
         runs: dict[str, list[Finished]] = {name: [] for name in contenders}
         for _ in range(self.rounds):
             for name, contender in contenders.items():
                 scratch.mkdir()
                 runs[name].append(contender(scratch / "out"))
                 shutil.rmtree(scratch)
-        seconds = {name: median(one.seconds for one in done) for name, done in runs.items()}
-        rows = [
-            [name, f"{seconds[name]:.4g}", f"{max(one.megabytes for one in done):,.0f}"]
-            + [f"{seconds[other] / seconds[name]:.2f}" for other in peers if name in ours]
-            for name, done in runs.items()
-        ]
-        titles = [title, "seconds", "peak MB", *(f"x {name}" for name in peers)]
-        print(tabulate(rows, titles, disable_numparse=True), end="\n\n", flush=True)
+        return runs
 
     def lfw_faces(self, count: int, kind: str = "aligned") -> Path:
         """A folder with links to that many of LFW's images, repeated if need be."""
-        root, folder = real_data() / "lfw" / kind, self.folder / f"{kind}{count}"
-        paths = [] if folder.exists() else images_under(root)[0]
-        for number in range(count if paths else 0):
+        folder = self.folder / f"{kind}{count}"
+        if folder.exists():
+            return folder
+        root = real_data() / "lfw" / kind
+        paths = images_under(root)[0]
+        for number in range(count):
             person, name = paths[number % len(paths)].split("/")
             (folder / person).mkdir(parents=True, exist_ok=True)
             (folder / person / f"{number}_{name}").symlink_to(root / person / name)

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from tabulate import tabulate
 
-from benchmarks.commands import real_data, tool
+from benchmarks.commands import Finished, mobilefacenet, real_data, tool
 from benchmarks.speed.race import Race
 
 
-def _jobs(race: Race, times: int) -> dict[str, list[Any]]:
-    """Some read what earlier ones wrote."""
-    faces, few = race.lfw_faces(2000 * times), race.lfw_faces(250 * times)
-    out, models = race.folder / f"out{times}", real_data() / "models"
-    model = ["--model", models / "mobilefacenet/deploy.prototxt", "--precision", "bf16"]
-    model += ["--weights", models / "mobilefacenet/mobilefacenet.caffemodel"]
-    features = ["--features", out / "f.h5"]
-    return {
+def _run_all(race: Race, times: int) -> dict[str, Finished]:
+    """Run the tools in order, since some read what earlier ones wrote."""
+    faces = race.lfw_faces(2000 * times)
+    few = race.lfw_faces(250 * times)
+    photos = race.lfw_faces(80 * times, "original_fold1")
+    model = [*mobilefacenet().flags, "--precision", "bf16"]
+    out = race.folder / f"out{times}"
+    jobs: dict[str, list[object]] = {
         "make_list": [faces, "--out", out / "list"],
         "split_list": [out / "list", out / "train", out / "val"],
         "balance_list": [out / "list", out / "balanced", "--balance", 5],
@@ -27,25 +25,22 @@ def _jobs(race: Race, times: int) -> dict[str, list[Any]]:
         "make_prototxt": ["center", "--data", out / "db", "--out", out / "net"],
         "jitter_faces": [few, out / "jittered"],
         "crop_patches": ["eyes", few, out / "patches"],
-        "align_faces": [
-            race.lfw_faces(80 * times, "original_fold1"),
-            out / "aligned",
-            "--mtcnn",
-            models / "mtcnn",
-        ],
+        "align_faces": [photos, out / "aligned", "--mtcnn", real_data() / "models/mtcnn"],
         "extract_features": [*model, "--images", few, "--out", out / "f.h5"],
-        "lfw_eval": ["--pairs", out / "pairs", *features],
-        "fit_scorer": [*features, "--out", out / "s.h5"],
+        "lfw_eval": ["--pairs", out / "pairs", "--features", out / "f.h5"],
+        "fit_scorer": ["--features", out / "f.h5", "--out", out / "s.h5"],
         "cluster": [few, "--fitted", out / "s.h5", "--aligned"],
     }
+    return {name: tool(name, *words) for name, words in jobs.items()}
 
 
 def measure(race: Race) -> None:
-    runs = [{name: tool(name, *flags) for name, flags in _jobs(race, n).items()} for n in (1, 10)]
-    rows = [
-        [name, *(one[name].seconds for one in runs), *(round(one[name].megabytes) for one in runs)]
-        for name in runs[0]
-    ]
-    print(
-        tabulate(rows, ["", "seconds", "at 10x", "peak MB", "at 10x"], floatfmt=".2f"), end="\n\n"
-    )
+    small_runs = _run_all(race, 1)
+    large_runs = _run_all(race, 10)
+    rows = []
+    for name, small in small_runs.items():
+        large = large_runs[name]
+        megabytes = [round(small.megabytes), round(large.megabytes)]
+        rows.append([name, small.seconds, large.seconds, *megabytes])
+    titles = ["", "seconds", "at 10x", "peak MB", "at 10x"]
+    print(tabulate(rows, titles, floatfmt=".2f"), end="\n\n")

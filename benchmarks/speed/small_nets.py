@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.commands import CHECKOUT, ENGINE, STOCK, Finished, real_data, run
+from benchmarks.commands import CHECKOUT, ENGINE, STOCK, Finished, real_data, run, tool
 from benchmarks.speed.race import Contender, Race
 from benchmarks.speed.training import training
 
@@ -42,7 +42,7 @@ def one_image(deploy: Path, bin_folder: Path) -> Contender:
     return contender
 
 
-def measure(race: Race) -> None:
+def _single_images(race: Race) -> None:
     shared = real_data() / "prototxt"
     for title, deploy in [
         ("caffe-face's deploy net", shared / "ydwen+caffe-face/face_example/face_deploy.prototxt"),
@@ -51,24 +51,25 @@ def measure(race: Race) -> None:
         ("DeepID2", CHECKOUT / "prototxt/deepid2/deploy.prototxt"),
         ("MTCNN's O-Net", real_data() / "models/mtcnn/det3.prototxt"),
     ]:
-        contenders = [
-            {name: one_image(deploy, folder)}
-            for name, folder in [("engine", ENGINE), ("stock", STOCK)]
-        ]
-        race.run(f"One image through {title}", *contenders)
+        ours = {"engine": one_image(deploy, ENGINE)}
+        race.run(f"One image through {title}", ours, {"stock": one_image(deploy, STOCK)})
 
-    data, solver = race.folder / "db", race.folder / "solver"
-    run(ENGINE, "facecaffe", "build_lmdb", race.lfw_faces(512), data, "--gray", "--resize", "28x28")
+
+def _lenet(race: Race) -> None:
+    data = race.folder / "db"
+    tool("build_lmdb", race.lfw_faces(512), data, gray=True, resize="28x28")
+    solver = race.folder / "solver"
     for batch in 64, 8:
-        solver.write_text(
-            f"net_param {{ {LENET % (data, batch)} }} base_lr: 0.01 momentum: 0.9 "
-            'lr_policy: "fixed"'
-        )
-        contenders = [
-            {name: training(solver, 200, folder, every=20)}
-            for name, folder in [("engine", ENGINE), ("stock", STOCK)]
-        ]
-        race.run(f"A step of LeNet, batch {batch}", *contenders)
+        net = LENET % (data, batch)
+        solver.write_text(f'net_param {{ {net} }} base_lr: 0.01 momentum: 0.9 lr_policy: "fixed"')
+        ours = {"engine": training(solver, 200, ENGINE, every=20)}
+        peers = {"stock": training(solver, 200, STOCK, every=20)}
+        race.run(f"A step of LeNet, batch {batch}", ours, peers)
+
+
+def measure(race: Race) -> None:
+    _single_images(race)
+    _lenet(race)
 
 
 def time_forward(deploy: str) -> None:
@@ -78,9 +79,8 @@ def time_forward(deploy: str) -> None:
     (name,) = net.inputs
     image = np.random.default_rng(0).normal(size=(1, *tuple(net.blobs[name].shape)[1:]))
     net.blobs[name].reshape(*image.shape)
-    print(
-        statistics.median(timeit.repeat(lambda: net.forward(**{name: image}), number=1, repeat=21))
-    )
+    seconds = timeit.repeat(lambda: net.forward(**{name: image}), number=1, repeat=21)
+    print(statistics.median(seconds))
 
 
 if __name__ == "__main__":

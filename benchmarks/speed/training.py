@@ -16,7 +16,7 @@ WARM_UP = 2
 
 
 def per_step(done: Finished) -> Finished:
-    """The median, from the times at which the log shows the rate."""
+    """The run with its median seconds per step, from the log's lines on the learning rate."""
     found = re.findall(r"(\d\d:\d\d:\d\d\.\d+).*Iteration (\d+), lr", done.output)[WARM_UP:]
     times = [datetime.strptime(moment, "%H:%M:%S.%f").timestamp() for moment, _ in found]
     steps = np.diff([int(step) for _, step in found])
@@ -36,11 +36,13 @@ def training(
 
 def database(race: Race, classes: int, size: str = "112x96") -> Path:
     """512 real faces under labels that run up to `classes`, which build_lmdb would renumber."""
-    faces, out = race.lfw_faces(512), race.folder / f"db{classes}_{size}"
+    faces = race.lfw_faces(512)
+    out = race.folder / f"db{classes}_{size}"
     if not out.exists():
         labels = np.linspace(0, classes - 1, 512).astype(int)
         listed = race.folder / "list"
-        listed.write_text("".join(f"{p} {n}\n" for p, n in zip(images_under(faces)[0], labels)))
+        paths = images_under(faces)[0]
+        listed.write_text("".join(f"{path} {label}\n" for path, label in zip(paths, labels)))
         height, width = size.split("x")
         resize = ["--resize_height", height, "--resize_width", width]
         run(STOCK, "convert_imageset", "--shuffle", *resize, f"{faces}/", listed, out)
@@ -61,19 +63,21 @@ def ours(solver: Path, steps: int, *flags: object, every: int = 1) -> dict[str, 
 
 
 def measure(race: Race) -> None:
-    for title, name, net, size, batch in [
+    for net_title, name, net, size, batch in [
         ("Face-ResNet", "center", "resnet", "112x96", 32),
         ("MobileFaceNet", "center", "mobilefacenet", "112x96", 32),
         ("AlexNet", "softmax", "alexnet", "227x227", 32),
         ("NN2", "triplet", "nn2", "224x224", 16),
     ]:
-        if race.wants(title := f"A step of {title}, batch {batch}"):
-            data = database(race, 10_575 if name != "triplet" else 64, size)
-            solver = recipe(race, name, data, "--net", net, "--batch-size", batch)
-            peers = {"stock": training(solver, 6, STOCK)}
-            if net == "resnet":
-                peers["eager PyTorch"] = _eager(data, 10_575, batch, 8, "cpu")
-            race.run(title, ours(solver, 10), peers)
+        title = f"A step of {net_title}, batch {batch}"
+        if not race.wants(title):
+            continue
+        data = database(race, 64 if name == "triplet" else 10_575, size)
+        solver = recipe(race, name, data, "--net", net, "--batch-size", batch)
+        peers = {"stock": training(solver, 6, STOCK)}
+        if net == "resnet":
+            peers["eager PyTorch"] = _eager(data, 10_575, batch, 8, "cpu")
+        race.run(title, ours(solver, 10), peers)
     if race.gpu is not None:
         data = database(race, 90_000)
         race.run(

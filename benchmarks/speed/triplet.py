@@ -12,17 +12,20 @@ import numpy as np
 from benchmarks.commands import ENGINE, Finished, run
 from benchmarks.speed.race import Contender, Race
 
-MARGIN, PEOPLE, IMAGES_EACH = 0.2, 45, 40
+MARGIN = 0.2
+PEOPLE = 45
+IMAGES_EACH = 40
 
 
 def batch() -> tuple[np.ndarray, np.ndarray]:
-    random, labels = np.random.default_rng(0), np.arange(PEOPLE * IMAGES_EACH) // IMAGES_EACH
+    random = np.random.default_rng(0)
+    labels = np.arange(PEOPLE * IMAGES_EACH) // IMAGES_EACH
     x = 0.5 * random.normal(size=(PEOPLE, 128))[labels] + random.normal(size=(len(labels), 128))
     return (x / np.linalg.norm(x, axis=1, keepdims=True)).astype(np.float32), labels
 
 
 def ours(mining: str) -> Callable[[], float]:
-    """Through the layer, on the engine."""
+    """A forward and backward pass through our layer on the engine, which returns the loss."""
     import tempfile
 
     import caffe
@@ -66,8 +69,9 @@ def theirs() -> Callable[[], float]:
 def _in_own_process(name: str) -> Contender:
     def contender(_: Path) -> Finished:
         done = run(ENGINE, "python", "-m", __name__, name)
-        print(f"{name}: loss {float(done.output.split()[-2]):.6f}")
-        return done._replace(seconds=float(done.output.split()[-1]))
+        loss, seconds = map(float, done.output.split()[-2:])
+        print(f"{name}: loss {loss:.6f}")
+        return done._replace(seconds=seconds)
 
     return contender
 
