@@ -2,90 +2,79 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
 import numpy as np
 
-from data_prep.alignment import boxes
+from data_prep.alignment.finder import FaceFinder, Finding
+from data_prep.alignment.mtcnn import describe_models
 from face_io.placing import geometry
+from face_io.placing.aligner_note import AlignerNote
 from face_io.placing.methods import BOX, CENTRE, DETECTED, FIVE_POINTS, THREE_POINTS
 from face_io.text.landmarks import Hint
 
-if TYPE_CHECKING:
-    from data_prep.alignment.mtcnn import Faces, Mtcnn
+_NOT_SEARCHED = Finding(chosen=None, faces_seen=0)
 
 
 class Aligned(NamedTuple):
-    image: np.ndarray
-    method: str
+    """The face of one photo."""
+
+    image: np.ndarray  # height x width x channels
+    method: str  # One of face_io.placing.methods.
     hint: Hint  # What it was aligned by, in the photo's coordinates.
-    faces: int  # How many were detected.
+    faces: int  # How many were detected in the photo.
 
 
 @dataclass
 class Aligner:
-    size: tuple[int, int] = (112, 96)
-    mtcnn: Path | None = None  # Without it, only the hints are used.
-    face: str = "central"
-    min_size: int = 20
-    gpu: int | None = None
+    """Warps the face in each photo to the template.
 
-    def __str__(self) -> str:
-        """Two sets of faces with the same text were aligned in the same way."""
-        template = f"to {self.size[0]}x{self.size[1]}"
-        if self.mtcnn is None:
-            return f"given landmarks {template}"
-        from data_prep.alignment.mtcnn import describe_models
+    facecaffe.recognition.detection.make_aligner makes one that finds the faces itself.
 
-        return (
-            f"{describe_models(self.mtcnn)}, {self.face} face from {self.min_size} px, {template}"
-        )
+    Attributes:
+        size: The height and the width of an aligned face, in pixels.
+        finder: What finds the faces. Without it, only the hints are used.
+    """
 
-    @functools.cached_property
-    def _detector(self) -> Mtcnn:
-        # Here, so that aligning from given landmarks needs no Caffe.
-        from data_prep.alignment.mtcnn import Mtcnn
-        from face_io.models.loading import set_up_caffe
+    size: tuple[int, int] = (geometry.TEMPLATE_HEIGHT, geometry.TEMPLATE_WIDTH)
+    finder: FaceFinder | None = None
 
-        assert self.mtcnn
-        set_up_caffe(gpu=self.gpu)
-        return Mtcnn(self.mtcnn, self.min_size)
+    def note(self) -> AlignerNote:
+        """What a folder of these faces records of how they were aligned."""
+        finder = self.finder
+        if finder is None:
+            return AlignerNote.of_landmarks(self.size)
+        models = describe_models(finder.models)
+        return AlignerNote.of_detector(models, finder.face, finder.min_size, self.size)
 
     def align(self, photos: Sequence[np.ndarray], hints: Sequence[Hint]) -> list[Aligned]:
-        detections = self._detector.detect(photos) if self.mtcnn else [None] * len(photos)
-        return [self._align_one(*parts) for parts in zip(photos, hints, detections)]
-
-    def _align_one(self, photo: np.ndarray, hint: Hint, faces: Faces | None) -> Aligned:
-        chosen = None if faces is None else self._choose(faces, photo, hint)
-        if faces is not None and chosen is not None:
-            box = faces.boxes[chosen]
-            hint = Hint([*faces.landmarks[chosen].ravel(), *box[:2], *boxes.sides(box)])
-        to_template = geometry.frame(self.size).inverse()
-        if (points := hint.points()) is not None:
-            method = FIVE_POINTS if chosen is None else DETECTED
-            to_photo = geometry.fit(points).after(to_template)
-        elif (points := hint.points(3)) is not None:
-            method, to_photo = THREE_POINTS, geometry.fit(points).after(to_template)
-        elif hint.box is not None:
-            method, to_photo = BOX, geometry.from_box(hint.box).after(to_template)
+        """Align each photo (H x W x C, BGR). Its hint may be an empty `Hint()`."""
+        if self.finder is None:
+            findings = [_NOT_SEARCHED for _ in photos]
         else:
-            factor = min(np.divide(photo.shape[:2], self.size))
-            method, to_photo = CENTRE, geometry.centred(factor, self.size, photo.shape)
-        count = 0 if faces is None else len(faces.boxes)
-        return Aligned(geometry.warp(photo, to_photo, self.size), method, hint, count)
+            findings = self.finder.find(photos, hints)
+        return list(map(self._align_one, photos, hints, findings))
 
-    def _choose(self, faces: Faces, photo: np.ndarray, hint: Hint) -> int | None:
-        """A given box says whose face is meant, so a face elsewhere is somebody else's."""
-        if not len(faces.boxes):
-            return None
-        if (box := hint.box) is not None:
-            overlaps = boxes.overlaps(faces.boxes, np.concatenate([box[:2], box[:2] + box[2:] - 1]))
-            return int(overlaps.argmax()) if overlaps.max() > 0.3 else None
-        if self.face == "largest":
-            return int(boxes.sides(faces.boxes).prod(1).argmax())
-        centres = (faces.boxes[:, :2] + faces.boxes[:, 2:]) / 2
-        middle = (np.array(photo.shape[1::-1]) - 1) / 2
-        return int(np.linalg.norm(centres - middle, axis=1).argmin())
+    def _align_one(self, photo: np.ndarray, hint: Hint, finding: Finding) -> Aligned:
+        if finding.chosen is not None:
+            hint = finding.chosen
+        method, to_photo = self._best_placing(photo, hint)
+        if finding.chosen is not None and method == FIVE_POINTS:
+            method = DETECTED
+        image = geometry.warp(photo, to_photo, self.size)
+        return Aligned(image, method, hint, finding.faces_seen)
+
+    def _best_placing(self, photo: np.ndarray, hint: Hint) -> tuple[str, geometry.Similarity]:
+        """The best method that the hint allows, and its map from the aligned face to the photo."""
+        to_template = geometry.frame(self.size).inverse()
+        five_points = hint.points()
+        if five_points is not None:
+            return FIVE_POINTS, geometry.fit(five_points).after(to_template)
+        three_points = hint.points(3)
+        if three_points is not None:
+            return THREE_POINTS, geometry.fit(three_points).after(to_template)
+        if hint.box is not None:
+            return BOX, geometry.from_box(hint.box).after(to_template)
+        largest_that_fits = min(np.divide(photo.shape[:2], self.size))
+        return CENTRE, geometry.centred(largest_that_fits, self.size, photo.shape)

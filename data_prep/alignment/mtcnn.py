@@ -1,162 +1,250 @@
-"""MTCNN (Zhang et al. 2016) on the authors' Caffe models, through pycaffe."""
+"""MTCNN (Zhang et al. 2016), on the authors' Caffe models.
+
+P-Net proposes boxes at every scale, R-Net rejects most of them, and O-Net decides on the rest and
+places five landmarks. L-Net, which is optional, then looks closely at each landmark. Between
+these stages, coordinates count from 1, as in the authors' MATLAB code.
+"""
 
 from __future__ import annotations
 
 import hashlib
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Dict, NamedTuple, Sequence
 
 import numpy as np
 
 from data_prep.alignment import boxes as box_ops
 from data_prep.alignment import pyramid
+from data_prep.alignment.runtime import Runtime
+from face_io import calls
 from face_io.errors import InputError
-from face_io.models import prototxt
-from face_io.models.loading import load_net, load_weights
 from face_io.pixels.preprocessing import Preprocessing
 
-THRESHOLDS, SCALE_FACTOR = (0.6, 0.7, 0.7), 0.709
+# The authors' settings.
+_SCALE_FACTOR = 0.709  # From one level of the pyramid to the next.
+_LEAST_P_NET_SCORE = 0.6
+_LEAST_R_NET_SCORE = 0.7
+_LEAST_O_NET_SCORE = 0.7
+_MOST_OVERLAP_IN_A_LEVEL = 0.5
+_MOST_OVERLAP = 0.7
+_PATCH_SHARE = 0.25  # L-Net sees this share of a face's side around each landmark.
+_LONGEST_MOVE = 0.35  # L-Net is not believed if it moves a landmark by more of that patch.
+
+_R_NET_SIDE = 24
+_O_NET_SIDE = 48
+_L_NET_SIDE = 24
 _PREPROCESSING = Preprocessing(rgb=True)
+
+_Outputs = Dict[str, np.ndarray]  # A net's blobs by name, with a row for each input.
 
 
 class Faces(NamedTuple):
-    """Of one image, the surest first. Coordinates are pixels from 0."""
+    """The faces in one photo, the surest first. `Mtcnn.detect` gives pixels from 0."""
 
     boxes: np.ndarray  # N x (x1, y1, x2, y2)
-    scores: np.ndarray
+    scores: np.ndarray  # N probabilities
     landmarks: np.ndarray  # N x 5 x (x, y)
+
+
+class _Windows(NamedTuple):
+    """Places in one photo at which P-Net saw a face."""
+
+    boxes: np.ndarray  # N x 4
+    offsets: np.ndarray  # N x 4: how far each edge is from the face's, as a share of the side.
+    scores: np.ndarray
+
+    def without_overlaps(self, limit: float) -> _Windows:
+        kept = box_ops.suppress(self.boxes, self.scores, limit)
+        return _Windows(self.boxes[kept], self.offsets[kept], self.scores[kept])
 
 
 def model_files(folder: Path) -> list[Path]:
     """The caffemodels of P-Net, R-Net, O-Net and, if it is there, L-Net."""
-    files = [folder / f"det{number}.caffemodel" for number in (1, 2, 3, 4)]
-    files = files if files[3].exists() else files[:3]
-    for file in [*files, *(file.with_suffix(".prototxt") for file in files)]:
+    files = [folder / f"det{number}.caffemodel" for number in (1, 2, 3)]
+    l_net = folder / "det4.caffemodel"
+    if l_net.exists():
+        files.append(l_net)
+    definitions = [file.with_suffix(".prototxt") for file in files]
+    for file in files + definitions:
         if not file.is_file():
-            raise InputError(
-                f"{file} is missing. `download.py mtcnn {folder}` gets MTCNN's models."
-            )
+            raise InputError(f"{file} is missing. {_download_call(folder)} gets MTCNN's models.")
     return files
 
 
+def _download_call(folder: Path) -> str:
+    if calls.current().in_python:
+        return f"facecaffe.download('mtcnn', {str(folder)!r})"
+    return f"`facecaffe download mtcnn {folder}`"
+
+
 def describe_models(folder: Path) -> str:
+    """Words that tell one set of models from another, such as "MTCNN 1a2b3c4d with L-Net"."""
     files = model_files(folder)
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-    return f"MTCNN {digest[:8]} {'with' if len(files) == 4 else 'without'} L-Net"
+    l_net = "with L-Net" if len(files) == 4 else "without L-Net"
+    return f"MTCNN {digest[:8]} {l_net}"
 
 
 class _Stage:
-    def __init__(self, weights: Path, batch_size: int) -> None:
-        definition = weights.with_suffix(".prototxt")
-        prototxt.read_net(definition)
-        self.net, self.batch_size = load_net(definition), batch_size
-        load_weights(self.net, definition, weights)
+    """One of the nets. Its batches all have one size, which spares it a new set-up for each."""
 
-    def run(self, pictures: np.ndarray) -> dict[str, np.ndarray]:
-        """The weights come from MATLAB, and expect RGB with rows and columns swapped."""
-        blob, parts = self.net.blobs[self.net.inputs[0]], []
-        for start in range(0, max(len(pictures), 1), self.batch_size):
-            batch = pictures[start : start + self.batch_size].transpose(0, 2, 1, 3)
-            blob.reshape(self.batch_size, batch.shape[3], *batch.shape[1:3])
-            _PREPROCESSING.apply(batch, blob.data[: len(batch)])
-            parts.append(
-                {name: top[: len(batch)].copy() for name, top in self.net.forward().items()}
-            )
+    def __init__(self, runtime: Runtime, weights: Path, batch_size: int) -> None:
+        self._net = runtime.load(weights.with_suffix(".prototxt"), weights)
+        self._batch_size = batch_size
+
+    def run(self, images: np.ndarray) -> _Outputs:
+        """Run the net on N x H x W x C images, in BGR."""
+        # Even without an image there is one pass, which gives the outputs' names and shapes.
+        starts = range(0, max(len(images), 1), self._batch_size)
+        parts = [self._run_batch(images[start : start + self._batch_size]) for start in starts]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def run_each(self, groups: list[np.ndarray]) -> list[dict[str, np.ndarray]]:
-        """All images' crops go through together."""
-        outputs, ends = self.run(np.concatenate(groups)), np.cumsum([0, *map(len, groups)])
-        return [{name: rows[a:b] for name, rows in outputs.items()} for a, b in zip(ends, ends[1:])]
+    def _run_batch(self, images: np.ndarray) -> _Outputs:
+        # The weights come from MATLAB, and expect RGB with rows and columns swapped.
+        swapped = images.transpose(0, 2, 1, 3)
+        count, height, width, channels = swapped.shape
+        data = self._net.input_of_shape((self._batch_size, channels, height, width))
+        _PREPROCESSING.apply(swapped, data[:count])
+        return {name: top[:count].copy() for name, top in self._net.forward().items()}
+
+    def run_for_each_photo(self, crops_by_photo: Sequence[np.ndarray]) -> list[_Outputs]:
+        """All photos' crops share the batches, and the outputs are parted again afterwards."""
+        outputs = self.run(np.concatenate(crops_by_photo))
+        by_photo = []
+        start = 0
+        for crops in crops_by_photo:
+            end = start + len(crops)
+            by_photo.append({name: rows[start:end] for name, rows in outputs.items()})
+            start = end
+        return by_photo
 
 
 class Mtcnn:
-    def __init__(self, folder: Path, min_size: int = 20) -> None:
-        self.min_size = min_size
-        self.stages = [
-            _Stage(file, size) for file, size in zip(model_files(folder), (1, 64, 16, 4))
-        ]
+    """Finds faces of `min_size` pixels or more, with the models in `folder`."""
 
-    def detect(self, pictures: Sequence[np.ndarray]) -> list[Faces]:
-        """For each BGR image of any size."""
-        if not pictures:
+    def __init__(self, folder: Path, runtime: Runtime, min_size: int) -> None:
+        files = model_files(folder)
+        self._min_size = min_size
+        self._p_net = _Stage(runtime, files[0], batch_size=1)
+        self._r_net = _Stage(runtime, files[1], batch_size=64)
+        self._o_net = _Stage(runtime, files[2], batch_size=16)
+        self._l_net = _Stage(runtime, files[3], batch_size=4) if len(files) == 4 else None
+
+    def detect(self, photos: Sequence[np.ndarray]) -> list[Faces]:
+        """The faces in each photo. A photo is H x W x 3 in BGR, and of any size."""
+        if not photos:
             return []
-        found = self._output(pictures, self._refine(pictures, self._propose(pictures)))
-        if len(self.stages) == 4:
-            found = self._refine_landmarks(pictures, found)
-        return [Faces(boxes - 1, scores, landmarks - 1) for boxes, scores, landmarks in found]
+        proposed = self._propose(photos)
+        refined = self._refine(photos, proposed)
+        found = self._decide(photos, refined)
+        if self._l_net is not None:
+            found = _refine_landmarks(self._l_net, photos, found)
+        return [Faces(faces.boxes - 1, faces.scores, faces.landmarks - 1) for faces in found]
 
-    def _propose(self, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
-        candidates = [[np.zeros((0, 9))] for _ in pictures]  # box, offsets, score
-        wanted = pyramid.levels(pictures, self.min_size, SCALE_FACTOR)
-        for sheet, placed in pyramid.sheets(pictures, wanted):
-            outputs = self.stages[0].run(sheet[None])
-            scores, offsets = outputs["prob1"][0, 1].T, outputs["conv4-2"][0].T
-            for level, top, left in placed:
-                window = tuple(slice(a // 2, a // 2 + n) for a, n in zip((top, left), level.cells))
-                rows, columns = np.nonzero(scores[window] >= THRESHOLDS[0])
-                if len(rows):
-                    corners = 2 * np.stack([columns, rows], 1)
-                    boxes = np.trunc(np.hstack([corners + 1, corners + pyramid.CELL]) / level.scale)
-                    found = np.column_stack(
-                        [boxes, offsets[window][rows, columns], scores[window][rows, columns]]
-                    )
-                    candidates[level.image].append(found[box_ops.suppress(boxes, found[:, 8], 0.5)])
-        proposals = []
-        for found in map(np.concatenate, candidates):
-            boxes, offsets, _ = np.hsplit(
-                found[box_ops.suppress(found[:, :4], found[:, 8], 0.7)], [4, 8]
-            )
-            proposals.append(
-                box_ops.squared(boxes + offsets * np.tile(box_ops.sides(boxes) - 1, 2))
-            )
-        return proposals
+    def _propose(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """P-Net's square boxes for each photo."""
+        windows_by_photo: list[list[_Windows]] = [[] for _ in photos]
+        levels = pyramid.levels(photos, self._min_size, _SCALE_FACTOR)
+        for sheet in pyramid.sheets(photos, levels):
+            outputs = self._p_net.run(sheet.image[None])
+            scores = outputs["prob1"][0, 1].T  # rows x columns
+            offsets = outputs["conv4-2"][0].T  # rows x columns x 4
+            for placed in sheet.contents:
+                cells = placed.cells()
+                windows = _likely_windows(scores[cells], offsets[cells], placed.level.scale)
+                if windows is not None:
+                    windows_by_photo[placed.level.photo].append(windows)
+        return [_merged_proposals(windows) for windows in windows_by_photo]
 
-    def _refine(
-        self, pictures: Sequence[np.ndarray], proposals: list[np.ndarray]
-    ) -> list[np.ndarray]:
-        outputs = self.stages[1].run_each(
-            [box_ops.crops(*pair, 24) for pair in zip(pictures, proposals)]
-        )
+    def _refine(self, photos: Sequence[np.ndarray], proposed: list[np.ndarray]) -> list[np.ndarray]:
+        """The boxes that R-Net accepts in each photo, corrected and square."""
+        outputs = self._r_net.run_for_each_photo(_crops(photos, proposed, _R_NET_SIDE))
         refined = []
-        for boxes, output in zip(proposals, outputs):
+        for boxes, output in zip(proposed, outputs):
             scores = output["prob1"][:, 1]
-            kept = np.flatnonzero(scores > THRESHOLDS[1])
-            kept = kept[box_ops.suppress(boxes[kept], scores[kept], 0.7)]
-            refined.append(box_ops.squared(_regressed(boxes, output["conv5-2"])[kept]))
+            likely = np.flatnonzero(scores > _LEAST_R_NET_SCORE)
+            kept = likely[box_ops.suppress(boxes[likely], scores[likely], _MOST_OVERLAP)]
+            corrected = box_ops.shifted(boxes, output["conv5-2"], box_ops.sides(boxes))
+            refined.append(box_ops.squared(corrected[kept]))
         return refined
 
-    def _output(self, pictures: Sequence[np.ndarray], refined: list[np.ndarray]) -> list[Faces]:
-        outputs = self.stages[2].run_each(
-            [box_ops.crops(*pair, 48) for pair in zip(pictures, refined)]
-        )
+    def _decide(self, photos: Sequence[np.ndarray], refined: list[np.ndarray]) -> list[Faces]:
+        """The faces that O-Net accepts in each photo."""
+        outputs = self._o_net.run_for_each_photo(_crops(photos, refined, _O_NET_SIDE))
         found = []
         for boxes, output in zip(refined, outputs):
+            sides = box_ops.sides(boxes)
+            # O-Net gives five x and then five y, as shares of the box that it was shown.
             shares = output["conv6-3"].reshape(-1, 2, 5).transpose(0, 2, 1)
-            landmarks = box_ops.sides(boxes)[:, None] * shares + boxes[:, None, :2] - 1
-            boxes, scores = _regressed(boxes, output["conv6-2"]), output["prob1"][:, 1]
-            kept = np.flatnonzero(scores > THRESHOLDS[2])
-            kept = kept[box_ops.suppress_nested(boxes[kept], scores[kept], 0.7)]
-            found.append(Faces(boxes[kept], scores[kept], landmarks[kept]))
+            landmarks = sides[:, None] * shares + boxes[:, None, :2] - 1
+            corrected = box_ops.shifted(boxes, output["conv6-2"], sides)
+            scores = output["prob1"][:, 1]
+            likely = np.flatnonzero(scores > _LEAST_O_NET_SCORE)
+            kept = likely[box_ops.suppress_nested(corrected[likely], scores[likely], _MOST_OVERLAP)]
+            found.append(Faces(corrected[kept], scores[kept], landmarks[kept]))
         return found
 
-    def _refine_landmarks(self, pictures: Sequence[np.ndarray], found: list[Faces]) -> list[Faces]:
-        sides, patches = [], []
-        for picture, faces in zip(pictures, found):
-            side = np.trunc(0.25 * box_ops.sides(faces.boxes).max(1))[:, None, None]
-            sides.append(side + side % 2)
-            corners = np.trunc(faces.landmarks - sides[-1] / 2)
-            squares = np.concatenate([corners, corners + sides[-1]], 2).reshape(-1, 4)
-            five = box_ops.crops(picture, squares, 24).reshape(-1, 5, 24, 24, 3)
-            # Reversing all 15 channels to RGB will reverse the five patches too.
-            patches.append(five[:, ::-1].transpose(0, 2, 3, 1, 4).reshape(-1, 24, 24, 15))
-        refined = []
-        for faces, side, output in zip(found, sides, self.stages[3].run_each(patches)):
-            moves = np.stack([output[f"fc5_{point}"] for point in range(1, 6)], 1) - 0.5
-            moves *= (np.abs(moves) <= 0.35).all(2, keepdims=True)
-            refined.append(faces._replace(landmarks=faces.landmarks + moves * side))
-        return refined
+
+def _crops(
+    photos: Sequence[np.ndarray], boxes_by_photo: Sequence[np.ndarray], side: int
+) -> list[np.ndarray]:
+    return [box_ops.crops(photo, boxes, side) for photo, boxes in zip(photos, boxes_by_photo)]
 
 
-def _regressed(boxes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return boxes + offsets * np.tile(box_ops.sides(boxes), 2)
+def _likely_windows(scores: np.ndarray, offsets: np.ndarray, scale: float) -> _Windows | None:
+    """Read P-Net's maps for one level of the pyramid. Most levels show no face, and give None."""
+    rows, columns = np.nonzero(scores >= _LEAST_P_NET_SCORE)
+    if len(rows) == 0:
+        return None
+    corners = pyramid.STRIDE * np.stack([columns, rows], 1)
+    in_level = np.hstack([corners + 1, corners + pyramid.WINDOW])
+    in_photo = np.trunc(in_level / scale)
+    windows = _Windows(in_photo, offsets[rows, columns], scores[rows, columns])
+    return windows.without_overlaps(_MOST_OVERLAP_IN_A_LEVEL)
+
+
+def _merged_proposals(windows_by_level: Sequence[_Windows]) -> np.ndarray:
+    """Square boxes from the windows of all of one photo's levels."""
+    if not windows_by_level:
+        return np.zeros((0, 4))
+    everything = _Windows(
+        np.concatenate([windows.boxes for windows in windows_by_level]),
+        np.concatenate([windows.offsets for windows in windows_by_level]),
+        np.concatenate([windows.scores for windows in windows_by_level]),
+    )
+    kept = everything.without_overlaps(_MOST_OVERLAP)
+    spans = box_ops.sides(kept.boxes) - 1  # Only here do the authors measure from edge to edge.
+    return box_ops.squared(box_ops.shifted(kept.boxes, kept.offsets, spans))
+
+
+def _refine_landmarks(
+    l_net: _Stage, photos: Sequence[np.ndarray], found: Sequence[Faces]
+) -> list[Faces]:
+    """The same faces, with each landmark where L-Net sees it."""
+    patches = [_landmark_patches(photo, faces) for photo, faces in zip(photos, found)]
+    refined = []
+    for faces, output in zip(found, l_net.run_for_each_photo(patches)):
+        places_in_patch = np.stack([output[f"fc5_{point}"] for point in range(1, 6)], 1)
+        moves = places_in_patch - 0.5  # N x 5 x (x, y), as shares of the patch's side
+        is_credible = (np.abs(moves) <= _LONGEST_MOVE).all(2)
+        moves[~is_credible] = 0
+        refined.append(faces._replace(landmarks=faces.landmarks + moves * _patch_sides(faces)))
+    return refined
+
+
+def _patch_sides(faces: Faces) -> np.ndarray:
+    """The even side of each face's patches in the photo, as N x 1 x 1."""
+    sides = np.trunc(_PATCH_SHARE * box_ops.sides(faces.boxes).max(1))
+    return (sides + sides % 2)[:, None, None]
+
+
+def _landmark_patches(photo: np.ndarray, faces: Faces) -> np.ndarray:
+    """L-Net's input, N x 24 x 24 x 15, in which the five patches of a face are the channels."""
+    sides = _patch_sides(faces)
+    corners = np.trunc(faces.landmarks - sides / 2)
+    squares = np.concatenate([corners, corners + sides], 2).reshape(-1, 4)
+    patches = box_ops.crops(photo, squares, _L_NET_SIDE)
+    by_face = patches.reshape(-1, 5, _L_NET_SIDE, _L_NET_SIDE, 3)
+    # Reversing all 15 channels to get RGB will also put the five patches back in order.
+    backwards = by_face[:, ::-1]
+    return backwards.transpose(0, 2, 3, 1, 4).reshape(-1, _L_NET_SIDE, _L_NET_SIDE, 15)

@@ -9,73 +9,110 @@ import numpy as np
 
 from face_io.pixels import images
 
-CELL = 12  # P-Net's window. It moves in steps of 2.
-_SHEET_SIDE = 512  # Sheets of one size spare the convolutions a new set-up for each.
+WINDOW = 12  # The side of the square that P-Net looks at, in pixels.
+STRIDE = 2  # How far that square moves from one of P-Net's outputs to the next.
+# Sheets of a few fixed sizes spare the convolutions a new set-up for each.
+_SHEET_SIDE = 512
+_SHEET_HEIGHT_STEP = 64
 
 
 class Level(NamedTuple):
-    image: int
+    """One photo at one scale, and its size there in pixels."""
+
+    photo: int  # Its index among the photos.
     scale: float
     height: int
     width: int
 
-    @property
-    def cells(self) -> tuple[int, int]:
-        """P-Net's output size. Its pooling rounds up, so an odd side has one more."""
-        return (self.height - 9) // 2, (self.width - 9) // 2
 
+class PlacedLevel(NamedTuple):
+    """A level, and the pixel of its sheet at which it starts."""
 
-class Placed(NamedTuple):
     level: Level
     top: int
     left: int
 
+    def cells(self) -> tuple[slice, slice]:
+        """The rows and the columns of P-Net's output for the sheet that belong to this level."""
+        return _cells(self.top, self.level.height), _cells(self.left, self.level.width)
 
-def levels(pictures: Sequence[np.ndarray], min_size: int, factor: float) -> list[Level]:
+
+class Sheet(NamedTuple):
+    """One input for P-Net, with the levels that it shows."""
+
+    image: np.ndarray  # height x width x 3, BGR
+    contents: list[PlacedLevel]
+
+
+def levels(photos: Sequence[np.ndarray], min_size: int, factor: float) -> list[Level]:
+    """Every photo's levels, each `factor` times the size of the one before.
+
+    In a photo's first level, a face of `min_size` pixels just fills P-Net's window.
+    """
     found = []
-    for index, picture in enumerate(pictures):
-        (height, width), scale = picture.shape[:2], CELL / min_size
-        while min(height, width) * scale >= CELL:
+    for index, photo in enumerate(photos):
+        height, width = photo.shape[:2]
+        scale = WINDOW / min_size
+        while min(height, width) * scale >= WINDOW:
             found.append(Level(index, scale, math.ceil(height * scale), math.ceil(width * scale)))
             scale *= factor
     return found
 
 
-def _even(size: int) -> int:
-    return size + size % 2
+def sheets(photos: Sequence[np.ndarray], wanted: Sequence[Level]) -> Iterator[Sheet]:
+    """Draw each of the `wanted` levels of these BGR photos on one of a few sheets."""
+    for contents in _pack(wanted):
+        bottom = max(placed.top + _even(placed.level.height) for placed in contents)
+        height = math.ceil(bottom / _SHEET_HEIGHT_STEP) * _SHEET_HEIGHT_STEP
+        width = max(_SHEET_SIDE, _even(contents[0].level.width))
+        image = np.zeros((height, width, 3), np.uint8)
+        for placed in contents:
+            _draw(photos[placed.level.photo], placed, image)
+        yield Sheet(image, contents)
 
 
-def _pack(unplaced: list[Level]) -> Iterator[list[Placed]]:
-    """Tallest first, in rows. A level too large for a sheet gets one of its own."""
-    sheet: list[Placed] = []
-    top = left = row_height = 0
+def _pack(unplaced: Sequence[Level]) -> Iterator[list[PlacedLevel]]:
+    """Lay the levels out in rows, tallest first. One too large for a sheet gets its own."""
+    contents: list[PlacedLevel] = []
+    top = 0
+    left = 0
+    row_height = 0
     for level in sorted(unplaced, key=lambda level: -level.height):
         if max(level.height, level.width) > _SHEET_SIDE:
-            yield [Placed(level, 0, 0)]
+            yield [PlacedLevel(level, 0, 0)]
             continue
         if left + level.width > _SHEET_SIDE:
-            top, left = top + row_height, 0
+            top += row_height
+            left = 0
         if top + level.height > _SHEET_SIDE:
-            yield sheet
-            sheet, top, left = [], 0, 0
-        row_height = row_height if left else _even(level.height)
-        sheet.append(Placed(level, top, left))
+            yield contents
+            contents = []
+            top = 0
+            left = 0
+        if left == 0:  # The first level of a row is its tallest.
+            row_height = _even(level.height)
+        contents.append(PlacedLevel(level, top, left))
         left += _even(level.width)
-    if sheet:
-        yield sheet
+    if contents:
+        yield contents
 
 
-def sheets(
-    pictures: Sequence[np.ndarray], wanted: list[Level]
-) -> Iterator[tuple[np.ndarray, list[Placed]]]:
-    for placed in _pack(wanted):
-        height = max(top + _even(level.height) for level, top, _ in placed)
-        width = max(_SHEET_SIDE, _even(placed[0].level.width))
-        sheet = np.zeros((-(-height // 64) * 64, width, 3), np.uint8)
-        for level, top, left in placed:
-            scaled = images.resize(pictures[level.image], (level.height, level.width))
-            # The last window of an odd side reaches one pixel past it, where the edge is repeated.
-            area = sheet[top:, left:][: _even(level.height), : _even(level.width)]
-            area[: level.height, : level.width] = scaled
-            area[-1], area[:, -1] = area[level.height - 1], area[:, level.width - 1]
-        yield sheet, placed
+def _draw(photo: np.ndarray, placed: PlacedLevel, sheet: np.ndarray) -> None:
+    level, top, left = placed
+    area = sheet[top : top + _even(level.height), left : left + _even(level.width)]
+    area[: level.height, : level.width] = images.resize(photo, (level.height, level.width))
+    # The last window of an odd side reaches one pixel past it, where the edge is repeated.
+    area[-1] = area[level.height - 1]
+    area[:, -1] = area[:, level.width - 1]
+
+
+def _cells(start: int, length: int) -> slice:
+    """P-Net's pooling rounds up, so an odd length has as many windows as the next even one."""
+    first = start // STRIDE
+    count = (_even(length) - WINDOW) // STRIDE + 1
+    return slice(first, first + count)
+
+
+def _even(size: int) -> int:
+    """Round up to P-Net's stride, so that the next level starts where a window does."""
+    return size + size % STRIDE

@@ -16,6 +16,7 @@ from face_io.errors import InputError
 from face_io.lists.folders import list_folder
 from face_io.pixels.images import read_image, resize
 from face_io.text.landmarks import Hint, Hints
+from facecaffe.recognition.detection import CaffeRuntime, make_aligner
 from tests.caffe_layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused
@@ -75,7 +76,7 @@ def test_a_run_resumes_and_keeps_to_its_settings(faces, tmp_path):
     for file in [out / "alignment.csv", *sorted(out.glob("*/*.png"))[12:]]:  # As after a kill.
         file.unlink()
     (out / "synthetic0000/synthetic0000_0001.png").unlink()
-    assert "11 of them were done by an earlier run" in align_tree(Aligner(), faces, out, marks)
+    assert align_tree(Aligner(), faces, out, marks).done_earlier == 11
     assert sorted((out / "alignment.csv").read_text().splitlines()) == sorted(whole.splitlines())
 
     for target, message in [
@@ -179,7 +180,9 @@ def test_photos_of_every_shape_in_one_batch(real_data, portrait, tmp_path, nets)
         (np.full((300, 200, 3), 128, np.uint8), []),
         (np.hstack([photo, photo]), [points, points + np.array([250, 0])]),
     ]
-    for faces, (_, expected) in zip(Mtcnn(tmp_path).detect([c[0] for c in cases]), cases):
+    for faces, (_, expected) in zip(
+        Mtcnn(tmp_path, CaffeRuntime(), 20).detect([c[0] for c in cases]), cases
+    ):
         found = faces.landmarks[np.argsort(faces.boxes[:, 0])]
         assert len(found) == len(expected)
         assert np.abs(found - np.reshape(expected, (-1, 5, 2))).max(initial=0) < 6
@@ -191,7 +194,7 @@ def test_which_of_two_faces_is_taken(real_data, portrait):
     both = np.hstack([photo, small])  # The large face is near x = 125, and the small one central.
 
     def nose(hint, **settings):
-        (face,) = Aligner(mtcnn=mtcnn, **settings).align([both], [hint])
+        (face,) = make_aligner((112, 96), mtcnn, **settings).align([both], [hint])
         assert face.faces == 2
         return face.method, face.hint.values[4]
 
@@ -205,4 +208,4 @@ def test_which_of_two_faces_is_taken(real_data, portrait):
 
 def test_missing_models_point_to_the_download(engine, faces, tmp_path):
     done = engine.tool("align_faces", faces, tmp_path / "out", "--mtcnn", tmp_path, check=False)
-    assert_refused(done, "det1.caffemodel is missing", "download.py mtcnn")
+    assert_refused(done, "det1.caffemodel is missing", "facecaffe download mtcnn")

@@ -9,7 +9,8 @@ import threading
 import pytest
 
 import caffe
-from data_prep.downloads import PACKAGES, Package, Remote, fetch
+from data_prep.downloads import fetch
+from data_prep.public_files import PACKAGES, Package, Remote
 from face_io.errors import InputError
 
 
@@ -45,11 +46,11 @@ def package(server, faces):
 
 def test_files_are_checked_unpacked_and_not_fetched_twice(server, package, tmp_path):
     out = tmp_path / "out"
-    assert "6 files unpacked" in fetch(package, out, None, False)[1]
+    assert fetch(package, out, None, False).files[0].unpacked_files == 6
     assert sorted(os.listdir(out)) == ["lfw", "lfw.tgz", "pairs.txt"]
     assert (len(os.listdir(out / "lfw/someone")), list(tmp_path.rglob("outside"))) == (6, [])
     shutil.rmtree(server[0])
-    assert all("already there" in line for line in fetch(package, out, None, False))
+    assert [file.source for file in fetch(package, out, None, False).files] == [None, None]
 
 
 def test_a_copy_at_hand_serves_under_any_name(server, package, tmp_path):

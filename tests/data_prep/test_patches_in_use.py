@@ -73,7 +73,7 @@ def test_eyes_from_raw_landmarks_with_a_width_filter(any_caffe, faces, tmp_path)
 
 
 def test_patches_from_aligned_faces(faces, tmp_path):
-    assert "72 eye patches" in crop_patches("eye", faces, tmp_path / "out")
+    assert crop_patches("eye", faces, tmp_path / "out").patches == 72
     name = "synthetic0003/synthetic0003_0002.png"
     assert np.array_equal(
         read_image(tmp_path / "out" / name), read_image(faces / name)[37:65, 16:44]

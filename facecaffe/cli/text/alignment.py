@@ -1,0 +1,92 @@
+"""What the commands that download, align, crop and jitter print.
+
+Their own lines cover all that the results' notes say, so they do not print those.
+"""
+
+from __future__ import annotations
+
+import itertools
+from typing import Iterable
+
+import numpy as np
+
+from data_prep.alignment.results import AlignedFaces
+from data_prep.cropping import CroppedPatches
+from data_prep.downloads import Download, DownloadedFile, kept_note
+from data_prep.offline_jitter import JitteredFaces
+from face_io.placing.methods import CENTRE
+from facecaffe.cli.text.histogram import histogram
+
+_MOST_PROBLEMS_SHOWN = 10
+_WIDTH_BINS = [*range(0, 140, 10), 200]  # Where each starts, in pixels.
+
+
+def download(result: Download) -> None:
+    """The terms are not among these lines, since the log showed them before the download."""
+    for file in result.files:
+        _print_downloaded(file)
+    if result.deploy and result.other_deploy_kept_as:
+        print(kept_note(result.deploy, result.other_deploy_kept_as))
+    if result.converted:
+        print(f"{result.deploy}: the published net, converted to run on both Caffes")
+
+
+def _print_downloaded(file: DownloadedFile) -> None:
+    if file.other_kept_as:
+        print(kept_note(file.path, file.other_kept_as))
+    if file.source is None:
+        print(f"{file.path}: already there")
+    else:
+        print(f"{file.path}: from {file.source}")
+    if file.unpacked:
+        print(f"{file.unpacked}: {file.unpacked_files:,} files unpacked")
+
+
+def align_faces(aligned: AlignedFaces) -> None:
+    counts = f"{aligned.faces:,} faces from {aligned.photos:,} photos"
+    print(f"{aligned.folder}: {counts} ({aligned.aligner})")
+    for method, count in aligned.by_method.items():
+        print(f"  {method}: {count:,}")
+    if aligned.done_earlier:
+        print(f"{aligned.done_earlier:,} of them were done by an earlier run")
+    _print_lines(aligned.removal_notes)
+    if aligned.passed_over:
+        print(f"{aligned.passed_over:,} files passed over: not images")
+    if aligned.problems:
+        print(f"{len(aligned.problems):,} files had problems:")
+        for path, problem in itertools.islice(aligned.problems.items(), _MOST_PROBLEMS_SHOWN):
+            print(f"  {path}: {problem}")
+    if aligned.list_file:
+        print(f"The list's labels are in {aligned.list_file}")
+
+    where = f"Each photo has a row in {aligned.table}"
+    if CENTRE in aligned.by_method:
+        where += ", in which a centre crop is not really aligned"
+    print(where)
+
+
+def crop_patches(cropped: CroppedPatches) -> None:
+    counts = f"{cropped.patches:,} {cropped.patch} patches from {cropped.images:,} images"
+    print(f"{cropped.folder}: {counts}")
+    for reason, count in cropped.skipped.items():
+        print(f"  {reason}: {count:,}, listed in {cropped.skipped_file}")
+    _print_lines(cropped.removal_notes)
+    if cropped.widths is not None:
+        known = cropped.widths[np.isfinite(cropped.widths)]
+        measured = "both eyes" if cropped.patch == "eyes" else "an eye"
+        print()
+        print(histogram(known, _WIDTH_BINS, f"width of {measured} (px)", "images"))
+
+
+def jitter_faces(jittered: JitteredFaces) -> None:
+    counts = f"{jittered.images:,} images of {jittered.people:,} people"
+    print(f"{jittered.folder}: {counts}, listed in {jittered.list_file}")
+    print(f"  jittered copies: {jittered.copies:,}")
+    print(f"  left out of large classes: {jittered.left_out:,}")
+    print(f"  unreadable, listed in skipped.txt: {jittered.unreadable:,}")
+    _print_lines(jittered.removal_notes)
+
+
+def _print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(line)
