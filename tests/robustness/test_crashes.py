@@ -194,14 +194,14 @@ def test_killed_training_keeps_whole_snapshots_and_resumes_exactly(engine, small
         assert kill_after_writing(
             engine.start(*resuming()), tmp_path, size * moments.uniform(0.1, 0.3)
         )
-        assert all(
-            len(saved_weights(file)) == len(expected) for file in tmp_path.glob("*.caffemodel")
-        )
+        layers = {len(saved_weights(file)) for file in tmp_path.glob("*.caffemodel")}
+        assert layers == {len(expected)}
     before = {
         file: file.read_bytes()
         for state in tmp_path.glob("*.solverstate")  # Weights that lack theirs move aside.
         for file in (state, state.with_suffix(".caffemodel"))
     }
+    assert before
     full = engine.start(*resuming(), **limited(1_000_000))
     assert "cannot write" in full.communicate()[1]
     assert {file: file.read_bytes() for file in before} == before

@@ -68,35 +68,22 @@ def test_large_or_deep_prototxts_are_refused(tmp_path):
             parse_options(text, FaceOptions)
 
 
+def runs_data_as_code(call):
+    starts = ("eval(", "exec(", "pickle.load", "torch.load", "yaml.load(", "os.system")
+    return call.startswith(starts) or "allow_pickle=True" in call or "shell=True" in call
+
+
 def test_only_our_own_processes_pipes_carry_pickles():
+    packages = "tools facecaffe facecaffe_files face_eval caffe_layers data_prep face_io engine"
     found = set()
-    for package in [
-        "tools",
-        "facecaffe",
-        "face_eval",
-        "caffe_layers",
-        "data_prep",
-        "face_io",
-        "engine",
-    ]:
-        for file in (CHECKOUT / package).rglob("*.py"):
-            for node in ast.walk(ast.parse(file.read_bytes())):
-                if isinstance(node, ast.Call):
-                    call = ast.unparse(node)
-                    starts = (
-                        "eval(",
-                        "exec(",
-                        "pickle.load",
-                        "torch.load",
-                        "yaml.load(",
-                        "os.system",
-                    )
-                    if (
-                        call.startswith(starts)
-                        or "allow_pickle=True" in call
-                        or "shell=True" in call
-                    ):
-                        found.add(file.relative_to(CHECKOUT).as_posix())
+    for package in packages.split():
+        files = list((CHECKOUT / package).rglob("*.py"))
+        assert files, package
+        for file in files:
+            nodes = ast.walk(ast.parse(file.read_bytes()))
+            calls = [ast.unparse(node) for node in nodes if isinstance(node, ast.Call)]
+            if any(map(runs_data_as_code, calls)):
+                found.add(file.relative_to(CHECKOUT).as_posix())
     assert found == {
         "caffe_layers/data/loader.py",
         "caffe_layers/data/worker.py",
@@ -114,10 +101,13 @@ def test_a_name_in_a_data_file_cannot_write_outside(engine, faces, tmp_path, nam
     (tmp_path / "list").write_text(f"{name} 0\n")
     write_features(tmp_path / "f.h5", [Features([name], np.ones((1, 2)), None)], {}, False)
     root, listed, out = tmp_path / "root", ["--list", tmp_path / "list"], tmp_path / "deep"
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     for tool, *flags in [
         ("crop_patches", "eyes", root, out / "1", *listed),
         ("jitter_faces", root, out / "2", *listed, "--balance", 2),
         ("megaface_bin", tmp_path / "f.h5", out / "3", "--ending", ".bin"),
     ]:
-        assert_refused(engine.tool(tool, *flags, check=False), "outside")
+        assert_refused(engine.tool(tool, *flags, check=False), "lies outside")
+    assert {path: path.read_bytes() for path in before} == before
+    assert list((tmp_path / "outside").iterdir()) == [tmp_path / "outside/1.png"]
     assert {path.name for path in out.iterdir()} <= set("123")
