@@ -40,6 +40,12 @@ def _path_or_values(value: Any) -> Any:
     return _path(value) if isinstance(value, (str, bytes, os.PathLike)) else value
 
 
+def _paths_or_values(value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        return [_path_or_values(item) for item in value]
+    return _path_or_values(value)
+
+
 def _text(value: Any) -> str:
     _require(isinstance(value, str) and value != "")
     return str(value)
@@ -180,13 +186,26 @@ def input_or(description: str, accepted: str) -> Kind:
     return Kind(f"a path, or {description}", _path_or_values, f"StrPath | {accepted}")
 
 
+def inputs_or(description: str, accepted: str) -> Kind:
+    """As `input_or`, for one input or several. `Sequence[...]` would cut an array into its rows."""
+    return Kind(
+        f"one or more paths, or {description}",
+        _paths_or_values,
+        f"StrPath | {accepted} | Sequence[StrPath | {accepted}]",
+    )
+
+
 def callback(accepted: str) -> Kind:
     """For a function that the caller gives, which has no flag."""
     return Kind("a function", _function, accepted)
 
 
 def is_input(kind: Kind) -> bool:
-    return kind is INPUT or kind.convert is _path_or_values
+    return kind is INPUT or kind.convert in (_path_or_values, _paths_or_values)
+
+
+def is_several_inputs(kind: Kind) -> bool:
+    return kind.convert is _paths_or_values
 
 
 def is_callback(kind: Kind) -> bool:

@@ -81,7 +81,7 @@ def _add_value(group: argparse._ActionsContainer, option: Option, help_text: str
         settings["metavar"] = "{" + ",".join(option.kind.choices) + "}"
     else:
         settings["metavar"] = spelling.metavar or option.name.strip("_").upper()
-    if option.takes_several or spelling.is_several_words:
+    if option.takes_several or spelling.is_several_words or kinds.is_several_inputs(option.kind):
         settings.update(nargs="+", action="extend")
 
     if _is_positional(option):
