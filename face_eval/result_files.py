@@ -12,7 +12,10 @@ from face_io.writing.staging import check_free, staged
 
 
 class ResultFiles:
-    """Made before the work starts, so that a name that is taken costs nothing."""
+    """The files that a caller asked for, either of which may be None.
+
+    Make it before the work starts, so that a name that is taken costs nothing.
+    """
 
     def __init__(
         self,
@@ -21,22 +24,32 @@ class ResultFiles:
         force: bool,
         overlaps: Overlaps | None = None,
     ) -> None:
-        self.json_file, self.csv_file, self.force = json_file, csv_file, force
+        self.json_file = json_file
+        self.csv_file = csv_file
+        self.force = force
         self._overlaps = overlaps
-        for path in filter(None, (json_file, csv_file)):
-            check_free(path, force)
+        for path in (json_file, csv_file):
+            if path:
+                check_free(path, force)
+
+    @property
+    def are_wanted(self) -> bool:
+        return bool(self.json_file or self.csv_file)
 
     def write(self, content: Any, records: Sequence[Mapping[str, Any]]) -> None:
-        if self._overlaps and self._overlaps.found:
-            records = [{**record, "overlap": "allowed"} for record in records]
+        """`content` goes to the JSON file, and `records`, with the same keys each, to the CSV."""
         if self.json_file:
             with staged(self.json_file, self.force) as new:
                 new.write_text(json.dumps(content, indent=2) + "\n")
         if self.csv_file:
-            rows = [list(records[0]), *(list(record.values()) for record in records)]
-            write_table(self.csv_file, rows, self.force)
+            if self._overlaps and self._overlaps.found:
+                records = [{**record, "overlap": "allowed"} for record in records]
+            header = list(records[0])
+            rows = [list(record.values()) for record in records]
+            write_table(self.csv_file, [header, *rows], self.force)
 
 
 def write_table(path: Path, rows: Sequence[Sequence[Any]], force: bool) -> None:
+    """Write a CSV file, which appears only when it is complete."""
     with staged(path, force) as new, open_table(new) as table:
         write_rows(table, rows)

@@ -4,24 +4,38 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Iterator, Mapping
+from typing import Dict, Iterator, Mapping, NamedTuple
 
 from face_eval.verification.pairs import Pairs, pairs_of
 from face_io.errors import InputError
 from face_io.text.lines import is_title, read_lines
 from face_io.text.paths import clean_path, is_image_name
 
+# Each letter is the view of one of a pair's images: F for frontal and P for profile.
+PROTOCOLS = ("FF", "FP")
+_RECORD = re.compile(r'"?(\d{1,9})"?[\s,;]+"?(.+?)"?')
+
+_ImagesByNumber = Dict[int, str]
+
+
+class _Record(NamedTuple):
+    """A line of any of CFP's files, all of which start with an image's number."""
+
+    line: int
+    number: int
+    second_field: str
+
 
 def read_cfp(folder: Path) -> dict[str, Pairs]:
-    """Frontal-frontal and frontal-profile. Images are named as PERSON/VIEW/FILE."""
+    """The pairs of "FF" and "FP". Images are named as PERSON/VIEW/FILE."""
     if (folder / "Protocol").is_dir():
         folder = folder / "Protocol"
-    lists = {view: _read_images(folder / f"Pair_list_{view}.txt") for view in "FP"}
-    return {name: _read_folds(folder, name, lists) for name in ("FF", "FP")}
+    images = {view: _read_images(folder / f"Pair_list_{view}.txt") for view in "FP"}
+    return {protocol: _read_folds(folder, protocol, images) for protocol in PROTOCOLS}
 
 
-def _read_images(file: Path) -> dict[int, str]:
-    images: dict[int, str] = {}
+def _read_images(file: Path) -> _ImagesByNumber:
+    images: _ImagesByNumber = {}
     for line, number, path in _records(file):
         if not is_image_name(path):
             raise InputError(f"{file}, line {line}: {path!r} is not an image's path")
@@ -33,47 +47,57 @@ def _read_images(file: Path) -> dict[int, str]:
     return images
 
 
-def _read_folds(folder: Path, name: str, lists: Mapping[str, Mapping[int, str]]) -> Pairs:
-    splits = [path for path in folder.glob(f"Split/{name}/*") if path.name.isdecimal()]
+def _read_folds(folder: Path, protocol: str, images: Mapping[str, _ImagesByNumber]) -> Pairs:
+    splits = [path for path in folder.glob(f"Split/{protocol}/*") if path.name.isdecimal()]
     if len(splits) < 2:
-        raise InputError(f"{folder} has no folds in Split/{name}. Give CFP's Protocol folder.")
-    rows, folds = [], []
+        raise InputError(f"{folder} has no folds in Split/{protocol}. Give CFP's Protocol folder.")
+    splits.sort(key=lambda path: int(path.name))
+
+    rows = []
+    folds = []
     counts = {}
-    for fold, split in enumerate(sorted(splits, key=lambda path: int(path.name))):
+    for fold, split in enumerate(splits):
         for file, same in ((split / "same.txt", True), (split / "diff.txt", False)):
-            pairs = list(_read_pairs(file, name, lists))
+            pairs = list(_read_pairs(file, protocol, images))
             counts[file] = len(pairs)
-            rows += [(first, second, same) for first, second in pairs]
-            folds += [fold] * len(pairs)
-    shortest = min(counts, key=counts.__getitem__)
-    if not counts[shortest] or counts[shortest] < max(counts.values()):
+            for first, second in pairs:
+                rows.append((first, second, same))
+                folds.append(fold)
+    _require_equal_counts(counts)
+    return pairs_of(folder / "Split" / protocol, rows, folds)
+
+
+def _require_equal_counts(counts: Mapping[Path, int]) -> None:
+    shortest = min(counts, key=lambda file: counts[file])
+    most = max(counts.values())
+    if counts[shortest] == 0 or counts[shortest] < most:
         raise InputError(
-            f"{shortest} has {counts[shortest]:,} pairs, and others have {max(counts.values()):,}. "
+            f"{shortest} has {counts[shortest]:,} pairs, and others have {most:,}. "
             "Is the file cut off?"
         )
-    return pairs_of(folder / "Split" / name, rows, folds)
 
 
 def _read_pairs(
-    file: Path, views: str, lists: Mapping[str, Mapping[int, str]]
+    file: Path, protocol: str, images: Mapping[str, _ImagesByNumber]
 ) -> Iterator[tuple[str, str]]:
-    for line, first, rest in _records(file):
-        if not re.fullmatch(r"\d{1,9}", rest):
-            raise InputError(f"{file}, line {line}: {rest!r} is not an image's number")
-        second = int(rest)
-        for view, number in zip(views, (first, second)):
-            if number not in lists[view]:
+    for line, first, second_field in _records(file):
+        if not re.fullmatch(r"\d{1,9}", second_field):
+            raise InputError(f"{file}, line {line}: {second_field!r} is not an image's number")
+        paths = []
+        for view, number in zip(protocol, (first, int(second_field))):
+            if number not in images[view]:
                 raise InputError(f"{file}, line {line}: Pair_list_{view}.txt has no image {number}")
-        yield lists[views[0]][first], lists[views[1]][second]
+            paths.append(images[view][number])
+        yield paths[0], paths[1]
 
 
-def _records(file: Path) -> Iterator[tuple[int, int, str]]:
-    """Each line's place in the file, the number that it starts with, and its second field."""
-    started = False
+def _records(file: Path) -> Iterator[_Record]:
+    """The file's records. Titles may come before the first."""
+    has_started = False
     for line, text in read_lines(file):
-        match = re.fullmatch(r'"?(\d{1,9})"?[\s,;]+"?(.+?)"?', text)
+        match = _RECORD.fullmatch(text)
         if match:
-            started = True
-            yield line, int(match[1]), match[2]
-        elif started or not is_title(text):
+            has_started = True
+            yield _Record(line, int(match[1]), match[2])
+        elif has_started or not is_title(text):
             raise InputError(f"{file}, line {line}: {text!r} is not a number and a second field")

@@ -12,7 +12,10 @@ from face_eval.scorers.pca import PcaSweep, ScoresBySize, Size
 from face_eval.scorers.selection import select_feature_sets
 from face_eval.scorers.svm_fusion import SvmFusion
 from face_eval.verification.pairs import Pairs
+from face_io.calls import option
 from face_io.errors import InputError
+
+_INNER_TURNS = 3
 
 
 class Outside(NamedTuple):
@@ -24,8 +27,15 @@ class Outside(NamedTuple):
 
 @dataclass
 class System:
-    """Each part has a row for each of the pairs' images. Several parts are scored apart and fused
-    by an SVM or, with `select`, that many are chosen and concatenated."""
+    """Features and the way to score them.
+
+    Attributes:
+        parts: Arrays with a row for each of the pairs' images. Several are scored apart, and
+            their scores are fused by an SVM.
+        scorer: Scores two features, after centring and PCA.
+        select: If it is not 0, up to so many parts are chosen and concatenated instead.
+        outside: Faces to fit the PCA and the scorer on, in place of the training folds.
+    """
 
     parts: Sequence[np.ndarray]
     scorer: Scorer = field(default_factory=Cosine)
@@ -34,76 +44,102 @@ class System:
     _fitted_outside: dict[tuple[int, ...], ScoresBySize] = field(default_factory=dict)
 
     def largest_size(self, pairs: Pairs) -> int:
-        """Past the rank of the faces that it is fitted on, PCA's axes would be arbitrary."""
+        """The limit on the PCA size. Past the rank of the fitted faces, axes would be arbitrary."""
         if self.scorer.takes_raw_features:
             return 0
-        faces = min(len(np.unique(pairs.members[pairs.folds != f])) for f in np.unique(pairs.folds))
-        people = self.outside.people if self.outside else pairs.people
-        faces = len(people) if self.outside else faces
+        faces = len(self.outside.people) if self.outside else _fewest_training_faces(pairs)
         if self.scorer.needs_people:  # It needs repeated faces, and fits on a part of them.
-            faces = min(faces, (len(people) - len(np.unique(people))) // 2)
-        return min(min(part.shape[1] for part in self.parts) * (self.select or 1), faces - 1)
+            people = self.outside.people if self.outside else pairs.people
+            repeats = len(people) - len(np.unique(people))
+            faces = min(faces, repeats // 2)
+        width = min(part.shape[1] for part in self.parts) * max(self.select, 1)
+        return min(width, faces - 1)
 
     def scores(
         self, pairs: Pairs, training: np.ndarray, sizes: Sequence[Size]
     ) -> tuple[ScoresBySize, list[int]]:
-        """Also returns which parts were used."""
-        used = list(range(len(self.parts)))
+        """All pairs' scores after fitting on those that `training` marks, and the parts used."""
         if self.select:
-            used = select_feature_sets(
-                self.parts, pairs.members[training], pairs.same[training], self.select
-            )
-        groups = [tuple(used)] if self.select else [(index,) for index in used]
-        each = [self._group_scores(group, pairs, training, sizes) for group in groups]
-        if len(each) == 1:
-            return each[0], used
+            members = pairs.members[training]
+            used = select_feature_sets(self.parts, members, pairs.same[training], self.select)
+            return self._group_scores(tuple(used), pairs, training, sizes), used
+
+        used = list(range(len(self.parts)))
+        by_part = [self._group_scores((index,), pairs, training, sizes) for index in used]
+        if len(by_part) == 1:
+            return by_part[0], used
         fused = {}
         for size in sizes:
-            columns = np.column_stack([scores[size] for scores in each])
-            fused[size] = (
-                SvmFusion().fit(columns[training], pairs.same[training]).decision_function(columns)
-            )
+            columns = np.column_stack([scores[size] for scores in by_part])
+            svm = SvmFusion().fit(columns[training], pairs.same[training])
+            fused[size] = svm.decision_function(columns)
         return fused, used
 
     def _group_scores(
         self, group: tuple[int, ...], pairs: Pairs, training: np.ndarray, sizes: Sequence[Size]
     ) -> ScoresBySize:
+        """The scores of the concatenation of the parts in `group`."""
         features = _joined(self.parts, group)
         if self.outside:
             if group not in self._fitted_outside:
-                sweep = PcaSweep(sizes, self.scorer).fit(
-                    _joined(self.outside.parts, group), self.outside.people
-                )
+                sweep = PcaSweep(sizes, self.scorer)
+                sweep.fit(_joined(self.outside.parts, group), self.outside.people)
                 self._fitted_outside[group] = sweep.pair_scores(features, pairs.members)
             return self._fitted_outside[group]
         scores = self.fit(features, pairs, training, sizes).pair_scores(features, pairs.members)
         if self.scorer.needs_people:
-            # Its scores for the people it has learned are too good to set a threshold on. So each
-            # third of the training pairs is scored by a fit to the other two.
-            turn = np.searchsorted(np.unique(pairs.folds[training]), pairs.folds) % 3
-            for third in (training & (turn == n) for n in range(3)):
-                if third.any() and (training & ~third).any():
-                    sweep = self.fit(features, pairs, training & ~third, sizes)
-                    for size, values in sweep.pair_scores(features, pairs.members[third]).items():
-                        scores[size][third] = values
+            self._rescore_training_pairs(scores, features, pairs, training)
         return scores
+
+    def _rescore_training_pairs(
+        self, scores: ScoresBySize, features: np.ndarray, pairs: Pairs, training: np.ndarray
+    ) -> None:
+        """Score each third of the training pairs by a fit to the other two, in place.
+
+        A scorer's scores for the people whom it has learned are too good to set a threshold on.
+        """
+        training_folds = np.unique(pairs.folds[training])
+        turns = np.searchsorted(training_folds, pairs.folds) % _INNER_TURNS
+        for turn in range(_INNER_TURNS):
+            held_out = training & (turns == turn)
+            fitting = training & ~held_out
+            if not held_out.any() or not fitting.any():
+                continue
+            sweep = self.fit(features, pairs, fitting, list(scores))
+            for size, values in sweep.pair_scores(features, pairs.members[held_out]).items():
+                scores[size][held_out] = values
 
     def fit(
         self, features: np.ndarray, pairs: Pairs, training: np.ndarray, sizes: Sequence[Size]
     ) -> PcaSweep:
-        """On the faces of those pairs, each as often as it occurs."""
+        """Fit on the faces of the pairs that `training` marks, each as often as it occurs."""
         faces, uses = np.unique(pairs.members[training], return_counts=True)
-        if self.scorer.needs_people:  # It must not learn the people whom it is to score.
-            if pairs.names is None:
-                raise InputError(f"the paths in {pairs.file} do not say who is who. Give --fit-on.")
-            kept = ~np.isin(pairs.people[faces], pairs.people[pairs.members[~training]])
-            faces, uses = faces[kept], uses[kept]
-            if not len(faces):
-                raise InputError(
-                    f"the folds of {pairs.file} share all their people. Give --fit-on."
-                )
-        return PcaSweep(sizes, self.scorer).fit(features[faces], pairs.people[faces], uses)
+        if not self.scorer.needs_people:
+            return PcaSweep(sizes, self.scorer).fit(features[faces], weights=uses)
+
+        if pairs.names is None:
+            raise InputError(
+                f"the paths in {pairs.title} do not say who is who. Give {option('fit_on')}."
+            )
+        # It must not learn the people whom it is to score.
+        tested_people = pairs.people[pairs.members[~training]]
+        is_kept = ~np.isin(pairs.people[faces], tested_people)
+        if not is_kept.any():
+            raise InputError(
+                f"the folds of {pairs.title} share all their people. Give {option('fit_on')}."
+            )
+        faces = faces[is_kept]
+        return PcaSweep(sizes, self.scorer).fit(features[faces], pairs.people[faces], uses[is_kept])
+
+
+def _fewest_training_faces(pairs: Pairs) -> int:
+    counts = []
+    for fold in np.unique(pairs.folds):
+        counts.append(len(np.unique(pairs.members[pairs.folds != fold])))
+    return min(counts)
 
 
 def _joined(parts: Sequence[np.ndarray], group: tuple[int, ...]) -> np.ndarray:
-    return parts[group[0]] if len(group) == 1 else np.hstack([parts[index] for index in group])
+    if len(group) == 1:
+        return parts[group[0]]
+    return np.hstack([parts[index] for index in group])

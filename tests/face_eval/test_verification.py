@@ -7,9 +7,9 @@ from sklearn.decomposition import PCA
 
 from face_eval.fusion import FUSIONS, fuse, parse
 from face_eval.names import FUSION_NAMES
-from face_eval.verification import table
 from face_eval.verification.fold_scores import System
 from face_eval.verification.pairs import pairs_of
+from face_eval.verification.results import as_records, scores_of
 from face_eval.verification.rows import Choices, Evaluation
 from face_io.errors import InputError
 from face_io.features import Features
@@ -73,7 +73,7 @@ def test_nothing_fitted_or_chosen_for_a_fold_depends_on_that_fold(scorer):
         Evaluation(pairs, choices).run(models),
         Evaluation(relabelled, choices).run(changed),
     )
-    assert table.headline(before)[1][3] == table.headline(after)[1][3]
+    assert scores_of(before).fold_rows[3] == scores_of(after).fold_rows[3]
     for old, new in ((a.result, b.result) for a, b in zip(before.rows, after.rows)):
         assert (old.sizes[3], old.parts[3], old.estimates[3]) == (
             new.sizes[3],
@@ -92,7 +92,7 @@ def test_random_features_score_near_one_half_however_many_rows_are_tried():
     pairs, models = made_up(6000, 0, 0, 0)
     choices = Choices(["original"], ["svm(a, b, c)", "select(2)"], auto_sizes=range(2, 40, 2))
     evaluation = Evaluation(pairs, choices).run(models)
-    for result in [table.headline(evaluation)[0], *(row.result for row in evaluation.rows)]:
+    for result in [scores_of(evaluation), *(row.result for row in evaluation.rows)]:
         assert result.accuracy == pytest.approx(0.5, abs=0.02)  # Three standard errors.
     assert all(row.best_on_test()[1] > row.result.accuracy for row in evaluation.rows)
 
@@ -107,7 +107,7 @@ def test_fusing_models_helps_and_the_paired_test_sees_it():
     pairs, models = made_up(2000, 1, 1, 0)
     rows = ["a", "add(a, a)", "concat(a, b)", "svm(a, b, c)", "select(3)", "add(a, b)"]
     evaluation = Evaluation(pairs, Choices([], rows, ["none"])).run(models)
-    first, doubled, *fused, _ = table.as_records(evaluation)
+    first, doubled, *fused, _ = as_records(scores_of(evaluation))
     assert doubled["p_vs_first"] == 1
     assert all(one["p_vs_first"] < 0.01 and one["accuracy"] > first["accuracy"] for one in fused)
     assert all(sorted(fold) == ["a", "b"] for fold in evaluation.rows[4].selected)
