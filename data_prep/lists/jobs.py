@@ -11,8 +11,9 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from data_prep.lists import people, splitting
+from data_prep.lists import splitting
 from data_prep.lists.copies import find_copies, root_of
+from data_prep.lists.people import passed_over_notes, read_source
 from face_io.errors import InputError
 from face_io.lists.balancing import BalanceChanges, Balancer
 from face_io.lists.label_table import LabelTable, are_people, is_label_table
@@ -81,39 +82,47 @@ class BalancedLists(Result):
         return [asdict(written) for written in self.lists]
 
 
-def _read(source: Path, outputs: Sequence[Path], force: bool, layout: Layout = ONE_FILE) -> Listing:
-    for path in outputs:
-        check_free(path, force, layout)
-    return people.read_sources([source], None)[0]
-
-
 def save_lists(
     lists: dict[Path, Listing], root: Path, force: bool, layout: Layout = ONE_FILE
 ) -> list[WrittenList]:
-    """Each list's record has the root, so that a later split finds the images."""
-    facts = {"root": os.path.abspath(root)}
+    """Write all of the lists, or none. `root` is where their paths start."""
+    written = []
     with ExitStack() as stack:
         for path, listing in lists.items():
-            if not listing.paths:
-                raise InputError(f"no image is left for {path}")
-            write_list(stack.enter_context(staged(path, force, layout, facts=facts)), listing)
-    return [WrittenList(path, len(one.paths), one.people_count) for path, one in lists.items()]
+            _require_images(path, len(listing.paths))
+            stand_in = stack.enter_context(staged(path, force, layout, facts=_root_fact(root)))
+            write_list(stand_in, listing)
+            written.append(WrittenList(path, len(listing.paths), listing.people_count))
+    return written
 
 
-def _write_tables(
+def _save_tables(
     table: LabelTable, parts: dict[Path, np.ndarray], root: Path, force: bool
 ) -> list[WrittenList]:
-    """Cells go back as they came, since all of them are the user's own."""
-    facts = {"root": os.path.abspath(root)}
+    """Write those rows of the table to each path. The cells are the user's, and stay as given."""
     columns = table.rows[0].columns
+    written = []
     with ExitStack() as stack:
-        for path, rows in parts.items():
-            if not len(rows):
-                raise InputError(f"no image is left for {path}")
-            with open_table(stack.enter_context(staged(path, force, facts=facts))) as file:
-                cells = ([*map(table.rows[row].get, columns)] for row in rows)
-                csv.writer(file, lineterminator="\n").writerows([columns, *cells])
-    return [WrittenList(path, len(rows), None) for path, rows in parts.items()]
+        for path, indices in parts.items():
+            _require_images(path, len(indices))
+            stand_in = stack.enter_context(staged(path, force, facts=_root_fact(root)))
+            with open_table(stand_in) as file:
+                writer = csv.writer(file, lineterminator="\n")
+                writer.writerow(columns)
+                for index in indices:
+                    writer.writerow(map(table.rows[index].get, columns))
+            written.append(WrittenList(path, len(indices), people=None))
+    return written
+
+
+def _require_images(path: Path, count: int) -> None:
+    if not count:
+        raise InputError(f"no image is left for {path}")
+
+
+def _root_fact(root: Path) -> dict[str, str]:
+    """An output's record holds the root, so that a later split finds the images."""
+    return {"root": os.path.abspath(root)}
 
 
 def split_list(
@@ -126,39 +135,50 @@ def split_list(
     force: bool = False,
     root: Path | None = None,
 ) -> Split:
-    listing = _read(source, [train, val], force, ONE_FILE if is_label_table(source) else _LIST)
-    random = np.random.default_rng(seed)
-    table = LabelTable(source).listed() if is_label_table(source) else None
-    has_people = not table or are_people(listing.names)
+    """Do the work of facecaffe.split_list, which describes the arguments."""
+    is_table = is_label_table(source)
+    for output in (train, val):
+        check_free(output, force, ONE_FILE if is_table else _LIST)
+    table = LabelTable(source) if is_table else None
+    listing = table.listing(Path()) if table else read_source(source)
+    has_people = not is_table or are_people(listing.names)
     if by == "person" and not has_people:
         raise InputError(f"{source} does not tell people apart. Add a column `person`.")
+
     root = root or root_of(source, listing.paths)
-    sources, remarks = find_copies(root, listing.paths)
-    if by == "person":
-        indices = splitting.split_by_person(sources, listing.labels, fraction, random)
-        parts = [listing.select(part).relabelled() for part in indices]
-    else:  # Both parts keep the same labels, and everyone keeps an image for training.
-        classes = listing.labels if has_people else np.zeros_like(listing.labels)
-        kept = splitting.one_image_each(classes, random)
-        every = np.arange(len(listing.paths))
-        indices = splitting.split_by_image(sources, every, kept, fraction, random)
-        parts = [listing.select(part) for part in indices]
+    copies = find_copies(root, listing.paths)
+    labels = listing.labels if has_people else np.zeros_like(listing.labels)
+    training, validation = _draw_split(copies.sources, labels, by, fraction, seed)
+    parts = {train: training, val: validation}
     if table:
-        written = _write_tables(table, dict(zip([train, val], indices)), root, force)
+        if listing.passed_over:  # The indices count only the rows that have a person.
+            table = table.listed()
+        written = _save_tables(table, parts, root, force)
     else:
-        written = save_lists(dict(zip([train, val], parts)), root, force)
+        lists = {path: listing.select(indices) for path, indices in parts.items()}
+        if by == "person":  # Split by image, both lists keep the same labels.
+            lists = {path: part.relabelled() for path, part in lists.items()}
+        written = save_lists(lists, root, force)
 
-    notes = _passed_over(listing) + remarks
-    copies = len(listing.paths) - sum(map(len, indices))
-    if copies:
-        notes.insert(0, f"{copies:,} copies of validation images left out")
-    return Split(written[0], written[1], copies, notes)
+    left_out = len(listing.paths) - len(training) - len(validation)
+    notes = []
+    if left_out:
+        notes.append(f"{left_out:,} copies of validation images left out")
+    notes += passed_over_notes(listing.passed_over)
+    notes += copies.remarks
+    return Split(written[0], written[1], left_out, notes)
 
 
-def _passed_over(listing: Listing) -> list[str]:
-    if not listing.passed_over:
-        return []
-    return [f"{listing.passed_over:,} files or rows passed over: not a person's image"]
+def _draw_split(
+    original_of: np.ndarray, labels: np.ndarray, by: str, fraction: float, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the training images, and those of the validation images."""
+    random = np.random.default_rng(seed)
+    if by == "person":
+        return splitting.split_by_person(original_of, labels, fraction, random)
+    always_trained = splitting.one_image_each(labels, random)
+    every_image = np.arange(len(labels))
+    return splitting.split_by_image(original_of, every_image, always_trained, fraction, random)
 
 
 def balance_list(
@@ -169,17 +189,27 @@ def balance_list(
     seed: int = 0,
     force: bool = False,
 ) -> BalancedLists:
-    outputs = [out]
-    layout = ONE_FILE
+    """Do the work of facecaffe.balance_list, which describes the arguments."""
     if lists:
         outputs = [out.with_name(f"{out.stem}{n}{out.suffix}") for n in range(1, lists + 1)]
         layout = replace(_LIST, named=False)
-    listing = _read(source, outputs, force, layout)
+    else:
+        outputs = [out]
+        layout = ONE_FILE
+    for output in outputs:
+        check_free(output, force, layout)
+
+    listing = read_source(source)
     root = root_of(source, listing.paths)
     balancer = Balancer(listing.labels, balance[0], balance[-1], seed)
     written = []
-    for turn, path in enumerate(outputs):
-        written += save_lists({path: listing.select(balancer.indices(turn))}, root, force, layout)
+    for turn, output in enumerate(outputs):
+        balanced = listing.select(balancer.indices(turn))
+        written += save_lists({output: balanced}, root, force, layout)
     return BalancedLists(
-        len(listing.paths), listing.people_count, balancer.changes(), written, _passed_over(listing)
+        images=len(listing.paths),
+        people=listing.people_count,
+        changes=balancer.changes(),
+        lists=written,
+        notes=passed_over_notes(listing.passed_over),
     )

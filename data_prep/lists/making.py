@@ -2,20 +2,90 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 import numpy as np
 
-from data_prep.histogram import histogram
-from data_prep.lists import excluding, people
+from data_prep.lists.excluding import Exclusion, find_excluded
 from data_prep.lists.jobs import save_lists
-from face_io.errors import InputError, first_few
+from data_prep.lists.people import merge, read_sources
+from data_prep.lists.real_names import read_real_names
+from face_io.errors import first_few
 from face_io.lists.listing import Listing
 from face_io.people import require_told_apart
+from face_io.results import Result
 from face_io.writing.staging import check_free
 
-_HISTOGRAM_BINS = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000]
+
+@dataclass(frozen=True, repr=False)
+class MergedSources(Result):
+    """What make_list read, before it dropped anybody.
+
+    Attributes:
+        images: The number of images.
+        people: The number of people.
+        other_files: The number of files in folders that are not a person's image, or None if no
+            source is a folder.
+    """
+
+    images: int
+    people: int
+    other_files: int | None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class DroppedPeople(Result):
+    """The people whom make_list dropped for one reason.
+
+    Attributes:
+        names: Who they are.
+        images: The number of their images.
+    """
+
+    names: list[str]
+    images: int
+
+
+@dataclass(frozen=True, repr=False)
+class MadeList(Result):
+    """The list that make_list made. Its rows are the people.
+
+    Attributes:
+        path: Its file, or None if it was not written.
+        root: Where its paths start.
+        images: The number of images in it.
+        people: The number of people in it.
+        names: Who each label stands for.
+        images_per_person: The number of images of each label.
+        read: What the sources held.
+        min_images: The number of images that a person needed.
+        too_few: The people who had fewer.
+        tested: The people who are in a test set. They may be among `too_few` as well.
+        exclusions: What was found in each test set.
+    """
+
+    path: Path | None
+    root: Path
+    images: int
+    people: int
+    names: list[str] = field(repr=False)
+    images_per_person: np.ndarray = field(repr=False)
+    read: MergedSources = field(repr=False)
+    min_images: int = field(repr=False)
+    too_few: DroppedPeople = field(repr=False)
+    tested: DroppedPeople = field(repr=False)
+    exclusions: list[Exclusion] = field(repr=False)
+    notes: Sequence[str] = ()
+
+    def rows(self) -> list[dict[str, Any]]:
+        counts = self.images_per_person.tolist()
+        return [
+            {"label": label, "name": name, "images": counts[label]}
+            for label, name in enumerate(self.names)
+        ]
 
 
 def make_list(
@@ -26,60 +96,71 @@ def make_list(
     exclude: Sequence[Path] = (),
     names: Path | None = None,
     force: bool = False,
-) -> str:
-    """Returns what to tell the user."""
-    if names and not exclude:
-        raise InputError("--names is for --exclude, so give that too")
+) -> MadeList:
+    """Do the work of facecaffe.make_list, which describes the arguments."""
     if out:
         check_free(out, force)
-    listings = people.read_sources(sources, root)
-    listing = people.merge(listings)
-    require_told_apart(listing.names, first_few(list(map(str, sources))))
-    lines = _describe_reading(sources, listings, listing)
+    listings = read_sources(sources, root)
+    merged = merge(listings)
+    require_told_apart(merged.names, first_few([str(source) for source in sources]))
 
-    counts = np.bincount(listing.labels)
-    everyone = listing.people()
-    dropped: dict[str, list[int]] = {}
-    if min_images > 1:
-        dropped[f"with under {min_images} images"] = np.flatnonzero(counts < min_images).tolist()
-    if exclude:
-        real_names = excluding.read_real_names(names) if names else {}
-        tested: set[int] = set()
-        for source in exclude:
-            found = excluding.find_excluded(everyone, source, real_names)
-            tested.update(found.labels)
-            lines += excluding.describe(found)
-        dropped["who are in a test set"] = sorted(tested)
+    everyone = merged.people()
+    counts = np.bincount(merged.labels)
+    real_names = read_real_names(names) if names else {}
+    exclusions = [find_excluded(everyone, test_set, real_names) for test_set in exclude]
+    is_tested = np.zeros(len(counts), bool)
+    for exclusion in exclusions:
+        is_tested[exclusion.labels] = True
+    has_too_few = counts < min_images
 
-    is_kept = np.ones(len(counts), bool)
-    for reason, labels in dropped.items():
-        is_kept[labels] = False
-        line = f"Dropped {len(labels):,} people {reason}, and their {counts[labels].sum():,} images"
-        examples = first_few([everyone[label] for label in labels])
-        lines.append(f"{line}: {examples}" if labels else line)
-    listing = listing.select(np.flatnonzero(is_kept[listing.labels])).relabelled()
+    is_kept = ~(has_too_few | is_tested)
+    kept = merged.select(np.flatnonzero(is_kept[merged.labels])).relabelled()
+    if out:
+        save_lists({out: kept}, kept.root, force)
 
-    sizes = np.bincount(listing.labels)
-    lines += ["", histogram(sizes, _HISTOGRAM_BINS, "images per person", "people"), ""]
-    if not out:
-        return "\n".join([*lines, f"That leaves {listing}"])
-    save_lists({out: listing}, listing.root, force)
-    lines.append(f"{out}: {listing}")
-    return "\n".join(lines)
+    read = _account_of_reading(sources, listings, merged)
+    return MadeList(
+        path=out,
+        root=kept.root,
+        images=len(kept.paths),
+        people=kept.people_count,
+        names=kept.names,
+        images_per_person=np.bincount(kept.labels),
+        read=read,
+        min_images=min_images,
+        too_few=_dropped(has_too_few, everyone, counts),
+        tested=_dropped(is_tested, everyone, counts),
+        exclusions=exclusions,
+        notes=_notes(read, exclusions),
+    )
 
 
-def _describe_reading(
+def _dropped(is_dropped: np.ndarray, names: Sequence[str], counts: np.ndarray) -> DroppedPeople:
+    labels = np.flatnonzero(is_dropped)
+    return DroppedPeople([names[label] for label in labels], int(counts[labels].sum()))
+
+
+def _account_of_reading(
     sources: Sequence[Path], listings: Sequence[Listing], merged: Listing
-) -> list[str]:
-    lines = [f"Read {merged}"]
-    if repeats := sum(len(listing.names) for listing in listings) - len(merged.names):
-        lines.append(f"{repeats:,} names recur in a later source, and count as the same people")
-    other_files = 0
+) -> MergedSources:
+    notes = []
+    repeats = sum(len(listing.names) for listing in listings) - len(merged.names)
+    if repeats:
+        notes.append(f"{repeats:,} names recur in a later source, and count as the same people")
+    passed_over_in_folders = []
     for source, listing in zip(sources, listings):
         if source.is_dir():
-            other_files += listing.passed_over
+            passed_over_in_folders.append(listing.passed_over)
         elif listing.passed_over:
-            lines.append(f"{source}: {listing.passed_over:,} rows without a person are left out")
-    if any(source.is_dir() for source in sources):
-        lines.append(f"Paths start at {merged.root}; {other_files:,} other files passed over")
-    return lines
+            notes.append(f"{source}: {listing.passed_over:,} rows without a person are left out")
+    other_files = sum(passed_over_in_folders) if passed_over_in_folders else None
+    return MergedSources(len(merged.paths), merged.people_count, other_files, notes)
+
+
+def _notes(read: MergedSources, exclusions: Sequence[Exclusion]) -> list[str]:
+    notes = list(read.notes)
+    if read.other_files:
+        notes.append(f"{read.other_files:,} files passed over: not a person's image")
+    for exclusion in exclusions:
+        notes += exclusion.notes
+    return notes

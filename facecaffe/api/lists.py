@@ -1,9 +1,11 @@
 """Listing faces, and splitting, balancing and pairing the lists."""
 
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING, Optional, Sequence
 
 from typing_extensions import Annotated
 
+from face_io.calls import option
+from face_io.errors import ArgumentError
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import (
     CountRange,
@@ -17,8 +19,46 @@ from facecaffe.calling.kinds import (
 
 if TYPE_CHECKING:
     from data_prep.lists.jobs import BalancedLists, Split
+    from data_prep.lists.making import MadeList
 
 SplitBy = Annotated[str, one_of(["image", "person"])]
+
+
+@command
+def make_list(
+    sources: Sequence[Input],
+    *,
+    out: Optional[Output] = None,
+    root: Optional[Input] = None,
+    min_images: PositiveInt = 1,
+    exclude: Sequence[Input] = (),
+    names: Optional[Input] = None,
+    force: bool = False,
+    progress: bool = False,
+) -> "MadeList":
+    """List folders of faces: merge them by person, clean them, and label the people from 0.
+
+    It always tells how many images the people have. Without `out` it writes nothing.
+
+    Args:
+        sources: Each is a folder per person, a list or a table.
+        out: The list to write. The people's names go beside it, into a file that adds .names.txt.
+        root: Where the paths start: by default, the folder that holds the sources.
+        min_images: Drop the people who have fewer images.
+        exclude: Drop the people of these test sets: pairs files, files of names or folders.
+        names: For `exclude`, a file with an identifier and a name on each line.
+
+    Example:
+        >>> made = facecaffe.make_list(["faces", "test"], min_images=6, out="all.txt")
+        >>> made.read.people, made.people, made.images
+        (52, 12, 72)
+    """
+    if names and not exclude:
+        raise ArgumentError(f"{option('names')} is for {option('exclude')}, so give that too")
+
+    from data_prep.lists import making
+
+    return making.make_list(sources, out, root, min_images, exclude, names, force)
 
 
 @command

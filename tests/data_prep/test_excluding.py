@@ -64,7 +64,8 @@ def test_the_same_identifiers_need_no_names(tmp_path, people):
 
 def test_matching_nobody_is_said_and_a_misread_file_is_refused(tmp_path):
     assert dropped(tmp_path, "Someone_Else\t1\t2\nAnn_Lee_Other\t1\t2\n") == []
-    assert "matches nobody" in make_list([tmp_path / "list"], exclude=[tmp_path / "test"])
+    (note,) = make_list([tmp_path / "list"], exclude=[tmp_path / "test"]).notes
+    assert "matches nobody" in note
     (tmp_path / "out").unlink()
     (tmp_path / "out.names.txt").unlink()
     with pytest.raises(InputError, match="may mean Ann_Lee"):

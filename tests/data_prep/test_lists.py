@@ -179,7 +179,7 @@ def test_exclusion_looks_inside_folders_and_refuses_an_empty_set(tmp_path):
     (tmp_path / "lfw").mkdir()
     tree(tmp_path / "lfw/aligned", Aaron_Peirsol=1)
     given = {"sources": [tmp_path / "list"], "names": tmp_path / "meta"}
-    assert "their 1 images: 0045" in make_list(**given, exclude=[tmp_path / "lfw"])
+    assert make_list(**given, exclude=[tmp_path / "lfw"]).tested.names == ["0045"]
     (tmp_path / "empty").write_text("10 300\n")
     with pytest.raises(InputError, match="names nobody"):
         make_list(**given, exclude=[tmp_path / "empty"])
