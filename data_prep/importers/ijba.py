@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Sequence
 
-from data_prep.importers.entries import Entry, Face, Skip, Source
-from face_io.text.landmarks import COLUMNS
+from data_prep.importers.entries import (
+    BOX_COLUMNS,
+    THREE_POINT_COLUMNS,
+    Entries,
+    ImportedFace,
+    PublicSet,
+    Skip,
+)
 from face_io.text.tables import read_table
 from face_io.writing.image_folder import is_inside
 from face_io.writing.output_folder import OutputFolder
@@ -16,29 +22,36 @@ _POINTS = [f"{point}_{axis}" for point in ("RIGHT_EYE", "LEFT_EYE", "NOSE_BASE")
 _BOX = ["FACE_X", "FACE_Y", "FACE_WIDTH", "FACE_HEIGHT"]
 
 
-def read_ijba(sources: Sequence[Path], images: Path, force: bool) -> Source:
-    """The first source is the folder where FILE starts; the others are the protocols' CSVs."""
-    root, *files = sources
+def read_ijba(sources: Sequence[Path], images: Path, force: bool) -> PublicSet:
+    """The first source is the folder where FILE starts; the others are the protocols' CSVs.
+
+    Each face is linked in `images`, as SUBJECT_ID/FILE.
+    """
+    root, *tables = sources
     folder = OutputFolder(images, [root / "img"], force, "import_faces")
+    return PublicSet(images, [*THREE_POINT_COLUMNS, *BOX_COLUMNS], _entries(root, tables, folder))
 
-    def entries() -> Iterator[Entry]:
-        with folder:
-            folder.keep(())  # Links cost nothing, so each run makes them anew.
-            yield from linked()
-            folder.finish()
 
-    def linked() -> Iterator[Entry]:
-        seen = set()
-        for row in (row for file in files for row in read_table(file, "SUBJECT_ID", "FILE", *_BOX)):
-            subject, image = row.text("SUBJECT_ID"), row.path("FILE")
-            path = f"{subject}/{image}"
-            if path in seen:
-                continue
-            seen.add(path)
-            if not (is_inside(path) and is_inside(image) and (root / image).is_file()):
-                yield Skip(path, "the image is missing")
-                continue
+def _entries(root: Path, tables: Sequence[Path], folder: OutputFolder) -> Entries:
+    seen: set[str] = set()
+    with folder:
+        folder.keep(())  # Links cost nothing, so each run makes them anew.
+        for table in tables:
+            yield from _link_new_faces(root, table, folder, seen)
+        folder.finish()
+
+
+def _link_new_faces(root: Path, table: Path, folder: OutputFolder, seen: set[str]) -> Entries:
+    """The protocols name each face many times, so `seen` gathers the paths that are done."""
+    for row in read_table(table, "SUBJECT_ID", "FILE", *_BOX):
+        subject = row.text("SUBJECT_ID")
+        image = row.path("FILE")
+        path = f"{subject}/{image}"
+        if path in seen:
+            continue
+        seen.add(path)
+        if is_inside(path) and is_inside(image) and (root / image).is_file():
             folder.link(path, Path(os.path.abspath(root / image)))
-            yield Face(path, subject, list(map(row.number, _POINTS + _BOX)))
-
-    return Source(images, [*COLUMNS[:6], *COLUMNS[10:]], entries())
+            yield ImportedFace(path, subject, [row.number(column) for column in _POINTS + _BOX])
+        else:
+            yield Skip(path, "the image is missing")

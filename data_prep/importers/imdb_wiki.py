@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Any, Iterator, NamedTuple, Sequence
+from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 import scipy.io
 
-from data_prep.importers.entries import Entry, Face, Skip, Source
+from data_prep.importers.entries import BOX_COLUMNS, Entries, Entry, ImportedFace, PublicSet, Skip
 from face_io.errors import InputError
 from face_io.parallel import map_chunks
-from face_io.pixels.images import UnreadableImage, has_proportions, read_image
-from face_io.text.landmarks import COLUMNS
+from face_io.pixels.images import has_proportions
+from face_io.pixels.unreadable import UnreadableImages
 
 _DAYS_PER_YEAR = 365.2425  # MATLAB counts days from the year 0.
+_OLDEST_AGE = 110
 # The "faces only" download adds this share of the box on each side, and pads where the photo
 # ends. Its .mat file still has the boxes of the full photos.
 _MARGIN = 0.4
+_CROP_PER_BOX = 1 + 2 * _MARGIN
 _SAMPLED_PHOTOS = 50
+_PHOTOS_PER_CHUNK = 64
 
 
-class _Row(NamedTuple):
-    """The .mat file's own fields."""
+class _Photo(NamedTuple):
+    """What the .mat file says of one photo, under the file's own names."""
 
     full_path: Any
     name: Any
@@ -44,90 +47,114 @@ class _Row(NamedTuple):
 
     @property
     def box(self) -> list[float]:
-        """In the full photo: x and y from 0, width and height."""
+        """The face's x and y from 0, width and height, in pixels of the full photo."""
         x1, y1, x2, y2 = np.ravel(self.face_location).astype(float)
         return [x1 - 1, y1 - 1, x2 - x1 + 1, y2 - y1 + 1]
 
+    @property
+    def age(self) -> int | None:
+        """The age in years, as if the photo was taken in mid-year. None if that is absurd."""
+        age = math.floor(int(self.photo_taken) + 0.5 - int(self.dob) / _DAYS_PER_YEAR)
+        return age if 0 <= age <= _OLDEST_AGE else None
 
-def read_imdb_wiki(file: Path, min_score: float) -> Source:
-    """Gender is 0 for female and 1 for male."""
+
+def read_imdb_wiki(file: Path, min_score: float) -> PublicSet:
+    """Keeps the photos with one clear face. Gender is 0 for female and 1 for male."""
     root = file.parent
-    rows = _read_rows(file)
-    are_crops = _are_crops(root, rows)
-
-    def convert(chunk: Sequence[_Row]) -> list[Entry]:
-        return [_entry(row, root, min_score, are_crops) for row in chunk]
-
-    def entries() -> Iterator[Entry]:
-        for chunk in map_chunks(convert, rows, 64, "Reading"):
-            yield from chunk
-
-    return Source(root, ["gender", "age", "face_score", *COLUMNS[10:]], entries())
+    entries = _entries(_read_photos(file), root, min_score)
+    return PublicSet(root, ["gender", "age", "face_score", *BOX_COLUMNS], entries)
 
 
-def _read_rows(file: Path) -> list[_Row]:
+def _read_photos(file: Path) -> list[_Photo]:
     with open(file, "rb") as opened:
         try:
             content = scipy.io.loadmat(opened)
             struct = content["imdb" if "imdb" in content else "wiki"][0, 0]
-            columns = [struct[name].ravel() for name in _Row._fields]
+            columns = [struct[name].ravel() for name in _Photo._fields]
         except (ValueError, KeyError, IndexError, OSError, scipy.io.matlab.MatReadError) as error:
             raise InputError(
                 f"{file} is not IMDB-WIKI's imdb.mat or wiki.mat ({error!r})"
             ) from None
-    return [_Row(*cells) for cells in zip(*columns)]
+    return [_Photo(*cells) for cells in zip(*columns)]
 
 
-def _are_crops(root: Path, rows: Sequence[_Row]) -> bool:
-    """By the images' sizes. The download comes in parts, so any folder may be missing."""
-    present = [row for row in rows if math.isfinite(row.face_score) and (root / row.path).is_file()]
+def _entries(photos: Sequence[_Photo], root: Path, min_score: float) -> Entries:
+    are_crops = _are_crops(root, photos)
+
+    def convert(chunk: Sequence[_Photo]) -> list[Entry]:
+        return [_entry(photo, root, min_score, are_crops) for photo in chunk]
+
+    for entries in map_chunks(convert, photos, _PHOTOS_PER_CHUNK, "Reading"):
+        yield from entries
+
+
+def _are_crops(root: Path, photos: Sequence[_Photo]) -> bool:
+    """The sizes of a sample tell. The download comes in parts, so any folder may be missing."""
+    with_face = [photo for photo in photos if math.isfinite(photo.face_score)]
+    present = [photo for photo in with_face if (root / photo.path).is_file()]
+    step = max(1, len(present) // _SAMPLED_PHOTOS)
     votes = []
-    for row in present[:: max(1, len(present) // _SAMPLED_PHOTOS)]:
-        size = _size(root / row.path)
+    for photo in present[::step]:
+        size = _image_size(root, photo.path)
         if size:
-            votes.append(_is_crop(size, row.box))
+            votes.append(_is_crop(size, photo.box))
     return sum(votes) > len(votes) / 2
 
 
 def _is_crop(size: tuple[int, int], box: Sequence[float]) -> bool:
-    """It has the box's proportions, and either its size with margins or no room for the box."""
+    """A crop has the box's proportions, and either its size with margins or no room for the box."""
+    image_height, image_width = size
     x, y, width, height = box
     if min(width, height) < 1 or not has_proportions(size, (round(height), round(width))):
         return False
-    expected_width = width * (1 + 2 * _MARGIN)
-    if abs(size[1] - expected_width) <= 3 + expected_width / 50:
+    expected_width = width * _CROP_PER_BOX
+    tolerance = 3 + expected_width / 50
+    if abs(image_width - expected_width) <= tolerance:
         return True
-    return x + width / 2 > size[1] or y + height / 2 > size[0]
+    return x + width / 2 > image_width or y + height / 2 > image_height
 
 
-def _size(file: Path) -> tuple[int, int] | None:
-    try:
-        height, width, _ = read_image(file, gray=True).shape
-    except UnreadableImage:
+def _image_size(root: Path, path: str) -> tuple[int, int] | None:
+    """The height and width, or None if the image is unreadable."""
+    file = UnreadableImages().read(root, path, gray=True)
+    if file is None:
         return None
+    height, width, _ = file.image.shape
     return height, width
 
 
-def _entry(row: _Row, root: Path, min_score: float, is_crop: bool) -> Entry:
-    problems = {
-        "no face was found": not math.isfinite(row.face_score),
-        f"the face's score is below {min_score:g}": row.face_score < min_score,
-        "there is a second face": not math.isnan(row.second_face_score),
-        "the gender is unknown": math.isnan(row.gender),
-        "the name is unknown": not row.person,
-        "the image is missing": not (root / row.path).is_file(),
-    }
-    for problem, applies in problems.items():
-        if applies:
-            return Skip(row.path, problem)
-    box = row.box
+def _entry(photo: _Photo, root: Path, min_score: float, is_crop: bool) -> Entry:
+    reason = _reason_to_skip(photo, root, min_score)
+    if reason:
+        return Skip(photo.path, reason)
+    box = photo.box
     if is_crop:
-        size = _size(root / row.path)
+        size = _image_size(root, photo.path)
         if size is None:
-            return Skip(row.path, "the image is unreadable")
-        height, width = (side / (1 + 2 * _MARGIN) for side in size)
-        box = [_MARGIN * width, _MARGIN * height, width, height]
-    # As if the photo was taken in mid-year.
-    age = math.floor(int(row.photo_taken) + 0.5 - int(row.dob) / _DAYS_PER_YEAR)
-    known_age = age if 0 <= age <= 110 else None
-    return Face(row.path, row.person, [int(row.gender), known_age, row.face_score, *box])
+            return Skip(photo.path, "the image is unreadable")
+        box = _box_in_crop(*size)
+    values = [int(photo.gender), photo.age, photo.face_score, *box]
+    return ImportedFace(photo.path, photo.person, values)
+
+
+def _reason_to_skip(photo: _Photo, root: Path, min_score: float) -> str | None:
+    if not math.isfinite(photo.face_score):
+        return "no face was found"
+    if photo.face_score < min_score:
+        return f"the face's score is below {min_score:g}"
+    if not math.isnan(photo.second_face_score):
+        return "there is a second face"
+    if math.isnan(photo.gender):
+        return "the gender is unknown"
+    if not photo.person:
+        return "the name is unknown"
+    if not (root / photo.path).is_file():
+        return "the image is missing"
+    return None
+
+
+def _box_in_crop(crop_height: int, crop_width: int) -> list[float]:
+    """The x, y, width and height of what lies inside a crop's margins."""
+    height = crop_height / _CROP_PER_BOX
+    width = crop_width / _CROP_PER_BOX
+    return [_MARGIN * width, _MARGIN * height, width, height]

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Sequence
 
-from data_prep.importers.entries import Entry, Face, Skip, Source
+from data_prep.importers.entries import Entry, ImportedFace, PublicSet, Skip
 from face_io.errors import InputError
 from face_io.lists.list_files import images_under
 from face_io.people import NOBODY, folder_people
@@ -15,18 +15,12 @@ from face_io.text.landmarks import COLUMNS, Hint, read_sidecar
 _FLICKR_FOLDER = re.compile(r"(?:^|/)(\d+@N\d+[^/]*)/")
 
 
-def read_megaface(root: Path) -> Source:
-    def entry(path: str, person: str) -> Entry:
-        if person == NOBODY:
-            return Skip(path, "it is in no person's folder")
-        try:
-            hint = read_sidecar(root / path) or Hint()
-        except InputError:
-            return Skip(path, "its JSON file is damaged")
-        return Face(path, person, list(hint.values))
-
-    paths = images_under(root)[0]
-    return Source(root, COLUMNS, map(entry, paths, _people(paths, root)))
+def read_megaface(root: Path) -> PublicSet:
+    """Each image under `root`, with the box and the points of its JSON file if it has one."""
+    paths, _ = images_under(root)
+    people = _people(paths, root)
+    entries = (_entry(root, path, person) for path, person in zip(paths, people))
+    return PublicSet(root, COLUMNS, entries)
 
 
 def _people(paths: Sequence[str], root: Path) -> list[str]:
@@ -35,3 +29,13 @@ def _people(paths: Sequence[str], root: Path) -> list[str]:
     if any(accounts):
         return [account[1] if account else NOBODY for account in accounts]
     return folder_people(paths, root)
+
+
+def _entry(root: Path, path: str, person: str) -> Entry:
+    if person == NOBODY:
+        return Skip(path, "it is in no person's folder")
+    try:
+        hint = read_sidecar(root / path) or Hint()
+    except InputError:
+        return Skip(path, "its JSON file is damaged")
+    return ImportedFace(path, person, list(hint.values))

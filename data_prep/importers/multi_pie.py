@@ -6,56 +6,78 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from data_prep.importers.entries import Entry, Face, Skip, Source
+from data_prep.importers.entries import Entry, ImportedFace, PublicSet, Skip
 from face_io.lists.list_files import images_under
 
 _NAME = re.compile(r"(\d{3})_(\d\d)_(\d\d)_(\d{3})_([01]\d)(?!\d)")
-_CAMERAS = [
-    "110",
-    "120",
-    "090",
-    "080",
-    "130",
-    "140",
-    "051",
-    "050",
-    "041",
-    "190",
-    "200",
-    "010",
-    "240",
-]
-_YAWS = {**dict(zip(_CAMERAS, range(-90, 91, 15))), "081": -45, "191": 45}  # Those two look down.
-# By session and recording. 0 is neutral, and 1 the smile that two sessions share.
+_YAW_OF_CAMERA = {
+    "110": -90,
+    "120": -75,
+    "090": -60,
+    "080": -45,
+    "130": -30,
+    "140": -15,
+    "051": 0,
+    "050": 15,
+    "041": 30,
+    "190": 45,
+    "200": 60,
+    "010": 75,
+    "240": 90,
+    # These two look down on the subject.
+    "081": -45,
+    "191": 45,
+}
+_DEGREES_PER_POSE = 15
+_ILLUMINATIONS = 19  # The files count to 19, but that and 00 are both without flash.
+# The keys are a session and a recording. Two sessions share the smile, and all others are neutral.
 _EXPRESSIONS = {"01_02": 1, "03_02": 1, "02_02": 2, "02_03": 3, "03_03": 4, "04_03": 5}
+_NEUTRAL = 0
 
 
 class Shot(NamedTuple):
+    """What the name of one image says."""
+
     subject: str
     session: int
     camera: str
-    yaw: int
-    pose: int
-    illumination: int
-    expression: int
+    yaw: int  # In degrees, from -90 to 90.
+    pose: int  # The yaw as a class, from 0 to 12.
+    illumination: int  # From 0 to 18.
+    expression: int  # From 0, which is neutral, to 5.
 
 
 def parse_name(path: str) -> Shot | None:
-    match = _NAME.match(path.rpartition("/")[2])
-    if not match or match[4] not in _YAWS:
+    """The labels in a name such as 001_01_01_051_07.png, or None if it is no such name."""
+    _, _, file_name = path.rpartition("/")
+    match = _NAME.match(file_name)
+    if not match:
         return None
     subject, session, recording, camera, light = match.groups()
-    yaw, expression = _YAWS[camera], _EXPRESSIONS.get(f"{session}_{recording}", 0)
-    # Lights 00 and 19 are both without flash.
-    return Shot(subject, int(session), camera, yaw, (yaw + 90) // 15, int(light) % 19, expression)
+    yaw = _YAW_OF_CAMERA.get(camera)
+    if yaw is None:
+        return None
+    return Shot(
+        subject=subject,
+        session=int(session),
+        camera=camera,
+        yaw=yaw,
+        pose=(yaw + 90) // _DEGREES_PER_POSE,
+        illumination=int(light) % _ILLUMINATIONS,
+        expression=_EXPRESSIONS.get(f"{session}_{recording}", _NEUTRAL),
+    )
 
 
-def read_multi_pie(root: Path) -> Source:
-    return Source(root, Shot._fields[1:], map(_entry, images_under(root)[0]))
+def read_multi_pie(root: Path) -> PublicSet:
+    """Each image under `root`. The subject is its person, and the rest of a Shot its columns."""
+    paths, _ = images_under(root)
+    _, *columns = Shot._fields
+    return PublicSet(root, columns, (_entry(path) for path in paths))
 
 
 def _entry(path: str) -> Entry:
     shot = parse_name(path)
     if shot is None:
         return Skip(path, "not named SUBJECT_SESSION_RECORDING_CAMERA_ILLUMINATION")
-    return Face(path, shot.subject, shot[1:])
+    _, *values = shot
+    return ImportedFace(path, shot.subject, values)

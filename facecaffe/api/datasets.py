@@ -1,7 +1,7 @@
 """Importing public face sets, and building training sets."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Optional, Union
+from typing import TYPE_CHECKING, Optional, Sequence, Union
 
 from typing_extensions import Annotated
 
@@ -12,10 +12,67 @@ from facecaffe.calling.kinds import Fraction, ImageSize, Input, Output, WholeNum
 
 if TYPE_CHECKING:
     from data_prep.building.results import BuiltFaces, BuiltKeypoints
+    from data_prep.importers.job import ImportedSet
 
+_SET_FORMATS = [
+    "ms-celeb",
+    "umdfaces",
+    "imdb-wiki",
+    "multi-pie",
+    "cmu-faces",
+    "yale-b",
+    "cfp",
+    "megaface",
+    "ijb-a",
+]
+SetFormat = Annotated[str, one_of(_SET_FORMATS)]
 PixelRange = Annotated[str, one_of(["0:1", "-1:1"])]
 
 _VAL_FRACTION = 0.05
+
+
+@command
+def import_faces(
+    format: SetFormat,
+    sources: Sequence[Input],
+    *,
+    out: Output,
+    images: Optional[Output] = None,
+    min_score: float = 1.0,
+    force: bool = False,
+    progress: bool = False,
+) -> "ImportedSet":
+    """Turn a public face set into a list, and a table of its labels.
+
+    Each format takes these sources.
+
+      ms-celeb TSV...     also unpacks the images, into `images`
+      umdfaces CSV...     stills and video frames, merged by person
+      imdb-wiki MAT       the photos with one clear face and a known gender
+      multi-pie ROOT      pose, light and expression from the file names
+      cmu-faces ROOT      pose, expression and eyes, likewise
+      yale-b ROOT         the light's azimuth and elevation, likewise
+      cfp ROOT            frontal or profile, likewise
+      megaface ROOT       FaceScrub or MegaFace, with boxes and points from their JSON files
+      ijb-a ROOT CSV...   links each face as SUBJECT_ID/FILE, in `images`
+
+    align_faces takes the table as its landmarks, and make_prototxt as its data or labels.
+
+    Args:
+        format: Which set it is.
+        sources: The set's files or its folder, as published.
+        out: The folder to write, with list.txt, faces.csv and skipped.txt.
+        images: Where ms-celeb and ijb-a put the images: by default, `out` followed by -images.
+        min_score: For imdb-wiki, the lowest score of its face detector that is kept.
+
+    Example:
+        >>> imported = facecaffe.import_faces("megaface", "faces", out="imported")
+        >>> imported.images, imported.people, imported.table.name
+        (72, 12, 'faces.csv')
+    """
+    from data_prep.importers import job
+
+    return job.import_faces(format, sources, out, images, min_score, force)
 
 
 @command

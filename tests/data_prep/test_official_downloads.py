@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import scipy.io
 
+import facecaffe
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
-from data_prep.importers.entries import Face, Skip, write_entries
+from data_prep.importers.entries import ImportedFace, Skip
 from data_prep.importers.imdb_wiki import read_imdb_wiki
 from data_prep.importers.megaface import read_megaface
 from data_prep.importers.ms_celeb import read_ms_celeb
@@ -40,10 +41,10 @@ def test_each_layout_of_ms_celeb(tmp_path):
     (tmp_path / "a.tsv").write_text("".join("\t".join(row) + "\r\n" for row in rows))
     *faces, skip = read_ms_celeb([tmp_path / "a.tsv"], tmp_path / "out", False).entries
     assert faces == [
-        Face("m.01/4-FaceId-1.jpg", "m.01", [""]),
-        Face("m.02/FaceId-0.jpg", "m.02", ["Dev Set"]),
-        Face("m.03/17.jpg", "m.03", ["Thumb Nail"]),
-        Face("m.04/9-FaceId-2.jpg", "m.04", [""]),
+        ImportedFace("m.01/4-FaceId-1.jpg", "m.01", [""]),
+        ImportedFace("m.02/FaceId-0.jpg", "m.02", ["Dev Set"]),
+        ImportedFace("m.03/17.jpg", "m.03", ["Thumb Nail"]),
+        ImportedFace("m.04/9-FaceId-2.jpg", "m.04", [""]),
     ]
     assert [(tmp_path / "out" / face.path).read_bytes() for face in faces] == images
     assert isinstance(skip, Skip)
@@ -97,7 +98,7 @@ def test_facescrubs_photos_without_an_ending_or_with_a_wrong_one(tmp_path):
         put(root / path, jpeg(60, 60))
         put(root / f"{path}.json", json.dumps({"bounding_box": box}).encode())
     put(root / "B C/README", b"Not an image")
-    write_entries(read_megaface(root), tmp_path / "out", False)
+    facecaffe.import_faces("megaface", root, out=tmp_path / "out")
     listing = read_list(tmp_path / "out/list.txt", root)
     assert listing.people_by_path() == {path: path.partition("/")[0] for path in paths}
     align_tree(Aligner(), root, tmp_path / "aligned", tmp_path / "out/faces.csv")

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import TYPE_CHECKING, Sequence
 
 from data_prep.building.results import BuiltFaces, BuiltKeypoints
 from face_io.datasets.base import NAMES, companion
 from face_io.pixels.images import describe_shape
 
+if TYPE_CHECKING:  # The importers load SciPy, which a build should not wait for.
+    from data_prep.importers.job import ImportedSet
+
 _MOST_SKIPPED_SHOWN = 10
+
+
+def import_faces(imported: ImportedSet) -> None:
+    print(
+        f"{imported.list}: {imported.images:,} images of {imported.people:,} people, "
+        f"with paths from {imported.root}"
+    )
+    print(f"{imported.table}: a row for each")
+    if imported.skipped:
+        print(f"{imported.notes[0]}:")
+    for reason, count in imported.skipped.items():
+        print(f"  {reason}: {count:,}")
 
 
 def build_lmdb(built: BuiltFaces) -> None:
