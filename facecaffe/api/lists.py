@@ -20,6 +20,7 @@ from facecaffe.calling.kinds import (
 if TYPE_CHECKING:
     from data_prep.lists.jobs import BalancedLists, Split
     from data_prep.lists.making import MadeList
+    from data_prep.lists.pairing import MadePairs
 
 SplitBy = Annotated[str, one_of(["image", "person"])]
 
@@ -126,3 +127,35 @@ def balance_list(
     from data_prep.lists import jobs
 
     return jobs.balance_list(source, out, balance, lists, seed, force)
+
+
+@command
+def make_pairs(
+    source: Input,
+    out: Output,
+    *,
+    count: PositiveInt = 3000,
+    root: Optional[Input] = None,
+    seed: WholeNumber = 0,
+    force: bool = False,
+    progress: bool = False,
+) -> "MadePairs":
+    """Make a pairs file for lfw_eval from any folder of people.
+
+    With enough people it has ten folds that share nobody; otherwise it has one fold.
+
+    Args:
+        source: A folder per person, or a list.
+        out: The pairs file to write.
+        count: The most pairs of each kind: of one person, and of two.
+        root: Where a list's paths start, for finding identical images.
+
+    Example:
+        >>> made = facecaffe.make_pairs("test", "few_pairs.txt", count=100)
+        >>> made.pairs, made.folds
+        (200, 1)
+    """
+    from data_prep.lists import pairing
+    from face_eval.verification.drawing import write_random_pairs
+
+    return pairing.make_pairs(source, out, count, root, seed, force, write_random_pairs)

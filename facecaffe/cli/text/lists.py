@@ -5,6 +5,7 @@ from __future__ import annotations
 from data_prep.lists.excluding import Exclusion
 from data_prep.lists.jobs import BalancedLists, Split, WrittenList
 from data_prep.lists.making import DroppedPeople, MadeList
+from data_prep.lists.pairing import MadePairs
 from face_io.errors import first_few
 from facecaffe.cli.text.histogram import histogram
 from facecaffe.cli.text.notes import print_notes
@@ -63,6 +64,12 @@ def balance_list(balanced: BalancedLists) -> None:
     for written in balanced.lists:
         _print_list(written)
     print_notes(balanced)
+
+
+def make_pairs(made: MadePairs) -> None:
+    folds = f"{made.folds} folds that share nobody" if made.folds > 1 else "one fold"
+    print(f"{made.path}: {made.pairs:,} pairs in {folds}, from {_amount(made.images, made.people)}")
+    print_notes(made)
 
 
 def _print_list(written: WrittenList) -> None:
