@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
 from typing import Tuple
 
@@ -11,13 +10,16 @@ import numpy as np
 
 from face_io import inputs, limits
 from face_io.errors import InputError
-from face_io.pixels.opencv import cv2
+from face_io.pixels import headers
+from face_io.pixels.opencv import cv2, silence
 
 Shape = Tuple[int, int, int]  # channels, height, width: the order of Caffe's blobs
-JPEG_START, PNG_START = b"\xff\xd8", b"\x89PNG"
-_TIFF_STARTS = (b"II*\0", b"MM\0*")
-# A PGM's or PPM's kind, width, height and value for white. Comments may lie between.
-_NETPBM_HEADER = re.compile(rb"P([2356])(?:(?:\s|#[^\r\n]*[\r\n])+(\d{1,9})(?!\d)){3}")
+JPEG_START = headers.JPEG_START
+PNG_START = headers.PNG_START
+
+_MODES = {True: cv2.IMREAD_GRAYSCALE, False: cv2.IMREAD_COLOR, None: cv2.IMREAD_ANYCOLOR}  # By gray
+_JPEG_ENDINGS = (".jpg", ".jpeg", ".jpe", ".jfif")
+_LOSSLESS_ENDINGS = (".bmp", ".pgm", ".pnm", ".tif", ".tiff", ".webp")
 
 
 class UnreadableImage(InputError):
@@ -33,7 +35,9 @@ class UnreadableImage(InputError):
 
 
 def shape_of(image: np.ndarray) -> Shape:
-    return image.shape[2], image.shape[0], image.shape[1]
+    """An image's channels, height and width."""
+    height, width, channels = image.shape
+    return channels, height, width
 
 
 def planes_of(image: np.ndarray) -> np.ndarray:
@@ -44,12 +48,14 @@ def planes_of(image: np.ndarray) -> np.ndarray:
 
 
 def describe_shape(shape: Tuple[int, ...]) -> str:
+    """Channels, height and width for a message, such as "112x96 colour"."""
     channels, height, width = shape
     colours = {1: "grey", 3: "colour"}.get(channels, f"{channels}-channel")
     return f"{height}x{width} {colours}"
 
 
 def read_content(path: str | Path) -> bytes:
+    """The bytes of an image file. Raises UnreadableImage if it is missing or too large."""
     try:
         with open(path, "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
@@ -62,52 +68,65 @@ def read_content(path: str | Path) -> bytes:
 
 
 def read_image(path: str | Path, gray: bool = False) -> np.ndarray:
+    """The image in a file: height x width x 3 in BGR, or x 1 with `gray`."""
     return decode_image(read_content(path), os.fspath(path), gray)
 
 
 def decode_image(content: bytes, name: str, gray: bool | None = False) -> np.ndarray:
-    """Applies EXIF rotation, drops alpha and scales to 8 bits. gray=None keeps what is stored."""
+    """The image in a file's content, turned as its EXIF says, without alpha, and in 8 bits.
+
+    `gray=None` keeps grey or colour as it is stored. `name` is for the message of UnreadableImage.
+    """
     if not content:
         raise UnreadableImage(name, "the file is empty")
-    mode = {True: cv2.IMREAD_GRAYSCALE, False: cv2.IMREAD_COLOR, None: cv2.IMREAD_ANYCOLOR}[gray]
-    white = _netpbm_white(content)
-    if white is None and not content.startswith(_TIFF_STARTS):
-        return _decode(content, name, mode)
+    white = headers.netpbm_white(content)
+    if white is None and not content.startswith(headers.TIFF_STARTS):
+        return _decode(content, name, _MODES[gray])
+
     image = _decode(content, name, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     white = white or _white_of(image, name)
     if white != 255 or image.dtype != np.uint8:
         scaled = image * np.float32(255 / white)
         image = np.rint(scaled.clip(0, 255)).astype(np.uint8)
-    return image if gray is None else with_channels(image, 1 if gray else 3)
+    if gray is None:
+        return image
+    return with_channels(image, 1 if gray else 3)
 
 
 def _decode(content: bytes, name: str, mode: int) -> np.ndarray:
+    if headers.promised_pixels(content) > limits.IMAGE_PIXELS:
+        raise _too_large(name)
     try:
-        image = cv2.imdecode(np.frombuffer(content, np.uint8), mode)
-    except cv2.error:
-        raise UnreadableImage(
-            name, f"damaged, or over the limit of {limits.IMAGE_PIXELS:,} pixels"
-        ) from None
+        image = _decode_quietly(content, mode)
+    except cv2.error:  # OpenCV has a limit of its own, four times as high.
+        raise _too_large(name) from None
     if image is None:
         raise UnreadableImage(name, "not an image, or cut off")
+    if image.shape[0] * image.shape[1] > limits.IMAGE_PIXELS:
+        raise _too_large(name)
     return np.atleast_3d(image)
 
 
-def _netpbm_white(content: bytes) -> int | None:
-    """The value for white in a PGM or PPM, where OpenCV would ignore it and darken the image."""
-    header = _NETPBM_HEADER.match(content)
-    if not header:
-        return None
-    white = int(header[2])
-    is_text = header[1] in b"23"  # OpenCV does scale these, if their values fit a byte.
-    return None if white == 255 or (is_text and white < 255) else white
+def _too_large(name: str) -> UnreadableImage:
+    return UnreadableImage(name, f"damaged, or over the limit of {limits.IMAGE_PIXELS:,} pixels")
+
+
+def _decode_quietly(content: bytes, mode: int) -> np.ndarray | None:
+    if content.startswith(PNG_START):
+        checked = headers.checked_png(content, keep_profile=mode == cv2.IMREAD_GRAYSCALE)
+        if checked is None:
+            return None
+        content = checked
+    with silence:
+        return cv2.imdecode(np.frombuffer(content, np.uint8), mode)
 
 
 def _white_of(image: np.ndarray, name: str) -> int:
     """A TIFF of floats or of 32-bit integers does not say what white is, so its values must."""
     if image.dtype.kind != "f" and image.itemsize <= 2:
         return np.iinfo(image.dtype).max
-    lowest, highest = image.min(), image.max()
+    lowest = image.min()
+    highest = image.max()
     for white in (1, 255):
         slack = white / 10  # Resampling overshoots a little.
         if lowest >= -slack and slack < highest <= white + slack:
@@ -123,40 +142,50 @@ def decodes_plainly(content: bytes, image: np.ndarray) -> bool:
     """Whether Caffe's Data layer, which neither rotates nor converts, would see `image` too."""
     if not content.startswith((JPEG_START, PNG_START)):  # Every OpenCV build reads these two.
         return False
-    plain = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-    return plain is not None and np.array_equal(np.atleast_3d(plain), image)
+    stored = _decode_quietly(content, cv2.IMREAD_UNCHANGED)
+    return stored is not None and np.array_equal(np.atleast_3d(stored), image)
 
 
 def encode_image(image: np.ndarray, lossless: bool) -> bytes:
-    """As PNG, or as JPEG of quality 95."""
-    return cv2.imencode(".png" if lossless else ".jpg", image)[1].tobytes()
+    """The content of a PNG file, or of a JPEG file of quality 95."""
+    return _encode(".png" if lossless else ".jpg", image)
 
 
 def encode_for(name: str, image: np.ndarray) -> bytes:
-    """In the format of the name's ending; as PNG where OpenCV cannot write that without loss."""
+    """The content for a file of that name. It is PNG where OpenCV cannot write the name's format
+    without loss."""
     ending = os.path.splitext(name)[1].lower()
-    image = with_channels(image, 1) if ending == ".pgm" else image
-    if ending in (".bmp", ".pgm", ".pnm", ".tif", ".tiff", ".webp"):
-        return cv2.imencode(ending, image)[1].tobytes()
-    return encode_image(image, lossless=ending not in (".jpg", ".jpeg", ".jpe", ".jfif"))
+    if ending == ".pgm":
+        image = with_channels(image, 1)
+    if ending in _LOSSLESS_ENDINGS:
+        return _encode(ending, image)
+    return encode_image(image, lossless=ending not in _JPEG_ENDINGS)
+
+
+def _encode(ending: str, image: np.ndarray) -> bytes:
+    _, content = cv2.imencode(ending, image)
+    return content.tobytes()
 
 
 def with_channels(image: np.ndarray, channels: int) -> np.ndarray:
+    """The image in grey (1 channel) or in colour (3). It is no copy if it already is so."""
     if image.shape[2] == channels:
         return image
-    return np.atleast_3d(
-        cv2.cvtColor(image, cv2.COLOR_BGR2GRAY if channels == 1 else cv2.COLOR_GRAY2BGR)
-    )
+    conversion = cv2.COLOR_BGR2GRAY if channels == 1 else cv2.COLOR_GRAY2BGR
+    return np.atleast_3d(cv2.cvtColor(image, conversion))
 
 
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The image stretched to that height and width. It is no copy if it already has them."""
     if image.shape[:2] == size:
         return image
-    shrinks = size[0] * size[1] < image.shape[0] * image.shape[1]
+    height, width = size
+    shrinks = height * width < image.shape[0] * image.shape[1]
     method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR  # Bilinear shrinking aliases.
-    return np.atleast_3d(cv2.resize(image, size[::-1], interpolation=method))
+    return np.atleast_3d(cv2.resize(image, (width, height), interpolation=method))
 
 
 def has_proportions(size: tuple[int, ...], of: tuple[int, ...]) -> bool:
-    """To within 5%. Both start with height and width."""
-    return abs(size[0] * of[1] / (size[1] * of[0]) - 1) <= 0.05
+    """Whether two sizes, which start with height and width, have one shape to within 5%."""
+    stretch = size[0] * of[1] / (size[1] * of[0])
+    return abs(stretch - 1) <= 0.05

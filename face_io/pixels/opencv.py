@@ -1,23 +1,78 @@
 """The pipeline's one import of OpenCV: `from face_io.pixels.opencv import cv2`."""
 
+from __future__ import annotations
+
 import os
 import sys
+import threading
+from contextlib import contextmanager
+from typing import Iterator
 
-from face_io.limits import IMAGE_PIXELS
+__all__ = ["cv2", "silence"]
 
-os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(IMAGE_PIXELS))  # Checked before decoding.
+_SILENT = 0  # OpenCV's LOG_LEVEL_SILENT.
 
-# conda's OpenCV bundles a protobuf that clashes with stock Caffe's and aborts its binary, unless
-# each library keeps to its own symbols. That mode upsets preloaded allocators, so it is not
-# used where there is no stock Caffe.
-if "caffe._caffe" in sys.modules and hasattr(os, "RTLD_DEEPBIND"):
-    _flags = sys.getdlopenflags()
-    sys.setdlopenflags(os.RTLD_NOW | os.RTLD_DEEPBIND)
+
+@contextmanager
+def _own_symbols() -> Iterator[None]:
+    """Have the libraries that are loaded in the block keep to their own symbols, if they must.
+
+    conda's OpenCV bundles a protobuf that otherwise clashes with stock Caffe's, and aborts its
+    binary. That mode upsets preloaded allocators, so it is not used where there is no stock Caffe.
+    """
+    flags = sys.getdlopenflags()
+    if "caffe._caffe" in sys.modules and hasattr(os, "RTLD_DEEPBIND"):
+        sys.setdlopenflags(os.RTLD_NOW | os.RTLD_DEEPBIND)
     try:
-        import cv2
+        yield
     finally:
-        sys.setdlopenflags(_flags)
-else:
+        sys.setdlopenflags(flags)
+
+
+@contextmanager
+def _keeping_variable(name: str) -> Iterator[None]:
+    earlier = os.environ.get(name)
+    try:
+        yield
+    finally:
+        if earlier is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = earlier
+
+
+# OpenCV's wheel adds to LD_LIBRARY_PATH, which would reach every program that the user starts.
+with _own_symbols(), _keeping_variable("LD_LIBRARY_PATH"):
     import cv2
 
-__all__ = ["cv2"]
+
+class _Silence:
+    """Keeps OpenCV's log off for as long as any thread is within `with silence:`."""
+
+    def __init__(self) -> None:
+        # Old releases have no such switch, and later ones have it in one of two places.
+        places = [getattr(cv2.utils, "logging", None), cv2]
+        self._log = next((place for place in places if hasattr(place, "setLogLevel")), None)
+        self._level_outside = _SILENT
+        self.forget_threads()
+
+    def forget_threads(self) -> None:
+        self._lock = threading.Lock()
+        self._threads_within = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._log and not self._threads_within:
+                self._level_outside = self._log.setLogLevel(_SILENT)
+            self._threads_within += 1
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._threads_within -= 1
+            if self._log and not self._threads_within:
+                self._log.setLogLevel(self._level_outside)
+
+
+silence = _Silence()
+# A forked child has none of the other threads, one of which may have held the lock.
+os.register_at_fork(after_in_child=silence.forget_threads)

@@ -25,6 +25,8 @@ class Preprocessing:
 
     def __str__(self) -> str:
         mean = ", ".join(f"{value:g}" for value in self.mean)
-        mean = mean if len(self.mean) == 1 else f"[{mean}]"
-        patch = f"patch {self.patch}, " if self.patch else ""
-        return f"{patch}{'RGB' if self.rgb else 'BGR'}, (x - {mean}) * {self.scale:g}"
+        if len(self.mean) != 1:
+            mean = f"[{mean}]"
+        order = "RGB" if self.rgb else "BGR"
+        formula = f"{order}, (x - {mean}) * {self.scale:g}"
+        return f"patch {self.patch}, {formula}" if self.patch else formula
