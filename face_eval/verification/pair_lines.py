@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
 from face_io.errors import InputError
+from face_io.text import separators
 from face_io.text.paths import clean_path, is_image_name
 from face_io.text.tables import path_cell
 
@@ -23,6 +23,8 @@ _WHOLE_NUMBER = re.compile(r"([-+]?\d{1,9})(\.0*)?([eE]\+00)?")
 
 
 class Pair(NamedTuple):
+    """Two images, and whether they show one person. In LFW's forms, a path has no ending."""
+
     first: str
     second: str
     same: bool
@@ -36,8 +38,12 @@ class Half(NamedTuple):
 
 
 def parse_line(line: str) -> Pair | Half | None:
-    """None if it has none of the forms."""
-    readings = [_cells(line, separator) for separator in "\t,; "]
+    """What a line holds, or None if it has none of the forms.
+
+    >>> parse_line("Ann_Lee 1 2")
+    Pair(first='Ann_Lee/Ann_Lee_0001', second='Ann_Lee/Ann_Lee_0002', same=True)
+    """
+    readings = [_filled(cells) for _, cells in separators.readings(line, at_spaces_too=True)]
     for parse in (_pair, _half):
         for cells in readings:
             record = parse(cells)
@@ -61,13 +67,13 @@ def _path_cell(path: str) -> str:
     cell = path_cell(path)
     if not _is_path(cell):  # With neither a folder nor an ending, it would pass for a person.
         cell = f"./{cell}"
-    if re.search(r'["\t]', cell):
-        cell = '"' + cell.replace('"', '""') + '"'
+    if '"' in cell or "\t" in cell:
+        cell = separators.quoted(cell)
     return cell
 
 
 def join_halves(file: Path, halves: Sequence[tuple[int, Half]]) -> list[Pair]:
-    """From each line's number and content."""
+    """The pairs that successive lines make. `halves` has each line's number and content."""
     pairs = []
     for (_, first), (number, second) in zip(halves[::2], halves[1::2]):
         if first.mark != second.mark:
@@ -85,15 +91,8 @@ def join_halves(file: Path, halves: Sequence[tuple[int, Half]]) -> list[Pair]:
     return pairs
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        line = line.replace("\t", " ")
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return []
-    # An empty cell at either end is a spreadsheet's padding. In between, a value is missing.
-    cells = [cell.strip() for cell in cells]
+def _filled(cells: list[str]) -> list[str]:
+    """The cells less a spreadsheet's empty ones at either end, or none if one between is empty."""
     filled = [index for index, cell in enumerate(cells) if cell]
     if not filled or len(filled) != filled[-1] - filled[0] + 1:
         return []
@@ -102,27 +101,39 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _pair(cells: list[str]) -> Pair | None:
     if len(cells) == 4:
-        first = _lfw_image(cells[0], cells[1])
-        second = _lfw_image(cells[2], cells[3])
-        return Pair(first, second, cells[0] == cells[2]) if first and second else None
+        return _lfw_pair(*cells)
     if len(cells) != 3:
         return None
-    first = _lfw_image(cells[0], cells[1])
-    second = _lfw_image(cells[0], cells[2])
-    if first and second:
-        return Pair(first, second, True)
-    for paths, label in ((cells[:2], cells[2]), (cells[1:], cells[0])):
-        same = _label(label)
-        if same is not None and all(map(_is_path, paths)):
-            return Pair(clean_path(paths[0]), clean_path(paths[1]), same)
-    return None
+    first, second, third = cells
+    return (
+        _lfw_pair(first, second, first, third)
+        or _path_pair(first, second, label=third)
+        or _path_pair(second, third, label=first)
+    )
+
+
+def _lfw_pair(person: str, number: str, other_person: str, other_number: str) -> Pair | None:
+    first = _lfw_image(person, number)
+    second = _lfw_image(other_person, other_number)
+    if not first or not second:
+        return None
+    return Pair(first, second, person == other_person)
+
+
+def _path_pair(first: str, second: str, label: str) -> Pair | None:
+    same = _label(label)
+    if same is None or not _is_path(first) or not _is_path(second):
+        return None
+    return Pair(clean_path(first), clean_path(second), same)
 
 
 def _half(cells: list[str]) -> Half | None:
     if len(cells) != 2 or not is_image_name(cells[0]):
         return None
     mark = _whole_number(cells[1])
-    return None if mark is None or mark < 0 else Half(clean_path(cells[0]), mark)
+    if mark is None or mark < 0:
+        return None
+    return Half(clean_path(cells[0]), mark)
 
 
 def _lfw_image(person: str, cell: str) -> str | None:
@@ -134,7 +145,8 @@ def _lfw_image(person: str, cell: str) -> str | None:
 
 def _label(cell: str) -> bool | None:
     number = _whole_number(cell)
-    return _LABELS.get(cell.lower() if number is None else str(number))
+    spelling = cell.lower() if number is None else str(number)
+    return _LABELS.get(spelling)
 
 
 def _whole_number(cell: str) -> int | None:

@@ -13,9 +13,14 @@ from face_io.errors import InputError, first_few
 from face_io.lists.listing import Listing, listing_of
 from face_io.lists.lookup import matches
 from face_io.people import NOBODY, folder_people, named_people
-from face_io.text.lines import names_an_image
 from face_io.text.paths import is_image_name
-from face_io.text.tables import PATH_COLUMNS, column_key, find_path_header, read_rows
+from face_io.text.tables import (
+    PATH_COLUMNS,
+    column_key,
+    find_path_header,
+    read_rows,
+    refuse_other_cells,
+)
 from face_io.writing.image_folder import check_whole
 
 # In order of preference.
@@ -62,13 +67,10 @@ class LabelTable:
         self._check_paths(column)
 
     def _check_paths(self, column: str) -> None:
-        """A row with another separator, a second header or a total is no image without labels."""
-        odd = [index for index, path in enumerate(self.paths) if not is_image_name(path)]
-        most_have_endings = 2 * len(odd) < len(self.paths)
-        for index in odd:
-            path = self.paths[index]
-            if names_an_image(path) or (most_have_endings and "/" not in path):
-                raise self.rows[index].error(f"{column} is {path!r}, which is not an image's path")
+        odd_rows = [row for row, path in zip(self.rows, self.paths) if not is_image_name(path)]
+        most_have_endings = 2 * len(odd_rows) < len(self.rows)
+        for row in odd_rows:
+            refuse_other_cells(row, column, allows_bare_name=not most_have_endings)
 
     def column(self, name: str) -> str | None:
         """The table's own spelling of that column, if it has it."""

@@ -8,24 +8,27 @@ import math
 import os
 import re
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Any, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
 from face_io.errors import InputError
+from face_io.text import tables
 from face_io.text.cells import IMAGE_ENDING
-from face_io.text.lines import is_title, read_lines
-from face_io.text.paths import clean_path
-from face_io.text.tables import PATH_COLUMNS, Header, find_header, read_rows, require_promised_count
+from face_io.text.lines import is_title, read_lines, row_count
+from face_io.text.paths import clean_path, is_image_name
+from face_io.text.separators import BETWEEN_CELLS, numbers_in, words
 
 POINTS = ("eye1", "eye2", "nose", "mouth1", "mouth2")  # 1 is on the image's left
 POINT_COLUMNS = [f"{point}_{axis}" for point in POINTS for axis in "xy"]
 COLUMNS = [*POINT_COLUMNS, "box_x", "box_y", "box_width", "box_height"]
 
 _UNKNOWN = (math.nan,) * len(COLUMNS)
-_PLACES = {10: range(10), 6: range(6), 4: range(10, 14), 14: range(14)}  # By count of numbers.
-_AFTER_PATH = re.compile(rf'"?(.*{IMAGE_ENDING})"?([\s,;].*)?')
-_AFTER_PATH_WITHOUT_ENDING = re.compile(r'"?(.*[/\\][^./\\]+?)"?([\s,;][-+\d.\s,;"]+)')
+_FIRST_COLUMN = {10: 0, 6: 0, 4: len(POINT_COLUMNS), 14: 0}  # By the count of a line's numbers.
+_PATH_WITH_ENDING = re.compile(rf'"?(?P<path>.*{IMAGE_ENDING})"?(?P<rest>[{BETWEEN_CELLS}].*)?')
+_PATH_WITHOUT_ENDING = re.compile(
+    rf'"?(?P<path>.*[/\\][^./\\]+?)"?(?P<rest>[{BETWEEN_CELLS}][-+\d."{BETWEEN_CELLS}]+)'
+)
 
 
 class Hint:
@@ -35,13 +38,19 @@ class Hint:
         self.values = np.array(values, float)
 
     def points(self, count: int = 5) -> np.ndarray | None:
+        """The first points, as count x 2, or None if one is unknown or all lie in one place."""
         points = self.values[: 2 * count].reshape(-1, 2)
-        return points if np.isfinite(points).all() and np.ptp(points, axis=0).any() else None
+        if np.isfinite(points).all() and np.ptp(points, axis=0).any():
+            return points
+        return None
 
     def most_points(self) -> np.ndarray | None:
-        """All five or, failing that, the eyes and the nose, or the eyes."""
-        found = (self.points(count) for count in (5, 3, 2))
-        return next((points for points in found if points is not None), None)
+        """All five points or, failing that, the eyes and the nose, or the eyes."""
+        for count in (5, 3, 2):
+            points = self.points(count)
+            if points is not None:
+                return points
+        return None
 
     def centre(self) -> np.ndarray | None:
         """The x and y of the middle of the points or, without any, of the box."""
@@ -53,12 +62,20 @@ class Hint:
 
     @property
     def box(self) -> np.ndarray | None:
-        box = self.values[10:]
+        """The x, y, width and height, or None if one is unknown or the box is empty."""
+        box = self.values[len(POINT_COLUMNS) :]
         return box if np.isfinite(box).all() and box[2:].min() > 0 else None
 
 
 class Hints:
-    """From lines of a path and its numbers, or from a table with `path` and any of COLUMNS."""
+    """A Hint for each image in a file of landmarks.
+
+    The file has lines of a path and its numbers, or is a table with `path` and any of COLUMNS.
+
+    Attributes:
+        rows: Each path's row in `values`.
+        values: N x 14 float32, in the order of COLUMNS.
+    """
 
     def __init__(self, file: Path) -> None:
         self.rows: dict[str, int] = {}
@@ -79,33 +96,52 @@ class Hints:
         self.values = np.frombuffer(values, np.float32).reshape(-1, width)
 
     def get(self, path: str) -> Hint | None:
+        """The hint for that image, or None if the file does not name it."""
         return Hint(self.values[self.rows[path]]) if path in self.rows else None
 
 
-def _read(file: Path) -> Iterator[tuple[int, str, list[float]]]:
-    header = find_header(file, "eye1_x") or find_header(file, "box_x")
+class _Entry(NamedTuple):
+    line: int
+    path: str
+    numbers: list[float]  # One for each of COLUMNS.
+
+
+def _read(file: Path) -> Iterator[_Entry]:
+    header = tables.find_header(file, "eye1_x") or tables.find_header(file, "box_x")
     return _read_columns(file, header) if header else _read_lines(file)
 
 
-def _read_columns(file: Path, header: Header) -> Iterator[tuple[int, str, list[float]]]:
-    path_column = header.column(PATH_COLUMNS) or header.names[0]
-    if not path_column or path_column in COLUMNS:
+def _read_columns(file: Path, header: tables.Header) -> Iterator[_Entry]:
+    column = header.column(tables.PATH_COLUMNS) or header.names[0]
+    if not column or column in COLUMNS:
         raise InputError(f"{file}, line {header.line}: call the column of images `path`")
-    for row in read_rows(file, header):
-        yield row.line, row.path(path_column), list(map(row.number, COLUMNS))
+    rows = 0
+    images = 0
+    first_below_images = None
+    for row in tables.read_rows(file, header):
+        path = row.path(column)
+        rows += 1
+        if is_image_name(path):
+            images += 1
+            first_below_images = None
+        else:
+            first_below_images = first_below_images or row
+        yield _Entry(row.line, path, list(map(row.number, COLUMNS)))
+    # Higher up, a bare word is a file without an ending, as alignment.csv may name some.
+    if first_below_images and 2 * images > rows:
+        tables.refuse_other_cells(first_below_images, column, allows_bare_name=False)
 
 
-def _read_lines(file: Path) -> Iterator[tuple[int, str, list[float]]]:
+def _read_lines(file: Path) -> Iterator[_Entry]:
     count = 0
     promised = None
     for number, line in read_lines(file):
-        match = _AFTER_PATH.fullmatch(line) or _AFTER_PATH_WITHOUT_ENDING.fullmatch(line)
-        numbers = _numbers(match[2] or "") if match else None
-        if match and numbers is not None:
+        entry = _parse_line(number, line)
+        if entry:
             count += 1
-            yield number, clean_path(match[1]), numbers
-        elif not count and re.fullmatch(r"\d{1,12}", line):
-            promised = int(line)  # CelebA's files start with the number of their rows.
+            yield entry
+        elif not count and row_count(line) is not None:
+            promised = row_count(line)
         elif count or not is_title(line):
             raise InputError(
                 f"{file}, line {number}: {line!r} is not an image's path and 10 numbers "
@@ -116,35 +152,46 @@ def _read_lines(file: Path) -> Iterator[tuple[int, str, list[float]]]:
                 f"{file}, line {number}: these columns are a box's corners. "
                 "Give x, y, width and height."
             )
-    require_promised_count(file, promised, count)
+    tables.require_promised_count(file, promised, count)
+
+
+def _parse_line(number: int, line: str) -> _Entry | None:
+    match = _PATH_WITH_ENDING.fullmatch(line) or _PATH_WITHOUT_ENDING.fullmatch(line)
+    if not match:
+        return None
+    given = numbers_in(match["rest"] or "")
+    if given is None or len(given) not in _FIRST_COLUMN:
+        return None
+    first = _FIRST_COLUMN[len(given)]
+    values = list(_UNKNOWN)
+    values[first : first + len(given)] = given
+    return _Entry(number, clean_path(match["path"]), values)
 
 
 def _names_corners(header: str) -> bool:
-    names = re.findall(r'[^\s,;"]+', header.lower().replace("_", ""))
+    names = words(header.lower().replace("_", ""))
     return len(names) == 5 and not {"bottom", "ymax", "y2"}.isdisjoint(names)
 
 
-def _numbers(text: str) -> list[float] | None:
-    if re.search("[;\t]", text):  # Then a comma is a decimal point.
-        text = text.replace(",", ".")
-    try:
-        found = list(map(float, re.findall(r'[^\s,;"]+', text)))
-    except ValueError:
-        return None
-    known = dict(zip(_PLACES.get(len(found), ()), found))
-    return [known.get(index, math.nan) for index in range(len(COLUMNS))] if known else None
-
-
 def read_sidecar(image: str | Path) -> Hint | None:
-    """MegaFace's and FaceScrub's IMAGE.json, in which "1" is the eye on the image's left."""
-    file = next(filter(os.path.isfile, (f"{image}.json", f"{image}.JSON")), None)
-    if file is None:
-        return None
-    try:
-        content = json.loads(Path(file).read_bytes())
-        marks, box = content.get("landmarks") or {}, content.get("bounding_box") or {}
-        points = [marks.get(key, {}).get(axis, math.nan) for key in "102" for axis in "xy"]
-        sizes = [box.get(key, math.nan) for key in ("x", "y", "width", "height")]
-        return Hint([*points, *[math.nan] * 4, *sizes])
-    except (ValueError, AttributeError, TypeError):
-        raise InputError(f"{file} is not MegaFace's JSON of a box and landmarks") from None
+    """The hint in MegaFace's and FaceScrub's IMAGE.json, or None if the image has no such file."""
+    for file in (f"{image}.json", f"{image}.JSON"):
+        if not os.path.isfile(file):
+            continue
+        try:
+            return _sidecar_hint(json.loads(Path(file).read_bytes()))
+        except (ValueError, AttributeError, TypeError):
+            raise InputError(f"{file} is not MegaFace's JSON of a box and landmarks") from None
+    return None
+
+
+def _sidecar_hint(content: dict[str, Any]) -> Hint:
+    landmarks = content.get("landmarks") or {}
+    box = content.get("bounding_box") or {}
+    known = {}
+    for key, point in [("1", "eye1"), ("0", "eye2"), ("2", "nose")]:
+        for axis in "xy":
+            known[f"{point}_{axis}"] = landmarks.get(key, {}).get(axis, math.nan)
+    for key in ("x", "y", "width", "height"):
+        known[f"box_{key}"] = box.get(key, math.nan)
+    return Hint([known.get(column, math.nan) for column in COLUMNS])

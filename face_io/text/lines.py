@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from pathlib import Path
 from typing import Iterable, Iterator
@@ -9,11 +10,14 @@ from typing import Iterable, Iterator
 from face_io.errors import InputError
 from face_io.inputs import note_input
 from face_io.limits import LINE_CHARACTERS
-from face_io.text.cells import IMAGE_ENDING, NOT_TEXT
+from face_io.text.cells import NOT_TEXT, names_an_image
+from face_io.text.separators import BETWEEN_CELLS, SEPARATORS, SPACE
 
 _NOT_TEXT = re.compile(NOT_TEXT)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|REF|VALUE|NUM|NULL)!)")
-_LITERAL_PATH = re.compile(r'(^|[\s,;"])\.{0,2}/')  # As path_cell and `find` write them.
+# A path after `./` or `/`, as path_cell and `find` write them.
+_LITERAL_PATH = re.compile(rf'(^|[{BETWEEN_CELLS}"])\.{{0,2}}/')
+_ROW_COUNT = re.compile(r"\d{1,12}")
 
 _DATES = [
     r"\b\d{1,4}([-/.])\d\d?\1\d{1,4}(?!\d)",
@@ -21,20 +25,21 @@ _DATES = [
     r"(?<=[^\W\d]) [^\W\d]+,? (19|20)\d\d$",  # A year, after two words or more.
 ]
 _DATE = re.compile("|".join(_DATES))
-_IMAGE_NAME = re.compile(rf"{IMAGE_ENDING}(?![A-Za-z])")
 _SIGNS_OF_DATA = [
-    _IMAGE_NAME.pattern,
     r"\S[/\\]\S",  # A path.
-    r'(?<![^\s,;:|"])[-+]?\d[\d.]*(?![^\s,;:|"])',  # A number in a cell of its own.
+    rf'(?<![^{BETWEEN_CELLS}:|"])[-+]?\d[\d.]*(?![^{BETWEEN_CELLS}:|"])',  # A cell of a number.
     r"_\d{3}",  # An image as LFW names it.
 ]
 _DATA = re.compile("|".join(_SIGNS_OF_DATA))
 
 
 def checked_lines(path: Path, longest: int = LINE_CHARACTERS) -> Iterator[str]:
+    """Each line of a UTF-8 file, with its line break. None may be over `longest` characters."""
     note_input(path)
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        for number, line in enumerate(iter(lambda: file.readline(longest + 2), ""), 1):
+        # A huge file without line breaks must not fill the memory.
+        next_line = functools.partial(file.readline, longest + 2)
+        for number, line in enumerate(iter(next_line, ""), 1):
             if "\0" in line or (not line.isascii() and _is_other_encoding(line)):
                 raise InputError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.")
             if len(line) > longest and len(line.rstrip("\n")) > longest:
@@ -52,8 +57,9 @@ def _is_other_encoding(line: str) -> bool:
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Each line's number and stripped text, less comments and a spreadsheet's empty rows."""
+    padding = SEPARATORS + SPACE
     for number, line in enumerate(checked_lines(path), 1):
-        text = line.strip().strip(",; \t")
+        text = line.strip().strip(padding)
         if not text.strip('",;'):
             continue
         if text[0] != "#":
@@ -62,8 +68,10 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             raise InputError(f"{path}, line {number}: {text!r} starts with a spreadsheet's error")
 
 
-def names_an_image(line: str) -> bool:
-    return bool(_IMAGE_NAME.search(line))
+def row_count(line: str) -> int | None:
+    """The number on a line that holds nothing else. CelebA's files count their rows so."""
+    text = line.strip()
+    return int(text) if _ROW_COUNT.fullmatch(text) else None
 
 
 def is_title(line: str) -> bool:
@@ -74,18 +82,20 @@ def is_title(line: str) -> bool:
     """
     if not any(map(str.isalpha, line)):
         return False
-    return not _DATA.search(_DATE.sub("", line))
+    without_dates = _DATE.sub("", line)
+    return not names_an_image(without_dates) and not _DATA.search(without_dates)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    # File names that are not valid UTF-8 keep their bytes.
+    """Write UTF-8 text, in which file names that are not valid UTF-8 keep their bytes."""
     with open(path, "w", encoding="utf-8", errors="surrogateescape", newline="\n") as file:
         file.writelines(f"{line}\n" for line in lines)
 
 
 def read_names(path: Path) -> list[str] | None:
-    """A file of ours in which line n names label n, if it is there."""
+    """The names in a file of ours, whose line n names label n. None if there is no such file."""
     if not path.is_file():
         return None
     note_input(path)
-    return path.read_text("utf-8-sig", errors="surrogateescape").rstrip("\n").split("\n")
+    text = path.read_text("utf-8-sig", errors="surrogateescape")
+    return text.rstrip("\n").split("\n")

@@ -9,6 +9,7 @@ IMAGE_ENDINGS = (
 
 
 def clean_path(path: str) -> str:
+    """The path with forward slashes, and without `./` at its start."""
     path = path.replace("\\", "/")
     while path.startswith("./"):
         path = path[2:]
@@ -16,4 +17,5 @@ def clean_path(path: str) -> str:
 
 
 def is_image_name(name: str) -> bool:
+    """Whether the name has an image's ending, in either case."""
     return name.lower().endswith(IMAGE_ENDINGS)

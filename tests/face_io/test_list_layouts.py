@@ -10,6 +10,7 @@ from face_io.lists.folders import list_folder
 from face_io.lists.label_table import LabelTable
 from face_io.lists.list_files import images_and_listing, write_list
 from face_io.lists.listing import listing_of
+from face_io.text.landmarks import Hints
 from face_io.text.lines import is_title
 from face_io.text.tables import open_table, path_cell, write_rows
 
@@ -95,6 +96,19 @@ def test_faulty_rows_are_errors_wherever_they_are(tmp_path, text, message):
         read(tmp_path, text)
 
 
+def test_a_total_below_landmarks_is_no_image(tmp_path):
+    def paths_in(*names):
+        rows = [f"{name},1,2,3,4\n" for name in names]
+        (tmp_path / "t").write_text("path,box_x,box_y,box_width,box_height\n" + "".join(rows))
+        return list(Hints(tmp_path / "t").rows)
+
+    with pytest.raises(InputError, match="line 4: path is 'Total', which is not an image's"):
+        paths_in("1.jpg", "2.jpg", "Total")
+    assert paths_in("1.jpg", "2.jpg", "./Total") == ["1.jpg", "2.jpg", "Total"]
+    assert paths_in("1.jpg", "bare", "2.jpg") == ["1.jpg", "bare", "2.jpg"]
+    assert paths_in("one", "two") == ["one", "two"]
+
+
 def test_what_a_title_is():
     titles = ["Faces of the study", "image_id x_1 y_1", "Exported 03/04/2024 10:00", "My set 2024"]
     assert all(map(is_title, titles))
@@ -109,15 +123,14 @@ ODD_NAMES = [
 
 @pytest.mark.parametrize("name", ODD_NAMES)
 def test_what_we_write_reads_back(tmp_path, name):
-    paths = [f"{name}/1.JPG", f"{name}/2.jpg", "zed/no_ending", "bare"]
-    write_list(tmp_path / "list", listing_of(tmp_path, paths, [name, name, "zed", "zed"]))
-    assert open_listing(tmp_path / "list").people_by_path() == dict(
-        zip(paths, [name, name, "zed", "zed"])
-    )
+    paths = [f"{name}/1.JPG", f"{name}/2.jpg", f"{name}/no_ending", "zed/no_ending", "bare"]
+    people = [name, name, name, "zed", "zed"]
+    write_list(tmp_path / "list", listing_of(tmp_path, paths, people))
+    assert open_listing(tmp_path / "list").people_by_path() == dict(zip(paths, people))
     with open_table(tmp_path / "table") as file:
-        write_rows(file, [["path", "person"], [path_cell(paths[0]), name]])
+        write_rows(file, [["path", "person"], *([path_cell(path), name] for path in paths[:3])])
     table = LabelTable(tmp_path / "table")
-    assert (table.paths, table.cells("person")) == (paths[:1], [name.strip()])
+    assert (table.paths, table.cells("person")) == (paths[:3], [name.strip()] * 3)
 
 
 @pytest.mark.parametrize("name", ["a\nb", "a\rb", "a\\b"])
