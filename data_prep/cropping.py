@@ -157,7 +157,8 @@ class _PhotoCutter:
         self._patch = patch_named(name)
         self._root = root
         self._hints = hints
-        self._narrowest, self._widest = widths or (0, math.inf)
+        self._narrowest = widths[0] if widths else 0
+        self._widest = widths[1] if widths else math.inf
         self._points_needed = 2 if name in EYE_PATCHES else 5
         # Both eyes span the distance between their centres, and half an eye on each side.
         self._width_in_eye_distances = 1 + _EYE_WIDTH if name == "eyes" else _EYE_WIDTH

@@ -7,13 +7,12 @@ sample, and refuse the file only for what is wrong with most of it.
 from __future__ import annotations
 
 import random
-from collections import Counter
 from pathlib import Path
 from typing import Mapping, Sequence
 
 import numpy as np
 
-from data_prep.alignment.placement import Placement, lies_in
+from data_prep.alignment.placement import are_confirmed, lies_in, placement_problem
 from face_io.errors import InputError
 from face_io.placing import geometry
 from face_io.text.landmarks import Hint, Hints
@@ -23,9 +22,11 @@ _SAMPLED_ROWS = 200
 # wrong order have over 0.5, unless that order amounts to a roll of 80 degrees or more.
 _WORST_MISFIT = 0.4
 _WORST_ROLL = 60  # degrees
-_BOX_ASPECTS = (0.45, 1.8)  # width over height
+_NARROWEST_BOX = 0.45  # width over height
+_WIDEST_BOX = 1.8
 _SMALLEST_FACE = 4  # pixels
 
+# The advice on the order of the values, and then the faults that a row can have.
 _ORDER = (
     "Give x y for each of: the eye on the image's left, the other eye, the nose, the left and "
     "the right mouth corner. A box comes last"
@@ -39,6 +40,7 @@ _LEANING = (
     "seem to be mirrored or out of order: they show faces that lie on their side or upside down. "
     f"Count in the upright photo, after any EXIF rotation. {_ORDER}"
 )
+_NOT_A_FACE = f"do not have the shape of a face. {_ORDER}"
 # Mistakes that can be named, and the order of the values that undoes each.
 _REORDERINGS = {
     "five x values and then five y values": [0, 5, 1, 6, 2, 7, 3, 8, 4, 9],
@@ -50,28 +52,25 @@ _REORDERINGS = {
 
 
 def read_hints(file: Path, root: Path, paths: Sequence[str]) -> Hints:
-    """For the photos at `paths` under `root`. A file that would ruin their faces is refused."""
-    hints = Hints(file)
-    named = [path for path in paths if path in hints.rows]
-    if not named:
-        raise InputError(
-            f"{file} names none of the images. Its paths, such as {next(iter(hints.rows))!r}, "
-            f"must start at the root, as {paths[0]!r} does."
-        )
-    known_values = np.isfinite(hints.values).sum(1)
-    named = [path for path in named if known_values[hints.rows[path]]]
-    chosen = random.Random(0).sample(named, min(len(named), _SAMPLED_ROWS))
-    sample = {path: Hint(hints.values[hints.rows[path]]) for path in chosen}
+    """Read the landmarks for the photos at `paths` under `root`.
 
-    faults = {path: fault for path, hint in sample.items() if (fault := _shape_fault(hint))}
-    if len(faults) > len(sample) / 2:
-        fault = Counter(faults.values()).most_common(1)[0][0]
-        alike = {path: sample[path] for path in faults if faults[path] == fault}
-        if fault == _LEANING and _do_lean(root, alike):
-            return hints
-        raise InputError(f"the landmarks in {file}, such as those of {next(iter(alike))}, {fault}.")
-    sound = {path: hint for path, hint in sample.items() if path not in faults}
-    problem = Placement(root, sound).problem()
+    A file that would ruin their faces raises InputError, which names the likely mistake.
+    """
+    hints = Hints(file)
+    sample = _sample(file, hints, paths)
+    sound = {}
+    hints_by_fault: dict[str, dict[str, Hint]] = {}
+    for path, hint in sample.items():
+        fault = _shape_fault(hint)
+        if fault:
+            hints_by_fault.setdefault(fault, {})[path] = hint
+        else:
+            sound[path] = hint
+
+    if len(sound) < len(sample) / 2:
+        _refuse_unless_faces_lean(file, root, hints_by_fault)
+        return hints
+    problem = placement_problem(root, sound)
     if problem:
         raise InputError(f"the landmarks in {file} do not suit the photos under {root}: {problem}.")
     return hints
@@ -83,39 +82,70 @@ def fits_photo(hint: Hint, photo_shape: Sequence[int]) -> bool:
     return centre is None or lies_in(centre, photo_shape)
 
 
-def _do_lean(root: Path, hints: Mapping[str, Hint]) -> bool:
-    """Whether the photos have such faces, as those from a camera on its side do.
+def _sample(file: Path, hints: Hints, paths: Sequence[str]) -> dict[str, Hint]:
+    """The hints of some of these photos, by path. Rows without any value are left out."""
+    named = [path for path in paths if path in hints.rows]
+    if not named:
+        raise InputError(
+            f"{file} names none of the images. Its paths, such as {next(iter(hints.rows))!r}, "
+            f"must start at the root, as {paths[0]!r} does."
+        )
+    value_counts = np.isfinite(hints.values).sum(1)
+    with_values = [path for path in named if value_counts[hints.rows[path]] > 0]
+    chosen = random.Random(0).sample(with_values, min(len(with_values), _SAMPLED_ROWS))
+    return {path: Hint(hints.values[hints.rows[path]]) for path in chosen}
 
-    Eyes and nose in a wrong order still lie on dark spots, so three points prove nothing.
+
+def _refuse_unless_faces_lean(
+    file: Path, root: Path, hints_by_fault: Mapping[str, Mapping[str, Hint]]
+) -> None:
+    """Raise for the commonest fault, unless the photos show that it is none.
+
+    Faces do lean in the photos of a camera on its side. Only five points can prove that, since
+    eyes and nose in a wrong order still lie on dark spots.
     """
-    five = {path: hint for path, hint in hints.items() if hint.points() is not None}
-    return Placement(root, five).shows_faces()
+    fault = max(hints_by_fault, key=lambda fault: len(hints_by_fault[fault]))
+    faulty = hints_by_fault[fault]
+    if fault == _LEANING:
+        with_five = {path: hint for path, hint in faulty.items() if hint.points() is not None}
+        if are_confirmed(root, with_five):
+            return
+    example = next(iter(faulty))
+    raise InputError(f"the landmarks in {file}, such as those of {example}, {fault}.")
 
 
 def _shape_fault(hint: Hint) -> str:
     """What is wrong with one row whatever its photo shows, or ""."""
     points = hint.most_points()
-    box = hint.box
-    if points is None:
-        if box is None:
-            return _INCOMPLETE
-        if box[2:].max() < _SMALLEST_FACE:
-            return _NOT_PIXELS
-        return "" if _BOX_ASPECTS[0] < box[2] / box[3] < _BOX_ASPECTS[1] else _NOT_A_BOX
-    if np.ptp(points, axis=0).max() < _SMALLEST_FACE / 2:
+    if points is not None:
+        return _fault_of_points(points, hint)
+    if hint.box is not None:
+        return _fault_of_box(hint.box)
+    return _INCOMPLETE
+
+
+def _fault_of_box(box: np.ndarray) -> str:
+    _, _, width, height = box
+    if max(width, height) < _SMALLEST_FACE:
         return _NOT_PIXELS
-    if _is_upright_face(points):
-        return ""
-    if geometry.misfit_and_roll(points)[0] <= _WORST_MISFIT:
-        return _LEANING
-    for name, order in _REORDERINGS.items():
-        if _is_upright_face(Hint(hint.values[order]).points(len(points))):
-            return f"seem to be {name}. {_ORDER}"
-    return f"do not have the shape of a face. {_ORDER}"
+    if not _NARROWEST_BOX < width / height < _WIDEST_BOX:
+        return _NOT_A_BOX
+    return ""
 
 
-def _is_upright_face(points: np.ndarray | None) -> bool:
-    if points is None:
-        return False
+def _fault_of_points(points: np.ndarray, hint: Hint) -> str:
+    if np.ptp(points, axis=0).max() < _SMALLEST_FACE / 2:  # They span about half of a face.
+        return _NOT_PIXELS
+    misfit, roll = geometry.misfit_and_roll(points)
+    if misfit <= _WORST_MISFIT:
+        return _LEANING if abs(roll) > _WORST_ROLL else ""
+    for mistake, order in _REORDERINGS.items():
+        reordered = Hint(hint.values[order]).points(len(points))
+        if reordered is not None and _is_upright_face(reordered):
+            return f"seem to be {mistake}. {_ORDER}"
+    return _NOT_A_FACE
+
+
+def _is_upright_face(points: np.ndarray) -> bool:
     misfit, roll = geometry.misfit_and_roll(points)
     return misfit <= _WORST_MISFIT and abs(roll) <= _WORST_ROLL
