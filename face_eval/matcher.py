@@ -2,56 +2,93 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterable, Mapping
+from typing import Any, Iterable, Mapping, NamedTuple
 
 import numpy as np
 
 from face_eval.fusion import fuse, usual_fusion
-from face_eval.leaks import check_unfitted, check_unseen, fitting_record
-from face_eval.metrics.roc import percent, tar_at, threshold_at
+from face_eval.leaks import check_unfitted, check_unseen
 from face_eval.scorers.base import InnerProduct, Scorer
 from face_eval.scorers.pca import Pca
 from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
+from face_io.calls import option
 from face_io.errors import InputError
-from face_io.features import Features, require_same_origin
+from face_io.features import Features, HasOrigin, require_same_origin
 from face_io.h5 import NewH5, open_h5, plain_attributes, set_attributes
-from face_io.lists.listing import indices_by_label
 from face_io.provenance.overlap import Overlaps
 from face_io.provenance.training_record import TrainingRecord
 from face_io.writing.staging import staged
 
 FORMAT_VERSION = 1
-_FARS = 10 ** -np.arange(1, 8.01, 0.25)
-_FEWEST_FALSE_ACCEPTS = 5  # A threshold set by fewer is mostly luck.
-_MOST_FACES, _MOST_EACH = 5000, 20  # for the thresholds
+_ROUNDING = 1e-6  # The stored rates are powers of ten, which a typed 0.001 may miss by a hair.
+
+
+class OperatingPoint(NamedTuple):
+    """A threshold, and what it did with the pairs of the people who set it.
+
+    Attributes:
+        threshold: A pair is accepted if its score is above this.
+        far: The false accept rate: the share of pairs of two people that were accepted.
+        tar: The true accept rate: the share of pairs of one person that were accepted.
+        wanted_far: The false accept rate that was asked for.
+        on_trained_people: Whether the model was trained on those people, so that the rates flatter.
+    """
+
+    threshold: float
+    far: float
+    tar: float
+    wanted_far: float
+    on_trained_people: bool
+
+    @property
+    def is_strict_enough(self) -> bool:
+        """Whether there were enough pairs to measure a rate as low as the wanted one."""
+        return self.far <= self.wanted_far * (1 + _ROUNDING)
+
+    def notes(self) -> list[str]:
+        """A warning, if it accepts more strangers than was asked."""
+        if self.is_strict_enough:
+            return []
+        return [
+            f"The scorer was fitted on too few faces to measure a FAR of {self.wanted_far:.2g}, "
+            f"so the threshold is that for {self.far:.2g}"
+        ]
 
 
 @dataclass(frozen=True)
 class Matcher:
+    """What fit_scorer saves.
+
+    Attributes:
+        scorer: It gives the score of two fused features.
+        fusion: How an image's feature is joined with its mirror image's.
+        rates: Rows of FAR, threshold and TAR, with the FAR falling. The rates are shares.
+        origin: The model, preprocessing and aligner of the features that it was fitted on.
+        name: What to call it in a message.
+        record: The faces and people that it was fitted on.
+    """
+
     scorer: Scorer
     fusion: str
-    rates: np.ndarray  # Rows of FAR, threshold and TAR, with the FAR falling.
+    rates: np.ndarray
     origin: Mapping[str, Any]
     name: str = "the scorer"
-    record: TrainingRecord | None = None  # Of the faces that it was fitted on.
+    record: TrainingRecord | None = None
 
-    def threshold(self, far: float) -> tuple[float, str]:
-        """The loosest that keeps to `far` or, failing that, the strictest; and a line about it."""
-        within = np.flatnonzero(self.rates[:, 0] <= far * (1 + 1e-6))
-        rate, threshold, tar = self.rates[within[0] if len(within) else -1]
-        people = (
-            "people the model was trained on" if "overlap" in self.origin else "held-out people"
-        )
-        note = (
-            f"Threshold {threshold:.3f}: on {people} it accepted {percent(tar)}% of true "
-            f"pairs, and {rate:.2g} of the others"
-        )
-        return threshold, note + f". They were too few to measure a FAR of {far:.2g}" * (
-            not len(within)
-        )
+    def threshold(self, far: float) -> OperatingPoint:
+        """The loosest threshold that keeps to the rate `far` or, if none does, the strictest."""
+        on_trained_people = "overlap" in self.origin
+        for measured_far, threshold, tar in self.rates.tolist():
+            point = OperatingPoint(threshold, measured_far, tar, far, on_trained_people)
+            if point.is_strict_enough:
+                break
+        return point
+
+    def require_model_of(self, features: HasOrigin) -> None:
+        """Raise unless `features` come from the model and preprocessing that it was fitted for."""
+        require_same_origin(self, features, "Fit a scorer on this model's features.", aligner=False)
 
     def save(self, path: Path, force: bool) -> None:
         with staged(path, force) as new, NewH5(new) as file:
@@ -66,109 +103,54 @@ class Matcher:
     def load(cls, path: Path) -> Matcher:
         with open_h5(path) as file:
             origin = plain_attributes(file, FORMAT_VERSION)
-            notes = [file["fitted_on"][()].tobytes()] if "fitted_on" in file else []
             try:
-                return cls(
-                    load_estimator(file["scorer"]),
-                    origin.pop("fusion"),
-                    file["rates"][()],
-                    origin,
-                    str(path),
-                    TrainingRecord.from_notes(notes, path),
-                )
+                scorer = load_estimator(file["scorer"])
+                fusion = origin.pop("fusion")
+                rates = file["rates"][()]
             except KeyError:
-                raise InputError(
-                    f"{path} is not a fitted scorer. fit_scorer.py makes one."
-                ) from None
-
-
-def fit_matcher(
-    stored: Features,
-    scorer: str,
-    size: int | None,
-    fusion: str | None,
-    seed: int,
-    overlaps: Overlaps,
-) -> Matcher:
-    """Half of the people fit the scorer, and the other half set the thresholds."""
-    check_unseen(overlaps, stored, stored.name)
-    fusion = fusion or usual_fusion(stored)
-    features = fuse(stored, fusion)
-    people = np.unique(stored.people(), return_inverse=True)[1]
-    random = np.random.default_rng(seed)
-    groups = indices_by_label(people)
-    groups = sorted(
-        (groups[index] for index in random.permutation(len(groups))), key=lambda own: len(own) < 2
-    )
-    if len(groups) < 4 or len(groups[1]) < 2:
-        raise InputError(
-            f"{stored.name} needs four people or more, a folder each, and two with two images"
-        )
-    held_out = np.concatenate([own[:_MOST_EACH] for own in groups[1::2]])[:_MOST_FACES]
-    fitting = np.flatnonzero(~np.isin(people, people[held_out]))
-    if size and size > min(features.shape[1], len(fitting) - 1):
-        raise InputError(
-            f"--pca is {size}, with {features.shape[1]} dimensions and {len(fitting):,} faces "
-            "to fit on"
-        )
-    unfitted = new_scorer(scorer, stored, fusion)
-    if size and unfitted.takes_raw_features:
-        raise InputError(f"{scorer} takes the whole feature, so leave out --pca")
-    fitted = Pca(size, unfitted).fit(features[fitting], people[fitting])
-
-    above = np.triu(np.ones((len(held_out),) * 2, bool), 1)
-    scores = fitted.all_scores(features[held_out], features[held_out])[above]
-    same = (people[held_out][:, None] == people[held_out])[above]
-    genuine, impostors = scores[same], np.sort(scores[~same])
-    fars = [far for far in _FARS if far * len(impostors) >= _FEWEST_FALSE_ACCEPTS]
-    if not fars:
-        raise InputError(f"{stored.name} has too few faces to set a threshold. Give 30 or more.")
-    rates = [
-        (far, threshold_at(far, impostors, len(impostors)), tar_at(far, genuine, impostors))
-        for far in fars
-    ]
-    files = {
-        key: os.path.abspath(stored.origin[key])
-        for key in ("model", "weights")
-        if key in stored.origin
-    }
-    origin = {**stored.origin, **files}
-    if overlaps.found:
-        origin["overlap"] = str(overlaps.found[0])
-    return Matcher(fitted, fusion, np.array(rates), origin, record=fitting_record(stored))
+                raise InputError(f"{path} is not a fitted scorer. fit_scorer makes one.") from None
+            notes = [file["fitted_on"][()].tobytes()] if "fitted_on" in file else []
+        return cls(scorer, fusion, rates, origin, str(path), TrainingRecord.from_notes(notes, path))
 
 
 def check_protocol(
     overlaps: Overlaps, tested: Features, fitted: Path | None, people: Iterable[str] | None = None
 ) -> None:
     """Neither the model nor the saved scorer may know these images, or these `people`."""
-    people = None if people is None else list(people)
+    if people is not None:
+        people = list(people)  # Both checks go through them.
     check_unseen(overlaps, tested, tested.name, people)
-    if fitted and (record := Matcher.load(fitted).record):
+    if not fitted:
+        return
+    record = Matcher.load(fitted).record
+    if record:
         check_unfitted(overlaps, tested, people, fitted, record)
 
 
 def scoring_for(
     stored: Features, fitted: Path | None, fusion: str | None, name: str = "cosine"
 ) -> tuple[np.ndarray, Scorer]:
-    """The fused features, and the saved scorer or else the named one."""
+    """The fused features (N x D), and the scorer saved in `fitted` or else the named one."""
     if fitted:
         features, scorer = _saved_scoring(stored, fitted, fusion)
     else:
-        features, scorer = (
-            fuse(stored, fusion),
-            new_scorer(name, stored, fusion or usual_fusion(stored)),
-        )
-    if getattr(scorer, "scorer", scorer).takes_raw_features:
-        return scorer.embed(features)[0], InnerProduct()  # Each face is routed before any pooling.
+        features = fuse(stored, fusion)
+        scorer = new_scorer(name, stored, fusion or usual_fusion(stored))
+    innermost = scorer.scorer if isinstance(scorer, Pca) else scorer
+    if innermost.takes_raw_features:
+        # Each face must be routed by its own pose, before a protocol pools several faces.
+        routed, _ = scorer.embed(features)
+        return routed, InnerProduct()
     return features, scorer
 
 
 def _saved_scoring(stored: Features, fitted: Path, fusion: str | None) -> tuple[np.ndarray, Scorer]:
     matcher = Matcher.load(fitted)
-    require_same_origin(matcher, stored, "Fit a scorer on this model's features.", aligner=False)
+    matcher.require_model_of(stored)
     if fusion not in (None, matcher.fusion):
-        raise InputError(f"{fitted} was fitted with --fusion {matcher.fusion}, not {fusion}")
+        raise InputError(
+            f"{fitted} was fitted with {option('fusion', matcher.fusion)}, not {fusion}"
+        )
     features = fuse(stored, matcher.fusion)
     if isinstance(matcher.scorer, Pca) and features.shape[1] != len(matcher.scorer.mean_):
         raise InputError(

@@ -9,7 +9,20 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """Settings left at None come from the deploy file."""
+    """A model's files, and how to run it. Settings that are None come from the deploy file.
+
+    Attributes:
+        model: The deploy prototxt.
+        weights: The caffemodel.
+        blob: The blob that holds the feature.
+        mean: Subtracted from the pixels (0 to 255): one value, or one for each channel.
+        scale: Multiplies the pixels after the mean.
+        rgb: Whether the net takes RGB in place of BGR.
+        patch: The part of an aligned face that the net takes, or "" for all of it.
+        precision: "float32" or "bf16".
+        gpu: The number of the GPU, or None for the CPU.
+        batch_size: Images in one pass, not counting their mirror images. None leaves it to the job.
+    """
 
     model: Path
     weights: Path

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import starmap
 from pathlib import Path
-from typing import Iterable, Iterator, NamedTuple, Sequence
+from typing import Any, Iterable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -19,104 +17,105 @@ from face_io.features import Features
 from face_io.lists.folders import scan_images
 from face_io.parallel import core_count, map_chunks
 from face_io.pixels import images
-from face_io.placing.patches import patch_named, require_aligned
+from face_io.pixels.unreadable import UnreadableImages
+from face_io.placing.patches import require_aligned
 from face_io.provenance.fingerprints import as_array, fingerprint, pixel_fingerprint
 from face_io.provenance.training_record import folder_code
 from face_io.writing.image_folder import aligner_of
 from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.mirrors import input_pair, run_input_pairs
 from facecaffe.recognition.runner import FeatureModel
 
-_FEWEST_FOR_PROCESSES, _MOST_PROCESSES = 256, 32
+_CPU_BATCH = 8
+_GPU_BATCH = 128
+_IMAGES_IN_A_CHUNK = 16  # Small batches go to a worker several at a time, up to this many images.
+# A net for each core beats one net on all of them, once the processes' start has paid off.
+_FEWEST_FOR_PROCESSES = 256
+_MOST_PROCESSES = 32
 
 
-def with_mirror(model: FeatureModel, face: np.ndarray) -> np.ndarray:
-    """The net's input from an aligned face, and that from its mirror image, stacked."""
-    name = model.preprocessing.patch
-    if not name:
-        face = images.resize(images.with_channels(face, model.shape[0]), model.shape[1:])
-        return np.stack([face, face[:, ::-1]])
-    patches = [patch_named(name).cut(side) for side in (face, np.ascontiguousarray(face[:, ::-1]))]
-    return np.stack(
-        [images.resize(images.with_channels(p, model.shape[0]), model.shape[1:]) for p in patches]
-    )
-
-
-def embed_both(model: FeatureModel, pairs: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    features = model.embed(np.concatenate(pairs))
-    return features[::2], features[1::2]
-
-
-class _Loaded(NamedTuple):
+class _LoadedFace(NamedTuple):
     path: str
-    size: tuple[int, int]
-    both: np.ndarray
-    fingerprints: tuple[int, ...]  # Of the file and of its pixels, if they are wanted.
+    size: tuple[int, int]  # The file's own height and width.
+    input_pair: np.ndarray
+    fingerprints: tuple[int, ...]  # The file's and its pixels', or none if they are not wanted.
 
 
-class _Done(NamedTuple):
-    features: Features | None
+class _LoadedChunk(NamedTuple):
+    faces: list[_LoadedFace]
+    unreadable: UnreadableImages
+
+
+class _ExtractedChunk(NamedTuple):
+    features: Features | None  # None if no image could be read.
     sizes: list[tuple[int, int]]
-    unreadable: list[str]
     fingerprints: list[tuple[int, ...]]
+    unreadable: UnreadableImages
 
 
 @dataclass
-class _Work:
-    """It can be sent to another process, which, unless forked, loads the model for itself."""
+class _ChunkWork:
+    """What is done with each chunk of paths, in this process or in a worker."""
 
     choice: ModelChoice
     root: Path
-    strict: bool
     batch_size: int
-    aligner: str
+    strict: bool
+    aligner: str  # The record of how the folder was aligned, or "" if it has none.
     wants_fingerprints: bool
+    loaded_model: FeatureModel | None
 
-    @functools.cached_property
+    def __getstate__(self) -> dict[str, Any]:
+        """A net cannot be pickled, so a worker that is not forked loads its own."""
+        return {**vars(self), "loaded_model": None}
+
+    @property
     def model(self) -> FeatureModel:
-        return FeatureModel(self.choice)
+        if self.loaded_model is None:
+            self.loaded_model = FeatureModel(self.choice)
+        return self.loaded_model
 
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "model"}
+    def __call__(self, paths: Sequence[str]) -> _ExtractedChunk:
+        return self.extract(self.load(paths))
 
-    def load(self, paths: Sequence[str]) -> tuple[list[_Loaded], list[str]]:
-        gray = self.model.shape[0] == 1 and not self.model.preprocessing.patch
-        loaded, unreadable = [], []
+    def load(self, paths: Sequence[str]) -> _LoadedChunk:
+        patch = self.model.preprocessing.patch
+        gray = self.model.shape[0] == 1 and not patch
+        chunk = _LoadedChunk([], UnreadableImages(self.strict))
         for path in paths:
-            file = os.path.join(self.root, path)
-            try:
-                content = images.read_content(file)
-                image = images.decode_image(content, file, gray)
-            except images.UnreadableImage as error:
-                if self.strict:
-                    raise InputError(str(error)) from None
-                unreadable.append(f"{path}: {error.reason}")
+            file = chunk.unreadable.read(self.root, path, gray)
+            if file is None:
                 continue
-            if self.model.preprocessing.patch:
-                require_aligned(image.shape[:2], self.aligner, file)
+            size = file.image.shape[:2]
+            if patch:
+                require_aligned(size, self.aligner, os.path.join(self.root, path))
             fingerprints: tuple[int, ...] = ()
             if self.wants_fingerprints:
-                fingerprints = (fingerprint(content), pixel_fingerprint(image))
-            loaded.append(
-                _Loaded(path, image.shape[:2], with_mirror(self.model, image), fingerprints)
-            )
-        return loaded, unreadable
+                fingerprints = (fingerprint(file.content), pixel_fingerprint(file.image))
+            pair = input_pair(self.model, file.image)
+            chunk.faces.append(_LoadedFace(path, size, pair, fingerprints))
+        return chunk
 
-    def embed(self, loaded: list[_Loaded], unreadable: list[str]) -> _Done:
+    def extract(self, chunk: _LoadedChunk) -> _ExtractedChunk:
         parts = []
-        for start in range(0, len(loaded), self.batch_size):
-            batch = loaded[start : start + self.batch_size]
-            both = embed_both(self.model, [one.both for one in batch])
-            parts.append(Features([one.path for one in batch], *both))
-        features = Features.join(parts) if parts else None
-        sizes = [one.size for one in loaded]
-        return _Done(features, sizes, unreadable, [one.fingerprints for one in loaded])
-
-    def __call__(self, paths: Sequence[str]) -> _Done:
-        return self.embed(*self.load(paths))
+        for start in range(0, len(chunk.faces), self.batch_size):
+            batch = chunk.faces[start : start + self.batch_size]
+            pairs = [face.input_pair for face in batch]
+            [sides] = run_input_pairs(self.model, pairs, [self.model.blob])
+            parts.append(Features([face.path for face in batch], sides.original, sides.mirrored))
+        return _ExtractedChunk(
+            features=Features.join(parts) if parts else None,
+            sizes=[face.size for face in chunk.faces],
+            fingerprints=[face.fingerprints for face in chunk.faces],
+            unreadable=chunk.unreadable,
+        )
 
 
 class Extraction:
-    """Iterate for the features, part by part. Afterwards, `notes` says what was done."""
+    """Iterate over it for the features of `paths`, part by part and in their order.
+
+    Afterwards, `notes` and `unreadable` say what happened to the images.
+    """
 
     def __init__(
         self,
@@ -127,92 +126,119 @@ class Extraction:
         workers: int | None = None,
     ) -> None:
         """With `strict`, an unreadable image is an error. Otherwise it is left out, and listed."""
-        self.model, self.root, self.paths, self.strict = model, root, paths, strict
-        # A net for each core beats one net on all of them, once their start has paid off.
-        is_long = model.choice.gpu is None and len(paths) >= _FEWEST_FOR_PROCESSES
-        self._workers = workers or (min(core_count(), _MOST_PROCESSES) if is_long else 1)
+        self.model = model
+        self.root = root
+        self.paths = paths
+        self.strict = strict
         self.training = training_of(model.choice.weights)
-        self.unreadable: list[str] = []
-        self._sizes: Counter[tuple[int, int]] = Counter()
+        self.unreadable = UnreadableImages()
+        self._workers = workers or _usual_workers(model.choice, len(paths))
+        self._images_by_size: Counter[tuple[int, int]] = Counter()
 
     def origin(self) -> dict[str, object]:
-        """What made these features, and from where."""
+        """What makes these features, and from which folder, for a feature file's attributes."""
         origin = {**self.model.provenance(), "folder": folder_code(self.root, self.paths)}
         if self.training.doubt:
             origin["training_unknown"] = self.training.doubt
         return origin
 
     def __iter__(self) -> Iterator[Features]:
+        return self.parts_of(self.paths)
+
+    def parts_of(self, paths: Sequence[str]) -> Iterator[Features]:
+        """The features of only some of the paths, for a job that resumes."""
+        for chunk in self._chunks(paths):
+            self.unreadable.update(chunk.unreadable)
+            self._images_by_size.update(chunk.sizes)
+            if chunk.features is not None:
+                yield self._with_model_facts(chunk.features, chunk.fingerprints)
+
+    def _chunks(self, paths: Sequence[str]) -> Iterator[_ExtractedChunk]:
         choice = self.model.choice
-        size = choice.batch_size or (8 if choice.gpu is None else 128)
-        record = self.training.record
-        work = _Work(choice, self.root, self.strict, size, aligner_of(self.root), bool(record))
-        work.model = self.model
-        job = self.paths, size * max(1, 16 // size), "Extracting"
-        results: Iterable[_Done]
+        on_cpu = choice.gpu is None
+        batch_size = choice.batch_size or (_CPU_BATCH if on_cpu else _GPU_BATCH)
+        chunk_size = batch_size * max(1, _IMAGES_IN_A_CHUNK // batch_size)
+        work = _ChunkWork(
+            choice,
+            self.root,
+            batch_size,
+            strict=self.strict,
+            aligner=aligner_of(self.root),
+            wants_fingerprints=bool(self.training.record),
+            loaded_model=self.model,
+        )
         if self._workers > 1:
-            results = map_chunks(work, *job, processes=self._workers, forked=choice.gpu is None)
-        else:
-            results = starmap(work.embed, map_chunks(work.load, *job))
-        for features, sizes, unreadable, fingerprints in results:
-            self._sizes.update(sizes)
-            self.unreadable += unreadable
-            if features and record:
-                known = record.has_images(np.array(list(map(as_array, fingerprints))))
-                features = replace(
-                    features, trained_rows=np.asarray(known.any(1)), trained_people=record.people
-                )
-            if features:
-                yield replace(features, routing=self.model.routing)
+            return map_chunks(
+                work, paths, chunk_size, "Extracting", processes=self._workers, forked=on_cpu
+            )
+        # Other threads read the next images while this one runs the net.
+        return map(work.extract, map_chunks(work.load, paths, chunk_size, "Extracting"))
+
+    def _with_model_facts(self, part: Features, fingerprints: list[tuple[int, ...]]) -> Features:
+        """Add the model's routing classifiers, and which of these images it was trained on."""
+        part = replace(part, routing=self.model.routing)
+        record = self.training.record
+        if not record:
+            return part
+        is_known = record.has_images(np.array([as_array(pair) for pair in fingerprints]))
+        trained_rows = np.asarray(is_known.any(axis=1))
+        return replace(part, trained_rows=trained_rows, trained_people=record.people)
 
     def require_some(self) -> None:
-        if not self._sizes:
-            raise InputError(
-                f"no image under {self.root} can be read: {first_few(self.unreadable, 3)}"
-            )
+        """Raise if no image could be read."""
+        if not self._images_by_size:
+            examples = first_few(self.unreadable.entries(), 3)
+            raise InputError(f"no image under {self.root} can be read: {examples}")
 
     def notes(self) -> list[str]:
-        model = self.model
-        _, height, width = model.shape
-        lines = [
-            f"Feature {model.blob!r} of {images.describe_shape(model.shape)} input; "
-            f"preprocessing {model.preprocessing} ({model.preprocessing_origin})"
-        ]
-        sizes = {} if model.preprocessing.patch else self._sizes
-        others = {size: count for size, count in sizes.items() if size != (height, width)}
-        if others:
-            listed = first_few([f"{h}x{w}" for h, w in others], 3)
-            lines.append(f"{sum(others.values()):,} images were resized from {listed}")
-        if not all(images.has_proportions(size, (height, width)) for size in others):
-            lines.append(
+        """Which images were resized, and which could not be read."""
+        notes = self._resizing_notes()
+        if self.unreadable:
+            notes.append(f"{len(self.unreadable):,} unreadable images have no features:")
+            notes += [f"  {entry}" for entry in self.unreadable.entries()]
+        return notes
+
+    def _resizing_notes(self) -> list[str]:
+        net_size = self.model.shape[1:]
+        other_sizes = [size for size in self._images_by_size if size != net_size]
+        if self.model.preprocessing.patch or not other_sizes:  # A patch never has its face's size.
+            return []
+        count = sum(self._images_by_size[size] for size in other_sizes)
+        listed = first_few([f"{height}x{width}" for height, width in other_sizes], 3)
+        notes = [f"{count:,} images were resized from {listed}"]
+        if not all(images.has_proportions(size, net_size) for size in other_sizes):
+            notes.append(
                 "Warning: that changed their proportions. Are they aligned for this model?"
             )
-        if self.unreadable:
-            lines.append(f"{len(self.unreadable):,} unreadable images have no features:")
-            lines += [f"  {line}" for line in sorted(self.unreadable)]
-        return lines
+        return notes
+
+
+def _usual_workers(choice: ModelChoice, image_count: int) -> int:
+    if choice.gpu is not None or image_count < _FEWEST_FOR_PROCESSES:
+        return 1
+    return min(core_count(), _MOST_PROCESSES)
 
 
 def locate_pairs(root: Path, protocols: Iterable[Pairs]) -> list[str]:
-    """The paths of the images that the pairs name."""
-    found, _ = scan_images(root)
-    needed = np.unique(np.concatenate([pairs.locate(found, root) for pairs in protocols]))
-    return [found[index] for index in needed]
+    """The paths under `root` of the images that the pairs name, each once."""
+    paths, _ = scan_images(root)
+    named = np.concatenate([pairs.locate(paths, root) for pairs in protocols])
+    return [paths[index] for index in np.unique(named)]
 
 
 def extract_for_pairs(
     choice: ModelChoice, root: Path, protocols: Iterable[Pairs]
 ) -> tuple[Features, list[str]]:
+    """The features of the images that the pairs name, and notes on how they were made."""
     return extract_located(choice, root, locate_pairs(root, protocols))
 
 
 def extract_located(
     choice: ModelChoice, root: Path, paths: Sequence[str], workers: int | None = None
 ) -> tuple[Features, list[str]]:
-    """The features, and notes on how they were made."""
+    """The features of `paths`, all of which must be readable, and notes on how they were made."""
     model = FeatureModel(choice)
     extraction = Extraction(model, root, paths, strict=True, workers=workers)
-    features = replace(
-        Features.join(list(extraction)), name=choice.weights.name, origin=extraction.origin()
-    )
-    return features, extraction.notes()
+    features = Features.join(list(extraction))
+    features = replace(features, name=choice.weights.name, origin=extraction.origin())
+    return features, [str(model.setup), *extraction.notes()]

@@ -14,18 +14,34 @@ from face_io.provenance.overlap import Overlap, Overlaps
 def check_untrained(
     overlaps: Overlaps,
     weights: Path,
-    tested: object,
-    images: Mapping[str, int],
+    tested: Path,
+    fingerprints: Mapping[str, int],
     people: Collection[str] = (),
     folder: str = "",
 ) -> None:
-    """`images` has each one's fingerprint, by its name."""
-    record, doubt = training_of(weights)
-    if doubt:
-        overlaps.doubt(doubt)
-    if record:
-        is_seen = record.has_images(as_array(images.values()))
-        seen = list(compress(images, is_seen))
-        known = overlaps.known_people(people, folder, record.people)
-        trained = f"what {weights} was trained on"
-        overlaps.add(Overlap(str(tested), trained, seen, len(images), known, len(set(people))))
+    """Tell `overlaps` of the images and people that the model was trained on.
+
+    Args:
+        overlaps: It raises for an overlap, unless that is allowed.
+        weights: The caffemodel, which carries the record of its training.
+        tested: The file or folder that is to be scored, for messages.
+        fingerprints: The fingerprint of each image, by its name.
+        people: The people who should be strangers to the model.
+        folder: The `folder_code` of the images, since a number names a person only in one folder.
+    """
+    training = training_of(weights)
+    if training.doubt:
+        overlaps.doubt(training.doubt)
+    record = training.record
+    if not record:
+        return
+    is_trained_on = record.has_images(as_array(fingerprints.values()))
+    overlap = Overlap(
+        tested=str(tested),
+        trained=f"what {weights} was trained on",
+        images=list(compress(fingerprints, is_trained_on)),
+        image_count=len(fingerprints),
+        people=overlaps.known_people(people, folder, record.people),
+        people_count=len(set(people)),
+    )
+    overlaps.add(overlap)

@@ -1,0 +1,76 @@
+"""What fit_scorer, verify, identify and cluster print."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tabulate import tabulate
+
+from face_eval.matcher import OperatingPoint
+from face_eval.matcher_fitting import FARS_IN_A_DECADE, FittedScorer
+from face_eval.metrics.roc import percent
+from facecaffe.cli.text.notes import print_notes
+
+if TYPE_CHECKING:  # fit_scorer needs no Caffe.
+    from facecaffe.recognition.clustering import FolderAgreement, PhotoClusters
+    from facecaffe.recognition.tasks import IdentifiedPhotos, PhotoMatch
+
+
+def fit_scorer(fitted: FittedScorer) -> None:
+    for point in fitted.operating_points[::FARS_IN_A_DECADE]:
+        _print_threshold(point)
+    print_notes(fitted)
+    print(f"{fitted.path}: {fitted.scorer} on the {fitted.fusion} fusion")
+
+
+def verify(match: PhotoMatch) -> None:
+    answer = "same person" if match.same else "different people"
+    print(f"{answer} (score {match.score:.3f})")
+    _print_threshold(match.operating_point)
+
+
+def identify(identified: IdentifiedPhotos) -> None:
+    text_columns = [0, 1, 3]  # A person may be called 007.
+    print(tabulate(identified.rows(), "keys", floatfmt=".3f", disable_numparse=text_columns))
+    print()
+    _print_threshold(identified.operating_point)
+    _print_other_notes(identified)
+
+
+def cluster(grouped: PhotoClusters) -> None:
+    alone = (grouped.sizes == 1).sum()
+    print(
+        f"{grouped.faces:,} faces in {grouped.clusters:,} clusters; "
+        f"the largest has {grouped.sizes[0]:,}, and {alone:,} have one"
+    )
+    _print_threshold(grouped.operating_point)
+    if grouped.agreement:
+        print()
+        _print_agreement(grouped.agreement)
+    _print_other_notes(grouped)
+
+
+def _print_agreement(agreement: FolderAgreement) -> None:
+    condition = f"if the {agreement.folders:,} folders are people"
+    titles = [condition, "precision (%)", "recall (%)", "F (%)"]
+    rows = [[name, *map(percent, shares)] for name, shares in agreement.scores.items()]
+    print(tabulate(rows, titles, disable_numparse=True))
+
+
+def _print_threshold(point: OperatingPoint) -> None:
+    people = "people the model was trained on" if point.on_trained_people else "held-out people"
+    line = (
+        f"Threshold {point.threshold:.3f}: on {people} it accepted {percent(point.tar)}% of true "
+        f"pairs, and {point.far:.2g} of the others"
+    )
+    if not point.is_strict_enough:
+        line += f". They were too few to measure a FAR of {point.wanted_far:.2g}"
+    print(line)
+
+
+def _print_other_notes(result: IdentifiedPhotos | PhotoClusters) -> None:
+    """The threshold's line has said what its own notes would."""
+    said = result.operating_point.notes()
+    for note in result.notes:
+        if note not in said:
+            print(note)

@@ -1,0 +1,45 @@
+"""What classify and predict_keypoints print."""
+
+from __future__ import annotations
+
+from tabulate import tabulate
+
+from face_eval.metrics.roc import percent
+from facecaffe.cli.text.notes import print_notes
+from facecaffe.recognition.prediction.class_scores import TaskScore
+from facecaffe.recognition.prediction.classes import PredictedClasses
+from facecaffe.recognition.prediction.keypoint_job import PredictedKeypoints
+
+_WIDEST_MATRIX = 16
+
+
+def classify(found: PredictedClasses) -> None:
+    if found.scores:
+        print("\n\n".join(_score_text(score) for score in found.scores.values()))
+    else:
+        print(tabulate(found.table_rows(), "keys", floatfmt=".3f"))
+    print_notes(found)
+
+
+def predict_keypoints(found: PredictedKeypoints) -> None:
+    for weights in found.specialists:
+        print(f"Specialist: {weights}")
+    print(f"{len(found.names)} points in {found.images:,} images")
+    if found.rmse is not None:
+        print()
+        print(tabulate(found.every_rmse().items(), ["", "RMSE (px)"], floatfmt=".3f"))
+    print_notes(found)
+
+
+def _score_text(score: TaskScore) -> str:
+    summary = (
+        f"{score.task}: accuracy {percent(score.accuracy)}%, "
+        f"balanced {percent(score.balanced_accuracy)}%, on {score.images:,} images "
+        f"({score.unlabelled:,} more have no label). "
+        f"The commonest class has {percent(score.commonest_class_share)}%."
+    )
+    if len(score.classes) > _WIDEST_MATRIX:
+        return f"{summary} --json has the confusion matrix."
+    titles = ["true, predicted as", *score.classes]
+    rows = [[name, *counts] for name, counts in zip(score.classes, score.confusion)]
+    return f"{summary}\n\n{tabulate(rows, titles, disable_numparse=[0])}"
