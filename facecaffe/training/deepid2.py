@@ -38,9 +38,9 @@ from facecaffe.recognition.runner import FeatureModel
 from facecaffe.training.commands import caffe_command, logging_environment, running
 from facecaffe.training.recipes.prototxts import (
     DEPLOY,
-    SNAPSHOT,
     SOLVER,
     final_weights,
+    latest_state,
     recipe_patterns,
 )
 from facecaffe.training.tailoring import write_recipe
@@ -208,10 +208,8 @@ class DeepId2:
     def _run_caffe(self, request: Request, weights: Path) -> None:
         write_recipe(request)
         command = [caffe_command(), "train", "-solver", str(request.out / SOLVER)]
-        states = sorted(
-            request.out.glob(f"{SNAPSHOT}_iter_*.solverstate"), key=lambda p: (len(p.name), p.name)
-        )
-        command += ["-snapshot", str(states[-1])] if states else []
+        state = latest_state(request.out)
+        command += ["-snapshot", str(state)] if state else []
         command += [] if self.gpu is None else ["-gpu", str(self.gpu)]
         log = open(request.out / "train.log", "a")  # noqa: SIM115
         with log, running(command, stderr=log, env=logging_environment()) as process:

@@ -1,5 +1,8 @@
-"""The nets that turn a face into a feature. Each adds its layers to a NetSpec, given the input,
-its shape and the feature's size."""
+"""The nets that turn a face into a feature.
+
+Each is a function `(net, x, shape, size)`. It adds its layers to the NetSpec `net`, after the top
+`x` of images whose `shape` is (channels, height, width), and returns a feature of `size` values.
+"""
 
 from typing import Any, Callable, Dict
 

@@ -15,126 +15,181 @@ from facecaffe.training.backbones.parts import (
     NetSpec,
     Top,
     fully_connected,
+    name_tops,
+    only_the_first_is_a_loss,
     our_layer,
 )
-from facecaffe.training.recipes.nets import Nets, Source
+from facecaffe.training.recipes.nets import Feed, Goals, Nets
 from facecaffe.training.recipes.settings import MARGIN_RECIPES
+
+_PAIRS_PER_MARGIN = 200_000  # DeepID2's authors set their margin anew after so many pairs.
 
 
 @dataclass(frozen=True)
 class FaceNets(Nets):
-    """Nets that FaceData feeds."""
+    """Nets that the FaceData layer feeds."""
 
-    classes: int = 0
+    classes: int = 0  # The number of people in the training set.
 
     data_layer = "FaceData"
 
     def data_tops(self) -> list[str]:
         return ["data", "label"]
 
-    def data_options(self, source: Source, training: bool) -> dict[str, Any]:
+    def data_options(self, feed: Feed, training: bool) -> dict[str, Any]:
         settings = self.settings
-        sampling = {
-            "pairs": settings.recipe == "deepid2" or None,
-            "balance": settings.balance,
-            "member": settings.member,
-        }
-        return {
-            "root": source.root,
-            "images_per_person": source.images_per_person,
-            "random_negatives": source.random_negatives or None,
+        options: dict[str, Any] = {
+            "root": feed.root,
+            "images_per_person": feed.images_per_person,
+            "random_negatives": feed.random_negatives or None,
             "patch": settings.patch,
-            "people_from": source.people_from,
-            **(sampling if training else {}),
-            "classes": None if settings.recipe == "triplet" else self.classes,
+            "people_from": feed.people_from,
         }
+        if training:
+            if settings.recipe == "deepid2":
+                options["pairs"] = True
+            options["balance"] = settings.balance
+            options["member"] = settings.member
+        options["classes"] = self.identity_classes()
+        return options
+
+    def identity_classes(self) -> int | None:
+        """Return the size of the classifier of people, or None if the net has none."""
+        return None if self.settings.recipe == "triplet" else self.classes
 
 
 class IdentityNets(FaceNets):
+    """Softmax, center loss, triplets, the margin losses and DeepID2."""
+
+    def goals(self) -> Goals:
+        return Goals(people=self.classes)
+
     def add_outputs(self, net: NetSpec, feature: Top) -> Outputs:
         if self.settings.recipe == "triplet":
-            net.embedding = our_layer("L2Normalize", feature)
+            _add_embedding(net, feature)
         return Outputs()
 
-    def describe(self) -> str:
-        return f"{self.classes:,} people"
-
     def add_losses(self, net: NetSpec, feature: Top) -> None:
-        settings, dropped = self.settings, self.dropped(net, feature)
-        classifier = self.fresh("fc8" if "fc6" in net.tops else "fc6")
+        settings = self.settings
+        dropped = self.with_dropout(net, feature)
         if settings.recipe == "triplet":
-            self._triplet(net, dropped)
+            self._add_triplet_loss(net, dropped)
             return
-        if settings.recipe in MARGIN_RECIPES:
-            self._softmax(net, *self._margin_classifier(net, classifier, dropped))
-        else:
-            scores = net[classifier] = fully_connected(dropped, self.classes)
-            self._softmax(net, scores, net.label)
-        if settings.center_weight:
-            if settings.recipe in MARGIN_RECIPES:  # These leave the feature's length free.
-                feature = net.embedding = our_layer("L2Normalize", feature)
-            self._center(net, feature)
-        if settings.recipe == "deepid2" and settings.verification_weight:
-            self._verification(net, feature)
 
-    def _softmax(self, net: NetSpec, scores: Top, labels: Top) -> None:
-        # Sampled labels come from a layer with weights, so Caffe would want a gradient for them.
-        only_scores = {} if labels is net.label else {"propagate_down": [True, False]}
-        net.softmax_loss = L.SoftmaxWithLoss(scores, labels, **only_scores)
+        # caffe-face calls the classifier fc6, a name that the ImageNet nets have taken already.
+        classifier = self.fresh("fc8" if "fc6" in net.tops else "fc6")
+        if settings.recipe in MARGIN_RECIPES:
+            scores, labels = self._add_margin_classifier(net, classifier, dropped)
+            self._add_softmax_loss(net, scores, labels)
+        else:
+            net[classifier] = fully_connected(dropped, self.classes)
+            self._add_softmax_loss(net, net[classifier], net.label)
+
+        if settings.center_weight:
+            self._add_center_loss(net, feature)
+        if settings.recipe == "deepid2" and settings.verification_weight:
+            self._add_verification_loss(net, feature)
+
+    def _add_softmax_loss(self, net: NetSpec, scores: Top, labels: Top) -> None:
+        fields = {}
+        if labels is not net.label:
+            # Sampled labels come from a layer with weights, so Caffe would want their gradient.
+            fields["propagate_down"] = [True, False]
+        net.softmax_loss = L.SoftmaxWithLoss(scores, labels, **fields)
         if self.val:
             net.accuracy = L.Accuracy(scores, labels, include={"phase": caffe.TEST})
 
-    def _margin_classifier(self, net: NetSpec, name: str, feature: Top) -> tuple[Top, Top]:
+    def _add_margin_classifier(self, net: NetSpec, name: str, feature: Top) -> tuple[Top, Top]:
+        """Return its scores, and the labels that go with them."""
         settings = self.settings
-        is_sphere, is_norm = settings.recipe == "sphereface", settings.recipe == "normface"
-        margin = int(settings.margin) if is_sphere and settings.margin else settings.margin
-        options = {"classes": self.classes, "scale": settings.logit_scale, "margin": margin}
-        options.update(sample_rate=settings.sample_rate, seed=settings.seed)
-        weights = {"lr_mult": settings.classifier_lr_mult, "decay_mult": int(not is_norm)}
-        counts = is_sphere or bool(settings.sample_rate)
+        margin = settings.margin
+        if settings.recipe == "sphereface" and margin:
+            margin = int(margin)
+        options = {
+            "classes": self.classes,
+            "scale": settings.logit_scale,
+            "margin": margin,
+            "sample_rate": settings.sample_rate,
+            "seed": settings.seed,
+        }
         tops = our_layer(
-            *(MARGIN_RECIPES[settings.recipe], feature, net.label),
+            MARGIN_RECIPES[settings.recipe],
+            feature,
+            net.label,
             options=options,
             ntop=2 if settings.sample_rate else 1,
             name=name,
-            param=[weights, *[UNDECAYED] * is_norm, *[FROZEN] * counts],
+            param=self._margin_classifier_params(),
         )
         if not settings.sample_rate:
             net.logits = tops
-            return tops, net.label
+            return net.logits, net.label
         net.logits, net.sampled_label = tops
         return net.logits, net.sampled_label
 
-    def _center(self, net: NetSpec, feature: Top) -> None:
+    def _margin_classifier_params(self) -> list[dict[str, Any]]:
+        """Return how the solver treats each of the classifier's blobs."""
+        settings = self.settings
+        is_normface = settings.recipe == "normface"
+        decay = 0 if is_normface else 1
+        params: list[dict[str, Any]] = [
+            {"lr_mult": settings.classifier_lr_mult, "decay_mult": decay}
+        ]
+        if is_normface:
+            params.append(UNDECAYED)  # This blob is the scale, which NormFace learns.
+        if settings.recipe == "sphereface" or settings.sample_rate:
+            params.append(FROZEN)  # This blob counts the steps.
+        return params
+
+    def _add_center_loss(self, net: NetSpec, feature: Top) -> None:
+        if self.settings.recipe in MARGIN_RECIPES:
+            # These leave the feature's length free, so center loss would only shrink it.
+            feature = _add_embedding(net, feature)
         net.center_loss = our_layer(
-            *("CenterLoss", feature, net.label),
+            "CenterLoss",
+            feature,
+            net.label,
             options={"classes": self.classes, "seed": self.settings.seed},
             name=self.fresh("center_loss"),
             param=[{"lr_mult": 1, "decay_mult": 2}],
             loss_weight=self.settings.center_weight,
         )
 
-    def _triplet(self, net: NetSpec, feature: Top) -> None:
+    def _add_triplet_loss(self, net: NetSpec, feature: Top) -> None:
         names = ["triplet_loss", *TripletReport._fields[1:]]
-        net.embedding = our_layer("L2Normalize", feature)
         tops = our_layer(
-            *("TripletLoss", net.embedding, net.label),
+            "TripletLoss",
+            _add_embedding(net, feature),
+            net.label,
             options={"margin": self.settings.margin, "mining": "semihard"},
             ntop=len(names),
-            loss_weight=[1] + [0] * (len(names) - 1),
+            loss_weight=only_the_first_is_a_loss(1, len(names)),
         )
-        for name, top in zip(names, tops):
-            net[name] = top
+        name_tops(net, names, tops)
 
-    def _verification(self, net: NetSpec, feature: Top) -> None:
-        settings, is_cosine = self.settings, self.settings.verification == "cosine"
-        # The paper's 200,000 pairs, but often enough to follow the features in a short run too.
-        every = min(200_000, max(1, settings.max_iter * settings.batch_size // 100))
+    def _add_verification_loss(self, net: NetSpec, feature: Top) -> None:
+        settings = self.settings
+        options: dict[str, Any] = {"kind": settings.verification}
+        if settings.verification == "cosine":
+            params = [UNDECAYED]
+        else:
+            params = [FROZEN, FROZEN]
+            # In a short run too, the margin must be set often enough to follow the features.
+            hundredth_of_run = max(1, settings.max_iter * settings.batch_size // 100)
+            options["reset_every"] = min(_PAIRS_PER_MARGIN, hundredth_of_run)
         net.verification_loss = our_layer(
-            *("VerificationLoss", feature, net.label),
-            options={"kind": settings.verification, "reset_every": None if is_cosine else every},
+            "VerificationLoss",
+            feature,
+            net.label,
+            options=options,
             name=self.fresh("verification_loss"),
-            param=[UNDECAYED] if is_cosine else [FROZEN] * 2,
+            param=params,
             loss_weight=settings.verification_weight,
             include={"phase": caffe.TRAIN},
         )
+
+
+def _add_embedding(net: NetSpec, feature: Top) -> Top:
+    """Add the feature at unit length."""
+    net.embedding = our_layer("L2Normalize", feature)
+    return net.embedding

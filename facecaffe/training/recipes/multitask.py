@@ -15,10 +15,12 @@ from facecaffe.training.backbones.parts import (
     NetSpec,
     Top,
     fully_connected,
+    name_tops,
+    only_the_first_is_a_loss,
     our_layer,
 )
 from facecaffe.training.recipes.identity import FaceNets
-from facecaffe.training.recipes.nets import Source
+from facecaffe.training.recipes.nets import Feed, Goals
 
 
 @dataclass(frozen=True)
@@ -27,151 +29,201 @@ class TaskNets(FaceNets):
 
     tasks: Sequence[Task] = ()
 
+    def goals(self) -> Goals:
+        return Goals(tasks=self.tasks)
+
+    def identity_classes(self) -> int | None:
+        return None
+
     def data_tops(self) -> list[str]:
         labels = [f"{task.name}_label" for task in self.tasks]
-        # With no table, the one task's classes are the set's own labels.
-        return ["data", "label", *labels] if self.train.labels else ["data", *labels]
+        if not self.train.labels:  # With no table, the set's own labels are the one task's.
+            return ["data", *labels]
+        return ["data", "label", *labels]
 
-    def data_options(self, source: Source, training: bool) -> dict[str, Any]:
-        options = {**super().data_options(source, training), "classes": None}
-        return {**options, "labels": source.labels, "tasks": source.labels and list(self.tasks)}
+    def data_options(self, feed: Feed, training: bool) -> dict[str, Any]:
+        options = super().data_options(feed, training)
+        if feed.labels:
+            options["labels"] = feed.labels
+            options["tasks"] = list(self.tasks)
+        return options
 
     def add_losses(self, net: NetSpec, feature: Top) -> None:
-        dropped = self.dropped(net, feature)
+        dropped = self.with_dropout(net, feature)
         for task in self.tasks:
-            self.add_task(net, dropped, task, 1)
+            self._add_task(net, dropped, task, weight=1)
         if self.train.labels:
             net.no_identity = L.Silence(net.label, ntop=0)
 
-    def add_task(self, net: NetSpec, x: Top, task: Task, weight: float, **fields: Any) -> Top:
-        scores = self.add_scores(net, x, task.name, len(task.classes), **fields)
-        return self.add_softmax(net, task.name, scores, net[f"{task.name}_label"], weight)
-
-    def add_scores(self, net: NetSpec, x: Top, name: str, classes: int, **fields: Any) -> Top:
-        net[f"{name}_scores"] = fully_connected(x, classes, name=self.layer_of(name), **fields)
-        return net[f"{name}_scores"]
-
-    def layer_of(self, name: str) -> str:
-        return self.fresh(f"{name}_scores")
-
-    def add_softmax(
-        self, net: NetSpec, name: str, scores: Top, labels: Top, weight: float, test: bool = True
-    ) -> Top:
-        ignored = {"ignore_label": MISSING}
-        net[f"{name}_loss"] = L.SoftmaxWithLoss(
-            scores, labels, loss_weight=weight, loss_param=ignored
-        )
-        if self.val and test:
-            only_test = {"phase": caffe.TEST}
-            net[f"{name}_accuracy"] = L.Accuracy(scores, labels, **ignored, include=only_test)
-        return net[f"{name}_loss"]
-
     def add_outputs(self, net: NetSpec, feature: Top) -> Outputs:
         for task in self.tasks:
-            scores = self.add_scores(net, feature, task.name, len(task.classes))
+            scores = self._add_scores(net, feature, task.name, len(task.classes))
             net[probabilities_of(task)] = L.Softmax(scores)
-        # Layers that work in place keep the name of the blob that they started from.
-        blob = next(
-            one.bottom[0]
-            for one in net.to_proto().layer
-            if one.name == self.layer_of(self.tasks[0].name)
-        )
-        return Outputs(
-            blob, tuple(self.tasks), tuple(Head(n, self.layer_of(n)) for n in self.heads())
-        )
+        heads = tuple(Head(name, self._classifier_of(name)) for name in self._head_names())
+        return Outputs(self._feature_blob(net), tuple(self.tasks), heads)
 
-    def heads(self) -> list[str]:
+    def _feature_blob(self, net: NetSpec) -> str:
+        """Layers that work in place keep their bottom's name, so ask what a classifier reads."""
+        layers = {layer.name: layer for layer in net.to_proto().layer}
+        first_classifier = layers[self._classifier_of(self.tasks[0].name)]
+        return str(first_classifier.bottom[0])
+
+    def _head_names(self) -> list[str]:
         return [task.name for task in self.tasks]
 
-    def describe(self) -> str:
-        return "\n".join(task.describe() for task in self.tasks)
+    def _classifier_of(self, head: str) -> str:
+        return self.fresh(f"{head}_scores")
+
+    def _add_task(self, net: NetSpec, x: Top, task: Task, weight: float, **fields: Any) -> Top:
+        """Add the task's classifier, which takes the `fields`, and return its loss."""
+        scores = self._add_scores(net, x, task.name, len(task.classes), **fields)
+        labels = net[f"{task.name}_label"]
+        loss = _add_softmax_loss(net, task.name, scores, labels, weight)
+        if self.val:
+            _add_accuracy(net, task.name, scores, labels)
+        return loss
+
+    def _add_scores(self, net: NetSpec, x: Top, head: str, classes: int, **fields: Any) -> Top:
+        scores = fully_connected(x, classes, name=self._classifier_of(head), **fields)
+        net[f"{head}_scores"] = scores
+        return scores
 
 
 @dataclass(frozen=True)
 class MultiTaskNets(TaskNets):
-    """With `pose_groups`, it is pose-directed: each group has a classifier of people too."""
+    """A classifier of people, beside those of the side tasks.
 
-    pose_groups: tuple[tuple[int, ...], ...] = ()  # of the first task's classes
-    knows_val_people: bool = True
+    With `pose_groups` it is pose-directed: each group has a classifier of people too.
+    """
 
-    def data_options(self, source: Source, training: bool) -> dict[str, Any]:
-        return {**super().data_options(source, training), "classes": self.classes}
+    pose_groups: tuple[tuple[int, ...], ...] = ()  # Each group's classes of the first task.
+    knows_val_people: bool = True  # If not, identity has no accuracy on the validation set.
+
+    def goals(self) -> Goals:
+        poses = self.tasks[0].classes
+        groups = []
+        for group in self.pose_groups:
+            groups.append([poses[label] for label in group])
+        return Goals(self.classes, self.tasks, groups, self.settings.weighting)
+
+    def identity_classes(self) -> int | None:
+        return self.classes
 
     def add_losses(self, net: NetSpec, feature: Top) -> None:
-        settings, dropped = self.settings, self.dropped(net, feature)
-        dynamic = settings.weighting in ("dynamic", "published")
-        main_weight = 1 if not self.pose_groups else 0 if dynamic else 0.5
-        scores = self.add_scores(net, dropped, IDENTITY, self.classes)
-        main = {
-            IDENTITY: self.add_softmax(
-                net, IDENTITY, scores, net.label, main_weight, self.knows_val_people
-            )
-        }
+        dropped = self.with_dropout(net, feature)
         if self.pose_groups:
-            main["groups"] = self._add_groups(net, dropped, main_weight)
-            if dynamic:
-                self._add_dynamic(net, "main", dropped, main, 1)
-
-        dynamic &= len(self.tasks) > 1
-        weight = 0 if dynamic else settings.side_weight / len(self.tasks)
-        # Single-task: the side heads learn to read the feature, and leave it alone.
-        fields: dict[str, Any] = (
-            {"propagate_down": [False]} if settings.weighting == "single" else {}
-        )
-        if settings.quick_heads and (boost := round(1 / settings.side_weight, 3)) > 1:
-            fields["param"] = [
-                {"lr_mult": boost, "decay_mult": 1 / boost},
-                {**BIAS, "lr_mult": 2 * boost},
-            ]
-        side = {
-            task.name: self.add_task(net, dropped, task, weight, **fields) for task in self.tasks
-        }
-        if dynamic:
-            self._add_dynamic(net, "side", dropped, side, settings.side_weight)
-
-    def _group_names(self) -> list[str]:
-        return [f"group{number}" for number in range(1, len(self.pose_groups) + 1)]
-
-    def _add_groups(self, net: NetSpec, x: Top, weight: float) -> Top:
-        names, poses, losses = self._group_names(), net[f"{self.tasks[0].name}_label"], []
-        options = {"groups": self.pose_groups}
-        routed = our_layer(
-            "RouteByPose", net.label, poses, options=options, ntop=len(names), name="route"
-        )
-        for name, labels in zip(names, routed):
-            net[f"{name}_label"] = labels
-            scores = self.add_scores(net, x, name, self.classes)
-            losses.append(self.add_softmax(net, name, scores, labels, 0, test=False))
-        net.groups_loss = L.Eltwise(*losses, loss_weight=weight)
-        return net.groups_loss
-
-    def _add_dynamic(
-        self, net: NetSpec, name: str, x: Top, losses: dict[str, Top], weight: float
-    ) -> None:
-        """With no filler, the weights start equal."""
-        net[f"{name}_logits"] = L.InnerProduct(
-            x, num_output=len(losses), param=[WEIGHT, BIAS], name=self.fresh(f"{name}_logits")
-        )
-        shown = [f"{task}_{what}" for what in ("weight", "own_loss") for task in losses]
-        tops = our_layer(
-            *("DynamicWeights", net[f"{name}_logits"], *losses.values()),
-            options={"barrier": 0 if self.settings.weighting == "published" else None},
-            ntop=1 + len(shown),
-            loss_weight=[weight] + [0] * len(shown),
-        )
-        for top_name, top in zip([f"{name}_loss", *shown], tops):
-            net[top_name] = top
-
-    def heads(self) -> list[str]:
-        return [IDENTITY, *super().heads(), *self._group_names()]
+            self._add_pose_directed_identity(net, dropped)
+        else:
+            self._add_identity(net, dropped, weight=1)
+        self._add_side_tasks(net, dropped)
 
     def add_outputs(self, net: NetSpec, feature: Top) -> Outputs:
         return replace(super().add_outputs(net, feature), pose_groups=self.pose_groups)
 
-    def describe(self) -> str:
-        pose = self.tasks[0]
-        lines = [f"{self.classes:,} people", super().describe()]
-        groups = [", ".join(pose.classes[n] for n in group) for group in self.pose_groups]
-        if groups:
-            lines.append(f"Groups by {pose.name}: {' | '.join(groups)}")
-        return "\n".join([*lines, f"Weighting: {self.settings.weighting}"])
+    @property
+    def _learns_weights(self) -> bool:
+        return self.settings.weighting in ("dynamic", "published")
+
+    def _head_names(self) -> list[str]:
+        return [IDENTITY, *super()._head_names(), *self._group_names()]
+
+    def _group_names(self) -> list[str]:
+        return [f"group{number}" for number in range(1, len(self.pose_groups) + 1)]
+
+    def _add_identity(self, net: NetSpec, x: Top, weight: float) -> Top:
+        """Add the classifier of people in all poses, and return its loss."""
+        scores = self._add_scores(net, x, IDENTITY, self.classes)
+        loss = _add_softmax_loss(net, IDENTITY, scores, net.label, weight)
+        if self.val and self.knows_val_people:
+            _add_accuracy(net, IDENTITY, scores, net.label)
+        return loss
+
+    def _add_pose_directed_identity(self, net: NetSpec, x: Top) -> None:
+        # Losses whose weights are learned count only through the layer that mixes them.
+        weight = 0 if self._learns_weights else 0.5
+        losses = {
+            IDENTITY: self._add_identity(net, x, weight),
+            "groups": self._add_groups(net, x, weight),
+        }
+        if self._learns_weights:
+            self._add_learned_mix(net, "main", x, losses, weight=1)
+
+    def _add_groups(self, net: NetSpec, x: Top, weight: float) -> Top:
+        """Add a classifier of people for each pose group, and return the sum of their losses."""
+        names = self._group_names()
+        routed_labels = our_layer(
+            "RouteByPose",
+            net.label,
+            net[f"{self.tasks[0].name}_label"],
+            options={"groups": self.pose_groups},
+            ntop=len(names),
+            name="route",
+        )
+        losses = []
+        for name, labels in zip(names, routed_labels):
+            net[f"{name}_label"] = labels
+            scores = self._add_scores(net, x, name, self.classes)
+            losses.append(_add_softmax_loss(net, name, scores, labels, weight=0))
+        net.groups_loss = L.Eltwise(*losses, loss_weight=weight)
+        return net.groups_loss
+
+    def _add_side_tasks(self, net: NetSpec, x: Top) -> None:
+        side_weight = self.settings.side_weight
+        is_mixed = self._learns_weights and len(self.tasks) > 1
+        weight = 0 if is_mixed else side_weight / len(self.tasks)
+        fields = self._side_classifier_fields()
+        losses = {}
+        for task in self.tasks:
+            losses[task.name] = self._add_task(net, x, task, weight, **fields)
+        if is_mixed:
+            self._add_learned_mix(net, "side", x, losses, side_weight)
+
+    def _side_classifier_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        if self.settings.weighting == "single":
+            # The side heads learn to read the feature, and leave it alone.
+            fields["propagate_down"] = [False]
+        boost = round(1 / self.settings.side_weight, 3)
+        if self.settings.quick_heads and boost > 1:
+            fields["param"] = [
+                {"lr_mult": boost, "decay_mult": 1 / boost},
+                {**BIAS, "lr_mult": 2 * boost},
+            ]
+        return fields
+
+    def _add_learned_mix(
+        self, net: NetSpec, name: str, x: Top, losses: dict[str, Top], weight: float
+    ) -> None:
+        """Add a weighted sum of the losses, whose weights are learned from the feature."""
+        # With no filler, the logits start at 0 and so the weights start equal.
+        logits = L.InnerProduct(
+            x, num_output=len(losses), param=[WEIGHT, BIAS], name=self.fresh(f"{name}_logits")
+        )
+        net[f"{name}_logits"] = logits
+
+        names = [f"{name}_loss"]
+        names += [f"{task}_weight" for task in losses]
+        names += [f"{task}_own_loss" for task in losses]
+        tops = our_layer(
+            "DynamicWeights",
+            logits,
+            *losses.values(),
+            options={"barrier": 0 if self.settings.weighting == "published" else None},
+            ntop=len(names),
+            loss_weight=only_the_first_is_a_loss(weight, len(names)),
+        )
+        name_tops(net, names, tops)
+
+
+def _add_softmax_loss(net: NetSpec, head: str, scores: Top, labels: Top, weight: float) -> Top:
+    loss = L.SoftmaxWithLoss(
+        scores, labels, loss_weight=weight, loss_param={"ignore_label": MISSING}
+    )
+    net[f"{head}_loss"] = loss
+    return loss
+
+
+def _add_accuracy(net: NetSpec, head: str, scores: Top, labels: Top) -> None:
+    net[f"{head}_accuracy"] = L.Accuracy(
+        scores, labels, ignore_label=MISSING, include={"phase": caffe.TEST}
+    )

@@ -2,127 +2,171 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Collection, Sequence
+from typing import Any, ClassVar, Collection, NamedTuple, Sequence
 
 import caffe
 from caffe import layers as L
 from caffe.proto import caffe_pb2
+from face_io.labels.tasks import Task
 from face_io.models.deploy import Deploy, Outputs
 from face_io.pixels.images import Shape
 from face_io.pixels.preprocessing import Preprocessing
 from facecaffe.training.backbones import BACKBONES
-from facecaffe.training.backbones.parts import FROZEN, NetSpec, Top, our_layer
-from facecaffe.training.recipes.settings import Settings
+from facecaffe.training.backbones.parts import FROZEN, NetSpec, Top, name_tops, our_layer
+from facecaffe.training.recipes.settings import RecipeSettings
 
 
 @dataclass(frozen=True)
-class Source:
-    """Where a data layer reads, and how its batches are made up."""
+class Feed:
+    """Where a data layer reads, and how its batches are made up.
+
+    Paths are text, as the prototxt will have them.
+    """
 
     path: str
     batch_size: int
     images_per_person: int | None = None
     random_negatives: int = 0
-    root: str | None = None
-    labels: str | None = None
-    people_from: str | None = None
-    mark: str | None = None
+    root: str | None = None  # Where the paths of a list start.
+    labels: str | None = None  # The table that has the tasks' labels.
+    people_from: str | None = None  # Another set, whose numbering of the people this one takes.
+    mark: str | None = None  # It tells later whether the data is still the same.
+
+
+class Goals(NamedTuple):
+    """What a net learns. What does not apply to a recipe is None or empty."""
+
+    people: int | None = None
+    tasks: Sequence[Task] = ()
+    pose_groups: Sequence[Sequence[str]] = ()  # The names of each group's classes.
+    weighting: str | None = None
+    points: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Nets:
-    settings: Settings
-    shape: Shape
-    train: Source
-    images: int = 0  # How many it trains on.
-    val: Source | None = None
+class Nets(ABC):
+    """Builds a recipe's train_val and deploy nets. A subclass supplies the labels and the head."""
+
+    settings: RecipeSettings
+    shape: Shape  # The input's channels, height and width.
+    train: Feed
+    images: int = 0  # The number of images that it trains on.
+    val: Feed | None = None
     test_batches: int = 0
     taken_names: Collection[str] = ()  # The layers of a model to fine-tune from.
-    notes: Sequence[str] = ()  # For the user.
-    started_from: str | None = None
+    started_from: str | None = None  # That model's path.
     allows_overlap: bool = False
 
     data_layer: ClassVar[str]
 
+    @abstractmethod
     def data_tops(self) -> list[str]:
-        raise NotImplementedError
+        """Return the names of the data layer's tops, the images first."""
 
-    def data_options(self, source: Source, training: bool) -> dict[str, Any]:
-        """Beyond those that all data layers take."""
-        raise NotImplementedError
+    @abstractmethod
+    def data_options(self, feed: Feed, training: bool) -> dict[str, Any]:
+        """Return the options that only this recipe's data layer takes. None leaves one out."""
 
+    @abstractmethod
     def add_losses(self, net: NetSpec, feature: Top) -> None:
-        raise NotImplementedError
+        """Add what follows the feature in the train_val net."""
 
+    @abstractmethod
     def add_outputs(self, net: NetSpec, feature: Top) -> Outputs:
-        raise NotImplementedError
+        """Add what follows the feature in the deploy net, and return what its outputs mean."""
 
-    def describe(self) -> str:
-        """What the net learns, for the user."""
-        raise NotImplementedError
+    @abstractmethod
+    def goals(self) -> Goals:
+        """Return what the net learns."""
 
     @property
     def preprocessing(self) -> Preprocessing:
-        settings, mean = self.settings, self.settings.mean
-        mean = mean if self.shape[0] == len(mean) else (round(sum(mean) / len(mean), 2),)
-        return Preprocessing(mean, settings.scale, patch=settings.patch)
+        """What is done to the pixels. Means that do not match the channels are averaged."""
+        mean = self.settings.mean
+        if len(mean) != self.shape[0]:
+            mean = (round(sum(mean) / len(mean), 2),)
+        return Preprocessing(mean, self.settings.scale, patch=self.settings.patch)
 
     def deploy(self, with_head: bool = True) -> Deploy:
+        """Build the net that takes one image. Without its head, it ends at the feature."""
         net = caffe.NetSpec()
         net.data = L.Input(shape={"dim": [1, *self.shape]})
-        feature = self._backbone(net)
+        feature = self._add_backbone(net)
         outputs = self.add_outputs(net, feature) if with_head else Outputs()
-        return Deploy(self._named(net), self.preprocessing, outputs)
+        return Deploy(self._definition_of(net), self.preprocessing, outputs)
 
     def train_val(self) -> caffe_pb2.NetParameter:
+        """Build the net that the solver trains and, with validation data, tests."""
         net = caffe.NetSpec()
         self._add_data(net, self.train, name=self.fresh("train_data"), param=[FROZEN])
-        self.add_losses(net, self._backbone(net))
-        definition = self._named(net)
-        if self.val:  # A NetSpec cannot hold two tops of one name.
+        feature = self._add_backbone(net)
+        self.add_losses(net, feature)
+        definition = self._definition_of(net)
+        if self.val:
+            # Both data layers have the same tops, which one NetSpec cannot hold.
             test = caffe.NetSpec()
             self._add_data(test, self.val, name="val_data")
             definition.layer.insert(1, test.to_proto().layer[0])
         return definition
 
-    def _backbone(self, net: NetSpec) -> Top:
-        return BACKBONES[self.settings.net](net, net.data, self.shape, self.settings.feature_size)
-
-    def _add_data(self, net: NetSpec, source: Source, **fields: Any) -> None:
-        settings, training, mean = self.settings, source is self.train, self.preprocessing.mean
-        options = {
-            "source": source.path,
-            "batch_size": source.batch_size,
-            "flip": (training and settings.flip) or None,
-            "jitter": settings.jitter_limits if training and settings.jitter else None,
-            "mean": mean[0] if len(mean) == 1 else mean,
-            "scale": settings.scale,
-            "seed": settings.seed,
-            "shape": self.shape,
-            **self.data_options(source, training),
-        }
-        if training:
-            options.update(source_mark=source.mark, started_from=self.started_from)
-        else:
-            options.update(unseen_by=self.train.path, allow_overlap=self.allows_overlap or None)
-        names, phase = self.data_tops(), {"phase": caffe.TRAIN if training else caffe.TEST}
-        tops = our_layer(self.data_layer, options=options, ntop=len(names), include=phase, **fields)
-        for name, top in zip(names, tops):
-            net[name] = top
-
     def fresh(self, name: str) -> str:
-        """Caffe loads weights by layer name, so a name that the old model lacks starts afresh."""
+        """Return a layer name that the model to fine-tune from lacks.
+
+        Caffe loads weights by layer name, so such a layer starts afresh.
+        """
         while name in self.taken_names:
             name += "_new"
         return name
 
-    def dropped(self, net: NetSpec, feature: Top) -> Top:
-        if self.settings.dropout:
-            feature = net.dropped = L.Dropout(feature, dropout_ratio=self.settings.dropout)
-        return feature
+    def with_dropout(self, net: NetSpec, feature: Top) -> Top:
+        """Return the feature after dropout, or as it is if the settings ask for none."""
+        if not self.settings.dropout:
+            return feature
+        net.dropped = L.Dropout(feature, dropout_ratio=self.settings.dropout)
+        return net.dropped
 
-    def _named(self, net: NetSpec) -> caffe_pb2.NetParameter:
+    def _add_backbone(self, net: NetSpec) -> Top:
+        add_layers = BACKBONES[self.settings.net]
+        return add_layers(net, net.data, self.shape, self.settings.feature_size)
+
+    def _add_data(self, net: NetSpec, feed: Feed, **fields: Any) -> None:
+        training = feed is self.train
+        names = self.data_tops()
+        tops = our_layer(
+            self.data_layer,
+            options=self._all_data_options(feed, training),
+            ntop=len(names),
+            include={"phase": caffe.TRAIN if training else caffe.TEST},
+            **fields,
+        )
+        name_tops(net, names, tops)
+
+    def _all_data_options(self, feed: Feed, training: bool) -> dict[str, Any]:
+        options: dict[str, Any] = {"source": feed.path, "batch_size": feed.batch_size}
+        if training and self.settings.flip:
+            options["flip"] = True
+        if training and self.settings.jitter:
+            options["jitter"] = self.settings.jitter_limits
+
+        mean = self.preprocessing.mean
+        options["mean"] = mean[0] if len(mean) == 1 else mean
+        options["scale"] = self.settings.scale
+        options["seed"] = self.settings.seed
+        options["shape"] = self.shape
+        options.update(self.data_options(feed, training))
+
+        if training:
+            options["source_mark"] = feed.mark
+            options["started_from"] = self.started_from
+        else:
+            options["unseen_by"] = self.train.path
+            if self.allows_overlap:
+                options["allow_overlap"] = True
+        return options
+
+    def _definition_of(self, net: NetSpec) -> caffe_pb2.NetParameter:
         definition = net.to_proto()
         definition.name = f"{self.settings.net}_{self.settings.recipe}"
         return definition

@@ -8,34 +8,54 @@ from google.protobuf import text_format
 
 from caffe.proto import caffe_pb2
 from facecaffe.training.recipes.nets import Nets
+from facecaffe.training.recipes.settings import RecipeSettings
 from facecaffe_files.snapshot_names import Prefix
 from facecaffe_files.solver_note import SolverNote
 
-SOLVER, TRAIN_VAL, DEPLOY = "solver.prototxt", "train_val.prototxt", "deploy.prototxt"
-SNAPSHOT = "snapshot"
+SOLVER = "solver.prototxt"
+TRAIN_VAL = "train_val.prototxt"
+DEPLOY = "deploy.prototxt"
+_SNAPSHOT = "snapshot"
 
 
 def prefix_in(folder: Path) -> Prefix:
-    return Prefix((folder / SNAPSHOT).as_posix())
+    """Return the snapshot prefix of the recipe in this folder."""
+    return Prefix((folder / _SNAPSHOT).as_posix())
 
 
 def recipe_patterns(folder: str) -> list[str]:
-    """Glob patterns of what make_prototxt and `caffe train` write there."""
+    """Return glob patterns for all that make_prototxt and `caffe train` write in this folder."""
     texts = [SOLVER, TRAIN_VAL, DEPLOY]
-    names = [*texts, *(f".{name}.*" for name in texts), f"{SNAPSHOT}_iter_*"]
+    hidden_records = [f".{name}.*" for name in texts]
+    names = [*texts, *hidden_records, f"{_SNAPSHOT}_iter_*"]
     return [f"{folder}/{name}" for name in names]
 
 
 def final_weights(folder: Path, max_iter: int, as_h5: bool = False) -> Path:
+    """Return the name that the weights of the recipe in this folder will have at its end."""
     weights, _ = prefix_in(folder).snapshot(max_iter, as_h5)
     return Path(weights)
+
+
+def latest_state(folder: Path) -> Path | None:
+    """Return the .solverstate from which the recipe in this folder resumes, if it has one.
+
+    Caffe writes a state after its weights, so a state stands for a whole snapshot.
+    """
+    iterations = prefix_in(folder).snapshot_files()
+    states = [file for file in iterations if ".solverstate" in file.suffixes]
+    return max(states, key=lambda state: iterations[state], default=None)
 
 
 def prototxts(
     nets: Nets, folder: Path, finetune: Path | None = None, as_h5: bool = False
 ) -> dict[str, str]:
-    """The text of each file. As everywhere in Caffe, paths count from the working directory."""
-    note = SolverNote(nets.settings.final_momentum, finetune.as_posix() if finetune else None)
+    """Return the text of each file, by its name. `as_h5` asks for HDF5 snapshots.
+
+    As everywhere in Caffe, the paths in them count from the working directory.
+    """
+    starting_weights = finetune.as_posix() if finetune else None
+    note = SolverNote(nets.settings.final_momentum, starting_weights)
     solver = _solver(nets, folder)
     if as_h5:
         solver.snapshot_format = solver.HDF5
@@ -49,37 +69,44 @@ def prototxts(
 def _solver(nets: Nets, folder: Path) -> caffe_pb2.SolverParameter:
     """It sets no solver_mode, so `caffe train` uses the CPU unless it is given -gpu."""
     settings = nets.settings
-    interval = min(1000, max(settings.max_iter // 4, 100))
     solver = caffe_pb2.SolverParameter(
         net=(folder / TRAIN_VAL).as_posix(),
-        base_lr=settings.base_lr,
-        lr_policy="multistep",
-        gamma=0.1,
-        stepvalue=sorted(
-            {max(1, round(share * settings.max_iter)) for share in settings.rate_drops}
-        ),
         max_iter=settings.max_iter,
-        momentum=0.9,
         weight_decay=settings.weight_decay,
         display=min(100, max(settings.max_iter // 10, 1)),
-        snapshot=interval,
+        snapshot=min(1000, max(settings.max_iter // 4, 100)),
         snapshot_prefix=prefix_in(folder).text,
         random_seed=settings.seed,
     )
     if settings.solver != "SGD":
         solver.type = settings.solver
-    if settings.solver == "AdaGrad":
-        solver.ClearField("momentum")
-    if settings.linear_rate or not settings.rate_drops:
-        solver.ClearField("gamma")
-        solver.ClearField("stepvalue")
-        solver.lr_policy = "poly" if settings.linear_rate else "fixed"
-    if settings.linear_rate:
-        solver.power = 1
+    if settings.solver != "AdaGrad":
+        solver.momentum = 0.9
+    _set_rates(solver, settings)
     if nets.test_batches:
         solver.test_iter.append(nets.test_batches)
-        # Caffe tests the final weights only if the interval divides max_iter.
-        fitting = (n for n in range(interval, interval // 4, -1) if settings.max_iter % n == 0)
-        solver.test_interval = next(fitting, settings.max_iter)
+        solver.test_interval = _test_interval(settings.max_iter, longest=solver.snapshot)
         solver.test_initialization = False
     return solver
+
+
+def _set_rates(solver: caffe_pb2.SolverParameter, settings: RecipeSettings) -> None:
+    solver.base_lr = settings.base_lr
+    if settings.linear_rate:
+        solver.lr_policy = "poly"
+        solver.power = 1
+    elif settings.rate_drops:
+        solver.lr_policy = "multistep"
+        solver.gamma = 0.1
+        steps = {max(1, round(share * settings.max_iter)) for share in settings.rate_drops}
+        solver.stepvalue.extend(sorted(steps))
+    else:
+        solver.lr_policy = "fixed"
+
+
+def _test_interval(max_iter: int, longest: int) -> int:
+    """Caffe tests the final weights only if the interval divides max_iter."""
+    for interval in range(longest, longest // 4, -1):
+        if max_iter % interval == 0:
+            return interval
+    return max_iter

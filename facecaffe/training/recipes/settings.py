@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Mapping
 
+# Each of these recipes, with its classifier in caffe_layers.
 MARGIN_RECIPES = {
     "normface": "NormFace",
     "cosface": "CosFace",
@@ -20,8 +21,12 @@ _JITTER = {"scale": 0.08, "rotation": 8, "shift": 0.05, "brightness": 0.3}
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The defaults are caffe-face's published ones. None leaves a layer's own default."""
+class RecipeSettings:
+    """All that shapes a recipe's prototxts, apart from the data.
+
+    The defaults are caffe-face's published ones, and None leaves a layer's own default. deepid2
+    stores these fields in its folder's record, so their names and values are a stored format.
+    """
 
     recipe: str
     net: str
@@ -31,9 +36,9 @@ class Settings:
     solver: str = "SGD"
     base_lr: float = 0.1
     weight_decay: float = 0.0005
-    rate_drops: tuple[float, ...] = (16 / 28, 24 / 28)  # When the rate falls tenfold, of max_iter.
-    linear_rate: bool = False  # In place of those drops, it falls evenly to 0.
-    final_momentum: float | None = None  # From 0.9; stock Caffe's command stays there.
+    rate_drops: tuple[float, ...] = (16 / 28, 24 / 28)  # The rate falls tenfold at these shares.
+    linear_rate: bool = False  # If set, the rate falls evenly to 0 and has no drops.
+    final_momentum: float | None = None  # The momentum rises from 0.9 to this.
     classifier_lr_mult: float = 1
     seed: int = 0
 
@@ -46,7 +51,7 @@ class Settings:
     member: int | None = None
     patch: str | None = None
     images_per_person: int | None = None
-    negative_share: float = 0  # of a triplet batch, drawn at random
+    negative_share: float = 0  # This share of a triplet batch is drawn at random.
 
     dropout: float = 0
     center_weight: float = 0
@@ -56,16 +61,18 @@ class Settings:
     verification: str = "l2"
     verification_weight: float = 0.05
     weighting: str = "dynamic"
-    side_weight: float = 0.1  # of all side tasks together
-    quick_heads: bool = False  # Their classifiers learn as if that weight were 1.
+    side_weight: float = 0.1  # This is the weight of all side tasks together.
+    quick_heads: bool = False  # If set, side classifiers learn as if that weight were 1.
 
-    def for_finetuning(self) -> Settings:
-        """NormFace's authors lower the rate a hundredfold, for all but the new classifier."""
+    def for_finetuning(self) -> RecipeSettings:
+        """Return these settings with the lower rate that suits trained weights."""
         if self.recipe == "normface":
+            # Its authors lower the rate a hundredfold, for all but the new classifier.
             return replace(self, base_lr=self.base_lr / 100, classifier_lr_mult=100)
         return replace(self, base_lr=self.base_lr / 10)
 
 
+# The tables below override the defaults: first by net, then by recipe, and then by both.
 _SHORT = {"batch_size": 128, "max_iter": 4000, "rate_drops": (0.6, 0.85), "jitter": True}
 # The published ImageNet weights expect these pixels.
 _IMAGENET = {
@@ -75,6 +82,7 @@ _IMAGENET = {
     "mean": (104, 117, 123),
     "scale": 1,
 }
+# These are the settings of Nouri's tutorial on Kaggle's facial keypoints.
 _NOURI = {
     "solver": "Nesterov",
     "batch_size": 128,
@@ -101,7 +109,7 @@ _BY_NET: dict[str, dict[str, Any]] = {
     },
     "alexnet": _IMAGENET,
     "vgg16": {**_IMAGENET, "batch_size": 64, "base_lr": 0.0025},
-    # 400, 1,000 and 10,000 epochs of Kaggle's complete training rows.
+    # The next three run for 400, 1,000 and 10,000 epochs of Kaggle's complete training rows.
     "hidden": {
         **_NOURI,
         "feature_size": 100,
@@ -142,7 +150,9 @@ _ADAM = {
     "batch_size": 64,
 }
 _BY_BOTH: dict[tuple[str, str], dict[str, Any]] = {
-    **{("triplet", net): _FACENET for net in ("nn1", "nn2", "nn4")},
+    ("triplet", "nn1"): _FACENET,
+    ("triplet", "nn2"): _FACENET,
+    ("triplet", "nn4"): _FACENET,
     ("cosface", "resnet"): {"max_iter": 30_000, "rate_drops": (16 / 30, 24 / 30, 28 / 30)},
     # A small net on little data cannot meet the published margins.
     ("normface", "small"): {"logit_scale": 16},
@@ -156,10 +166,10 @@ _BY_BOTH: dict[tuple[str, str], dict[str, Any]] = {
 }
 
 
-def default_settings(recipe: str, net: str | None) -> Settings:
+def default_settings(recipe: str, net: str | None = None) -> RecipeSettings:
+    """Return the recipe's settings on this net, or on the net that it was published with."""
     net = net or _USUAL_NETS.get(recipe, "resnet")
-    return Settings(
-        recipe,
-        net,
-        **{**_BY_NET[net], **_BY_RECIPE.get(recipe, {}), **_BY_BOTH.get((recipe, net), {})},
-    )
+    overrides = dict(_BY_NET[net])
+    overrides.update(_BY_RECIPE.get(recipe, {}))
+    overrides.update(_BY_BOTH.get((recipe, net), {}))
+    return RecipeSettings(recipe, net, **overrides)

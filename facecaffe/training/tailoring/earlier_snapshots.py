@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import yaml
 
@@ -15,16 +15,31 @@ from face_io.models import prototxt
 from facecaffe.nets.instance import in_phase
 from facecaffe.training.recipes.nets import Nets
 from facecaffe.training.recipes.prototxts import DEPLOY, SOLVER, TRAIN_VAL
+from facecaffe.training.tailoring.sizes import classes_option
 from facecaffe_files import notes
 from facecaffe_files.snapshot_writer import SnapshotWriter
 from facecaffe_files.versioned import BadFile
 
 
+class _LearningLayer(NamedTuple):
+    """What decides the shapes of a layer's blobs, apart from its bottoms."""
+
+    name: str
+    python_class: str
+    blobs: int
+    outputs: int
+    classes: int | None
+
+
 def move_misfits(writer: SnapshotWriter, nets: Nets, finetune: Path | None) -> Path | None:
-    """Returns the folder that they are now in, with the prototxts that they need."""
+    """Move the folder's snapshots aside, unless they fit the new nets.
+
+    Returns the folder that they are now in, together with the prototxts that they need, or None
+    if nothing has moved.
+    """
     folder = writer.prefix.folder
-    files = [*writer.prefix.snapshot_files(), *writer.prefix.best_files()]
-    if not files or _fit(folder, nets):
+    has_snapshots = writer.prefix.snapshot_files() or writer.prefix.best_files()
+    if not has_snapshots or _is_for_the_same_weights(folder, nets):
         return None
     writer.start_afresh([finetune] if finetune else [])
     aside = writer.make_room()
@@ -34,32 +49,36 @@ def move_misfits(writer: SnapshotWriter, nets: Nets, finetune: Path | None) -> P
     return aside
 
 
-def _fit(folder: Path, nets: Nets) -> bool:
-    """Whether the new prototxts are for the same weights as the folder's, with the same meaning."""
+def _is_for_the_same_weights(folder: Path, nets: Nets) -> bool:
+    """Whether the folder's prototxts and the new ones have the same blobs, meaning the same."""
     deploy = nets.deploy()
     try:
-        text = prototxt.read_text(folder / DEPLOY)
-        return (
-            notes.parse(text, DEPLOY) == notes.parse(deploy.text(), DEPLOY)
-            and _parsed(folder / DEPLOY) == deploy.net
-            and _learned(_parsed(folder / TRAIN_VAL)) == _learned(nets.train_val())
-        )
-    except (InputError, BadFile, OSError, yaml.YAMLError):  # Then nothing says that they do.
-        return False
+        old_note = notes.parse(prototxt.read_text(folder / DEPLOY), DEPLOY)
+        old_deploy = _read(folder / DEPLOY)
+        old_layers = _learning_layers(_read(folder / TRAIN_VAL))
+    except (InputError, BadFile, OSError, yaml.YAMLError):
+        return False  # Nothing then says that the snapshots fit.
+    return (
+        old_note == notes.parse(deploy.text(), DEPLOY)
+        and old_deploy == deploy.net
+        and old_layers == _learning_layers(nets.train_val())
+    )
 
 
-def _parsed(path: Path) -> caffe_pb2.NetParameter:
+def _read(path: Path) -> caffe_pb2.NetParameter:
     return prototxt.parse(prototxt.read_text(path), caffe_pb2.NetParameter(), path)
 
 
-def _learned(train_val: caffe_pb2.NetParameter) -> list[tuple[Any, ...]]:
-    """What sets the shapes of a snapshot's blobs, beyond the deploy net."""
-    described = []
-    for layer in train_val.layer:
-        if layer.param and in_phase(layer, caffe.TRAIN):
-            options = yaml.safe_load(layer.python_param.param_str)
-            classes = options.get("classes") if isinstance(options, dict) else None
-            outputs = layer.inner_product_param.num_output
-            kind = layer.python_param.layer
-            described.append((layer.name, kind, len(layer.param), outputs, classes))
-    return described
+def _learning_layers(train_val: caffe_pb2.NetParameter) -> list[_LearningLayer]:
+    """These include the heads, which a snapshot has and the deploy net may lack."""
+    return [
+        _LearningLayer(
+            name=layer.name,
+            python_class=layer.python_param.layer,
+            blobs=len(layer.param),
+            outputs=layer.inner_product_param.num_output,
+            classes=classes_option(layer),
+        )
+        for layer in train_val.layer
+        if layer.param and in_phase(layer, caffe.TRAIN)
+    ]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Sequence
 
 from caffe_layers.data.training import training_of
+from face_io.calls import option
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import image_overlap, overlap_with_record, people_in
 from face_io.lists.label_table import LabelTable
@@ -15,25 +16,30 @@ from facecaffe.training.tailoring.request import Request
 
 
 def check_validation_images(request: Request, faces: FaceSet, val: FaceSet) -> None:
-    remedy = "Split the images with split_list, or with a builder's --val"
+    """Report validation images that this net, or the model that it starts from, is trained on."""
+    remedy = f"Split the images with split_list, or with a builder's {option('val')}"
     request.overlaps.add(image_overlap(val, faces), remedy)
     if request.finetune:
         check_starting_weights(request.overlaps, request.finetune, val)
 
 
 def check_starting_weights(overlaps: Overlaps, weights: Path, val: FaceSet) -> None:
-    record, doubt = training_of(weights)
-    if doubt:
-        overlaps.doubt(doubt)
-    if record:
-        overlap = overlap_with_record(val, record, f"what {weights} was trained on")
+    """Report validation images that these weights were trained on."""
+    training = training_of(weights)
+    if training.doubt:
+        overlaps.doubt(training.doubt)
+    if training.record:
+        overlap = overlap_with_record(val, training.record, f"what {weights} was trained on")
         overlaps.add(overlap, "Keep the first stage's validation set")
 
 
 def check_validation_people(
     overlaps: Overlaps, faces: FaceSet, val: FaceSet, tables: Sequence[LabelTable] = ()
 ) -> None:
-    """A net can learn who someone is, and so seem to know their gender."""
+    """Report people who are in both sets. `tables` has each set's table, if they have any.
+
+    A net can learn who someone is, and so seem to know their gender.
+    """
     trained_table, val_table = tables or (None, None)
     trained = people_in(faces, trained_table)
     tested = people_in(val, val_table, fewest=1)
@@ -42,4 +48,4 @@ def check_validation_people(
     codes = people_codes(trained, faces.provenance.folder)
     shared = overlaps.known_people(tested, val.provenance.folder, codes)
     overlap = Overlap(str(val.source), str(faces.source), people=shared, people_count=len(tested))
-    overlaps.add(overlap, "Split with `split_list --by person`")
+    overlaps.add(overlap, f"Split with split_list and {option('by', 'person')}")

@@ -10,6 +10,7 @@ from typing import Any, Sequence
 import numpy as np
 
 from caffe_layers.data.sampling import people_for_groups
+from face_io.calls import option
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import mark_of
@@ -18,26 +19,28 @@ from face_io.labels.tasks import MISSING
 from face_io.placing.patches import patch_named, patch_shape, require_aligned_set
 from face_io.text.paths import is_image_name
 from facecaffe.training.recipes.identity import IdentityNets
-from facecaffe.training.recipes.nets import Nets, Source
-from facecaffe.training.recipes.settings import Settings
+from facecaffe.training.recipes.nets import Feed, Nets
+from facecaffe.training.recipes.settings import RecipeSettings
+from facecaffe.training.tailoring.batches import at_batch_size, check_shapes, even_batches
 from facecaffe.training.tailoring.overlap import check_validation_images
 from facecaffe.training.tailoring.request import Request, settings_for
-from facecaffe.training.tailoring.sources import at_batch_size, check_shapes, even_batches
+
+_LONGEST_SIDE_FOR_DEEPID2 = 64
+_WHOLE_FACE_FOR_DEEPID2 = "face-5"  # This patch is the whole face, at that net's own size.
 
 
 def identity_nets(request: Request) -> Nets:
+    """Check the request's data, and return the nets that fit it."""
     faces, val = open_sets(request)
     require_two_people(faces)
-    # Triplets have no classifier, so there any people will do.
-    if val and request.recipe != "triplet" and (val.labels_as_in(faces, MISSING) == MISSING).any():
-        raise InputError(
-            f"the labels of {request.val} do not stand for the same people as those of "
-            f"{request.data}. Build both in one run, with build_lmdb --val."
-        )
+    # Triplets have no classifier, so any people will do to validate them.
+    if val and request.recipe != "triplet":
+        _require_no_strangers(val, faces)
     return IdentityNets(**face_fields(request, faces, val))
 
 
 def open_sets(request: Request) -> tuple[FaceSet, FaceSet | None]:
+    """Return the training set and any validation set, which must match it but share no image."""
     faces = open_faces(request.data, request.root)
     val = open_faces(request.val, request.root) if request.val else None
     check_shapes(faces, val)
@@ -47,62 +50,110 @@ def open_sets(request: Request) -> tuple[FaceSet, FaceSet | None]:
 
 
 def require_two_people(faces: FaceSet) -> None:
+    """Raise unless the set's labels stand for two people or more."""
     has_one_label = faces.labels.min() == faces.labels.max()
-    if has_one_label or all(map(is_image_name, faces.names or [""])):
+    names = faces.names or []
+    labels_stand_for_images = bool(names) and all(is_image_name(name) for name in names)
+    if has_one_label or labels_stand_for_images:
         raise InputError(
             f"{faces.source} does not tell people apart, but training needs two people or more. "
             "Give each a folder or, in a table, a name in the column `person`."
         )
 
 
+def _require_no_strangers(val: FaceSet, faces: FaceSet) -> None:
+    if (val.labels_as_in(faces, MISSING) == MISSING).any():
+        raise InputError(
+            f"the labels of {val.source} do not stand for the same people as those of "
+            f"{faces.source}. Build both in one run, with build_lmdb's {option('val')}."
+        )
+
+
 def face_fields(
     request: Request, faces: FaceSet, val: FaceSet | None, tables: Sequence[Path] = ()
 ) -> dict[str, Any]:
-    """The fields that all FaceNets share. `tables` has each set's labels, if they have any."""
-    settings = settings_for(request)
-    if settings.net == "deepid2" and not settings.patch and max(faces.shape[1:]) > 64:
-        settings = replace(settings, patch="face-5")  # The whole face, at the net's own size.
-    if settings.patch:
-        for one in filter(None, [faces, val]):
-            require_aligned_set(one)
-    if request.balance and faces.classes < 2:
-        raise InputError(f"--balance evens out people, but {faces.source} tells none apart")
-    sources = [_source(request, faces, settings, settings.batch_size)]
-    batches = 0
-    settings = at_batch_size(settings, request, sources[0].batch_size)
-    if val and settings.images_per_person:
-        sources.append(source := _source(request, val, settings, settings.batch_size))
-        grouped = len(people_for_groups(val.labels, 2)) * (source.images_per_person or 1)
-        batches = math.ceil(grouped / (source.batch_size - source.random_negatives))
-    elif val:
-        size, batches = even_batches(len(val), settings.batch_size)
-        sources.append(_source(request, val, settings, size))
-        if not np.array_equal(val.labels_as_in(faces, MISSING), val.labels):
-            sources[1] = replace(sources[1], people_from=sources[0].path)
-    sources[0] = replace(sources[0], mark=mark_of(faces))
-    sources[: len(tables)] = [replace(s, labels=t.as_posix()) for s, t in zip(sources, tables)]
-    return {
+    """Return the arguments that all FaceNets take.
+
+    `tables` has the file of each set's labels, if the recipe has tasks.
+    """
+    settings = _settings(request, faces, val)
+    feed = _feed(request, faces, settings, settings.batch_size)
+    feed = replace(feed, mark=mark_of(faces), labels=tables[0].as_posix() if tables else None)
+    settings = at_batch_size(settings, request, feed.batch_size)
+    patch = patch_named(settings.patch) if settings.patch else None
+    fields = {
         "settings": settings,
-        "shape": patch_shape(patch_named(settings.patch) if settings.patch else None, faces.shape),
-        **dict(zip(("train", "val"), sources)),
+        "shape": patch_shape(patch, faces.shape),
+        "train": feed,
         "images": len(faces),
-        "test_batches": batches,
         "classes": faces.classes,
     }
+    if val:
+        val_feed, test_batches = _validation_feed(request, faces, val, settings)
+        fields["val"] = replace(val_feed, labels=tables[1].as_posix() if tables else None)
+        fields["test_batches"] = test_batches
+    return fields
 
 
-def _source(request: Request, faces: FaceSet, settings: Settings, batch_size: int) -> Source:
-    path, root = faces.source.as_posix(), request.root.as_posix() if request.root else None
-    if not settings.images_per_person:
-        in_pairs = settings.recipe == "deepid2"
-        return Source(path, batch_size + batch_size % 2 * in_pairs, root=root)
-    available = len(people_for_groups(faces.labels, 2))
-    negatives = round(settings.negative_share * batch_size)
-    images_each = min(settings.images_per_person, (batch_size - negatives) // 2)
-    if available < 2 or images_each < 2:
+def _settings(request: Request, faces: FaceSet, val: FaceSet | None) -> RecipeSettings:
+    settings = settings_for(request)
+    is_too_large = settings.net == "deepid2" and max(faces.shape[1:]) > _LONGEST_SIDE_FOR_DEEPID2
+    if is_too_large and not settings.patch:
+        settings = replace(settings, patch=_WHOLE_FACE_FOR_DEEPID2)
+    if settings.patch:
+        require_aligned_set(faces)
+        if val:
+            require_aligned_set(val)
+    if request.balance and faces.classes < 2:
+        raise InputError(
+            f"{option('balance')} evens out people, but {faces.source} tells none apart"
+        )
+    return settings
+
+
+def _validation_feed(
+    request: Request, faces: FaceSet, val: FaceSet, settings: RecipeSettings
+) -> tuple[Feed, int]:
+    """Return the feed, and the number of its batches that go once through the set."""
+    if settings.images_per_person:
+        feed = _feed(request, val, settings, settings.batch_size)
+        images_in_groups = len(people_for_groups(val.labels, 2)) * (feed.images_per_person or 1)
+        return feed, math.ceil(images_in_groups / (feed.batch_size - feed.random_negatives))
+
+    batch_size, batches = even_batches(len(val), settings.batch_size)
+    feed = _feed(request, val, settings, batch_size)
+    numbers_people_alike = np.array_equal(val.labels_as_in(faces, MISSING), val.labels)
+    if not numbers_people_alike:
+        feed = replace(feed, people_from=faces.source.as_posix())
+    return feed, batches
+
+
+def _feed(request: Request, faces: FaceSet, settings: RecipeSettings, batch_size: int) -> Feed:
+    """The batch is as near to `batch_size` as the recipe's pairs or groups of images allow."""
+    root = request.root.as_posix() if request.root else None
+    feed = Feed(faces.source.as_posix(), batch_size, root=root)
+    if settings.images_per_person:
+        return _in_groups(feed, faces, settings.images_per_person, settings.negative_share)
+    if settings.recipe == "deepid2" and batch_size % 2 == 1:  # Its batches are made of pairs.
+        return replace(feed, batch_size=batch_size + 1)
+    return feed
+
+
+def _in_groups(feed: Feed, faces: FaceSet, images_per_person: int, negative_share: float) -> Feed:
+    """Make up a batch for triplets: several images of each person, and some random others."""
+    available_people = len(people_for_groups(faces.labels, 2))
+    negatives = round(negative_share * feed.batch_size)
+    places_in_groups = feed.batch_size - negatives
+    images_each = min(images_per_person, places_in_groups // 2)
+    if available_people < 2 or images_each < 2:
         raise InputError(
             "triplets need two people with two images each, in the data and in a batch; "
-            f"the batch is {batch_size}, and {faces.source} has {available} such people"
+            f"the batch is {feed.batch_size}, and {faces.source} has {available_people} such people"
         )
-    people = min(available, (batch_size - negatives) // images_each)
-    return Source(path, people * images_each + negatives, images_each, negatives, root)
+    people = min(available_people, places_in_groups // images_each)
+    return replace(
+        feed,
+        batch_size=people * images_each + negatives,
+        images_per_person=images_each,
+        random_negatives=negatives,
+    )

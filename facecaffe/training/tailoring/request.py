@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Sequence
+from typing import Mapping, Sequence
 
-from face_io.errors import InputError
+from face_io.calls import option
+from face_io.errors import ArgumentError
 from face_io.provenance.overlap import Overlaps
 from facecaffe.training.recipes.settings import (
     IDENTITY_RECIPES,
     MARGIN_RECIPES,
     RECIPES,
     TASK_RECIPES,
-    Settings,
+    RecipeSettings,
     default_settings,
 )
 
@@ -46,15 +47,15 @@ class Request:
     verification_weight: float | None = None
     labels: Path | None = None
     tasks: Sequence[str] = ()
-    bins: Sequence[tuple[str, Sequence[float]]] = ()
-    mirror: Sequence[tuple[str, str]] = ()
+    bins: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    mirror: Mapping[str, str] = field(default_factory=dict)
     weighting: str | None = None
     side_weight: float | None = None
     pose_groups: Sequence[str] = ()
     points: Sequence[str] = ()
     complete_only: bool = False
     specialists: bool = False
-    flip: bool | None = None
+    flip: bool = True
     mean: tuple[float, ...] | None = None
     scale: float | None = None
     finetune: Path | None = None
@@ -74,26 +75,38 @@ _APPLIES_TO = {
     "sample_rate": set(MARGIN_RECIPES),
     "verification": {"deepid2"},
     "verification_weight": {"deepid2"},
-    **{name: set(TASK_RECIPES) for name in ("labels", "tasks", "bins", "mirror")},
-    **{name: {"multitask", "pose_directed"} for name in ("weighting", "side_weight")},
+    "labels": set(TASK_RECIPES),
+    "tasks": set(TASK_RECIPES),
+    "bins": set(TASK_RECIPES),
+    "mirror": set(TASK_RECIPES),
+    "weighting": {"multitask", "pose_directed"},
+    "side_weight": {"multitask", "pose_directed"},
     "pose_groups": {"pose_directed"},
-    **{name: {"keypoints"} for name in ("points", "complete_only", "specialists")},
+    "points": {"keypoints"},
+    "complete_only": {"keypoints"},
+    "specialists": {"keypoints"},
 }
 
 
-def settings_for(request: Request) -> Settings:
-    settings = default_settings(request.recipe, request.net)
-    given = {
-        name: value
-        for name, value in vars(request).items()
-        if value is not None and hasattr(settings, name)
-    }
+def settings_for(request: Request) -> RecipeSettings:
+    """Return the recipe's defaults, overridden by the request's fields of the same names."""
+    _check(request)
+    given = {}
+    for setting in fields(RecipeSettings):
+        value = getattr(request, setting.name, None)
+        if value is not None:
+            given[setting.name] = value
+    settings = replace(default_settings(request.recipe, request.net), **given)
+    return settings.for_finetuning() if request.finetune else settings
+
+
+def _check(request: Request) -> None:
     for name, recipes in _APPLIES_TO.items():
         if getattr(request, name) and request.recipe not in recipes:
-            raise InputError(f"--{name.replace('_', '-')} is for {', '.join(sorted(recipes))}")
+            raise ArgumentError(f"{option(name)} is for {', '.join(sorted(recipes))}")
     if request.member and not request.balance:
-        raise InputError("--member needs --balance, the number of images per person")
-    if request.recipe == "sphereface" and (request.margin or 0) % 1:
-        raise InputError(f"SphereFace's margin is a whole number, not {request.margin}")
-    settings = replace(settings, **given)
-    return settings.for_finetuning() if request.finetune else settings
+        raise ArgumentError(
+            f"{option('member')} needs {option('balance')}, the number of images per person"
+        )
+    if request.recipe == "sphereface" and request.margin and request.margin % 1 != 0:
+        raise ArgumentError(f"SphereFace's margin is a whole number, not {request.margin}")

@@ -291,7 +291,7 @@ def test_what_would_mislead_is_refused(crowd, tmp_path):
         ("gender", {"val": crowd / "train"}, "shares 300 of its 300 images"),
         ("gender", {"labels": None, "val": None}, "has 30 classes. Give --labels"),
         ("multitask", {"labels": None}, "needs a table"),
-        ("multitask", {"mirror": [("yaw", "negate")]}, "yaw is not among the tasks"),
+        ("multitask", {"mirror": {"yaw": "negate"}}, "yaw is not among the tasks"),
         ("multitask", {"data": crowd / "train.h5"}, "holds keypoints"),
         ("keypoints", {"points": ["chin"]}, "no point 'chin'"),
         ("keypoints", {"weighting": "fixed"}, "--weighting is for multitask"),
