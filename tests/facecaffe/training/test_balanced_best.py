@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import caffe
-from facecaffe.training import watching
+from facecaffe.training.driver import watching
 from tests.support.tiny_training import tiny_solver
 
 NET = """
@@ -45,12 +45,13 @@ def test_a_net_that_gives_one_class_ranks_below_any_other(solver):
     assert check(1, 3.5).score == pytest.approx((4 / 7 + 1) / 2)
     assert check(-1, 3.5).score == pytest.approx(3 / 7 / 2)
     constant = check(1, 100)
-    assert constant.text.startswith("validation balanced_accuracy 0.5, gender_accuracy 0.75")
+    assert (constant.watched, constant.value) == ("balanced_accuracy", 0.5)
+    assert constant.figures["gender_accuracy"] == pytest.approx(0.75)
     assert constant.score < 0
 
 
 def test_the_tool_says_when_no_check_saw_more_than_one_class(any_caffe, solver):
     shown = any_caffe.tool("train", "--solver", solver).stdout
-    assert "balanced_accuracy 0.5" in shown
+    assert "validation balanced_accuracy 0.5, gender_accuracy 0.75" in shown
     assert "gave all images one class" in shown
     assert json.loads(solver.with_name("s_best.json").read_text())["measure"] == watching.BALANCED

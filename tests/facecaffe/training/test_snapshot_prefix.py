@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import caffe
+import facecaffe
 from face_io.errors import InputError
-from facecaffe.training.driver import Driver
 from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files import snapshot_sizes
 from facecaffe_files.locks import sole_writer
@@ -162,9 +162,9 @@ def test_a_scripts_solvers_share_a_prefix_and_move_only_what_they_would_overwrit
 
 def test_the_best_weights_can_start_a_run_and_are_kept(tmp_path):
     solver = tiny_solver(tmp_path, "test_iter: 1 test_interval: 2")
-    Driver(solver).run()
+    facecaffe.train(solver)
     earlier = contents(tmp_path, "s_*")
-    Driver(solver, weights=tmp_path / "s_best.caffemodel").run()
+    facecaffe.train(solver, weights=tmp_path / "s_best.caffemodel")
     assert contents(tmp_path / "earlier-run-1") == earlier
     assert (tmp_path / "s_best.caffemodel").read_bytes() != earlier["s_best.caffemodel"]
     assert not (tmp_path / "earlier-run-2").exists()
@@ -182,21 +182,21 @@ def test_the_best_weights_can_start_a_run_and_are_kept(tmp_path):
 )
 def test_a_bad_record_of_the_best_is_refused(tmp_path, text, message):
     solver = tiny_solver(tmp_path, "test_iter: 1 test_interval: 2")
-    Driver(solver).run()
+    facecaffe.train(solver)
     (tmp_path / "s_best.json").write_text(text)
     with pytest.raises(InputError, match=f"s_best.json .*{message}"):
-        Driver(solver, snapshot=tmp_path / "s_iter_6.solverstate").run()
+        facecaffe.train(solver, snapshot=tmp_path / "s_iter_6.solverstate")
 
 
 @pytest.mark.parametrize(("measure", "iteration"), [({}, 1), ({"measure": "accuracy"}, 8)])
 def test_a_resumed_run_must_beat_a_best_of_the_same_measure(tmp_path, measure, iteration):
     settings = "test_iter: 1 test_interval: 2"
-    Driver(tiny_solver(tmp_path, settings)).run()
+    facecaffe.train(tiny_solver(tmp_path, settings))
     record = {"iteration": 1, "score": 9.0, "checks_since": 0, "format_version": 1, **measure}
     (tmp_path / "s_best.json").write_text(json.dumps(record))
     best = (tmp_path / "s_best.caffemodel").read_bytes()
     solver = tiny_solver(tmp_path, settings, steps=8)
-    Driver(solver, snapshot=tmp_path / "s_iter_6.solverstate").run()
+    facecaffe.train(solver, snapshot=tmp_path / "s_iter_6.solverstate")
     assert json.loads((tmp_path / "s_best.json").read_text())["iteration"] == iteration
     assert best in [file.read_bytes() for file in tmp_path.rglob("s_best.caffemodel")]
 
@@ -219,10 +219,10 @@ def test_new_prototxts_keep_only_snapshots_that_fit(small_lmdbs, tmp_path, optio
     recipe(small_lmdbs[0], tmp_path)
     touch(tmp_path, "snapshot_iter_2.caffemodel", "snapshot_best.caffemodel")
     before = contents(tmp_path)
-    shown = recipe(small_lmdbs[0], tmp_path, val=small_lmdbs[1], **options)
+    written = recipe(small_lmdbs[0], tmp_path, val=small_lmdbs[1], **options)
     assert len(contents(tmp_path, "snapshot*")) == (2 if fits else 0)
     assert contents(tmp_path / "earlier-run-1") == ({} if fits else before)
-    assert ("earlier-run-1" in shown) != fits
+    assert written.kept == ([] if fits else [tmp_path / "earlier-run-1"])
 
 
 def test_another_number_of_people_does_not_fit(faces, tmp_path):
@@ -247,12 +247,12 @@ def test_prototxts_are_not_replaced_during_training_nor_without_force(small_lmdb
 
 def test_fine_tuning_in_place_always_starts_from_the_same_weights(small_lmdbs, tmp_path):
     recipe(small_lmdbs[0], tmp_path)
-    Driver(tmp_path / "solver.prototxt").run()
+    facecaffe.train(tmp_path / "solver.prototxt")
     final = tmp_path / "snapshot_iter_2.caffemodel"
     recipe(small_lmdbs[0], tmp_path, finetune=final, lr=0.1)
     results = []
     for _ in range(2):
-        Driver(tmp_path / "solver.prototxt").run()
+        facecaffe.train(tmp_path / "solver.prototxt")
         results.append(saved_weights(final))
     assert_close(*results, 0)
 
@@ -274,14 +274,14 @@ def test_a_net_too_large_for_protobuf_is_refused_before_a_step(
         solver.solve()
     assert solver.iter == 0
     with pytest.raises(InputError, match="snapshot_format: HDF5"):
-        Driver(path).run()
+        facecaffe.train(path)
 
 
 def test_a_recipe_too_large_for_protobuf_is_saved_as_h5(small_lmdbs, tmp_path, monkeypatch):
     monkeypatch.setattr(snapshot_sizes, "MOST_BYTES", 10_000)
-    shown = recipe(small_lmdbs[0], tmp_path, "center", val=small_lmdbs[1])
-    assert f"Result:  {tmp_path}/snapshot_iter_2.caffemodel.h5," in shown
-    Driver(tmp_path / "solver.prototxt", patience=5).run()
+    written = recipe(small_lmdbs[0], tmp_path, "center", val=small_lmdbs[1])
+    assert written.final_weights == tmp_path / "snapshot_iter_2.caffemodel.h5"
+    facecaffe.train(tmp_path / "solver.prototxt", patience=5)
     nets = [
         caffe.Net(tmp_path / "deploy.prototxt", caffe.TEST, weights=tmp_path / name)
         for name in ("snapshot_iter_2.caffemodel.h5", "snapshot_best.caffemodel.h5")

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
+import facecaffe
 from face_io.errors import InputError
 from face_io.models.notes import read_solver_note
 from facecaffe.nets.check_report import CheckReport
-from facecaffe.training.driver import Driver
 from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files.solver_note import SolverNote
 from tests.support.checks import assert_close, assert_refused, saved_weights
@@ -47,7 +47,7 @@ def test_the_momentum_rises_alike_under_every_trainer_and_on_resuming(engine, st
 
 
 def test_a_change_of_momentum_on_stock_leaves_the_starting_weights(stock, tmp_path):
-    Driver(tiny_solver(tmp_path, steps=2)).run()
+    facecaffe.train(tiny_solver(tmp_path, steps=2))
     start = tmp_path / "s_iter_2.caffemodel"
     original = start.read_bytes()
     solver = tiny_solver(tmp_path, note(final_momentum=0.9), steps=4)
@@ -57,26 +57,26 @@ def test_a_change_of_momentum_on_stock_leaves_the_starting_weights(stock, tmp_pa
 
 def test_the_noted_weights_are_loaded_unless_others_are_given(engine, tmp_path):
     first = tiny_solver(tmp_path / "first, é", "snapshot: 3")
-    Driver(first).run()
+    facecaffe.train(first)
     start = first.with_name("s_iter_6.caffemodel")
     solver = tiny_solver(tmp_path, note(weights=str(start)), rate=0)
     engine.run("caffe", "train", "-solver", solver)
     assert_close(biases(solver, 6), biases(first, 6), 0)
-    Driver(solver).run()
+    facecaffe.train(solver)
     assert_close(biases(solver, 6), biases(first, 6), 0)
 
     start.unlink()
     assert_refused(engine.run("caffe", "train", "-solver", solver, check=False), start, "missing")
     with pytest.raises(InputError, match="which is missing"):
-        Driver(solver).run()
+        facecaffe.train(solver)
     engine.run("caffe", "train", "-solver", solver, "-snapshot", tmp_path / "s_iter_6.solverstate")
-    Driver(solver, weights=first.with_name("s_iter_3.caffemodel")).run()
+    facecaffe.train(solver, weights=first.with_name("s_iter_3.caffemodel"))
     assert_close(biases(solver, 6), biases(first, 3), 0)
 
 
 def test_check_net_says_what_stock_caffe_needs(small_lmdbs, tmp_path):
     write_recipe(Request("softmax", small_lmdbs[0], tmp_path, "small", max_iter=1, batch_size=4))
-    Driver(tmp_path / "solver.prototxt").run()
+    facecaffe.train(tmp_path / "solver.prototxt")
     start = (tmp_path / "snapshot_iter_1.caffemodel").rename(tmp_path / "my net.caffemodel")
     write_recipe(Request("center", small_lmdbs[0], tmp_path / "new", "small", finetune=start))
 

@@ -3,9 +3,9 @@ import signal
 
 import pytest
 
+import facecaffe
 from face_io.errors import Stopped
-from facecaffe.training import watching
-from facecaffe.training.driver import Driver
+from facecaffe.training.driver import watching
 from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, saved_weights
@@ -49,7 +49,7 @@ def test_a_signal_cuts_a_check_short(tmp_path, monkeypatch):
     monkeypatch.setattr(watching.TestNetWatch, "__call__", endless)
     handler = signal.getsignal(signal.SIGTERM)
     with pytest.raises(Stopped):
-        Driver(tiny_solver(tmp_path, "test_iter: 1 test_interval: 2")).run()
+        facecaffe.train(tiny_solver(tmp_path, "test_iter: 1 test_interval: 2"))
     assert list(contents(tmp_path, "s_iter*")) == ["s_iter_4.caffemodel", "s_iter_4.solverstate"]
     assert signal.getsignal(signal.SIGTERM) == handler
 

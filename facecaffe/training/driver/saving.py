@@ -6,27 +6,40 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, NamedTuple, Sequence
 
 import h5py
 import numpy as np
 
 from caffe.proto import caffe_pb2
+from face_io.calls import option
 from face_io.errors import InputError
 from face_io.h5 import open_h5
 from face_io.models.extras import is_engine
+from face_io.models.weights import is_h5
 from facecaffe_files import model_notes
 from facecaffe_files.snapshot_sizes import fits_protobuf
 from facecaffe_files.whole import whole_file
 
 
+class SnapshotFiles(NamedTuple):
+    """A snapshot's .caffemodel and its .solverstate."""
+
+    weights: Path
+    state: Path
+
+
 def needs_h5(net: Any) -> bool:
-    return not fits_protobuf(sum(blob.count for layer in net.layers for blob in layer.blobs))
+    """Return whether the net's weights are too large for Caffe's binary format."""
+    values = 0
+    for layer in net.layers:
+        values += sum(blob.count for blob in layer.blobs)
+    return not fits_protobuf(values)
 
 
 def save_weights(net: Any, path: Path, loaded_notes: Sequence[bytes] = ()) -> None:
-    """As in Caffe, the name decides the format."""
-    save = net.save_hdf5 if path.suffix == ".h5" else net.save
+    """Write a whole caffemodel with its notes. As in Caffe, the name decides the format."""
+    save = net.save_hdf5 if is_h5(path) else net.save
     if is_engine():
         save(str(path))
         return
@@ -36,40 +49,49 @@ def save_weights(net: Any, path: Path, loaded_notes: Sequence[bytes] = ()) -> No
 
 
 def add_notes(net: Any, weights: Path, loaded_notes: Sequence[bytes]) -> None:
-    """To weights that stock Caffe has just saved. The engine does this itself."""
-    if not is_engine():
-        ours = [layer for layer in net.layers if hasattr(layer, "notes_for_caffemodel")]
-        own = [note for layer in ours for note in layer.notes_for_caffemodel()]
-        model_notes.append(weights, dict.fromkeys([*loaded_notes, *own]))
+    """Note what it was trained on in a caffemodel that stock Caffe has just saved.
+
+    `loaded_notes` are those of the caffemodel that the run started from. The engine does all
+    this by itself.
+    """
+    if is_engine():
+        return
+    notes = list(loaded_notes)
+    for layer in net.layers:
+        if hasattr(layer, "notes_for_caffemodel"):
+            notes += layer.notes_for_caffemodel()
+    model_notes.append(weights, dict.fromkeys(notes))
 
 
 def weights_beside(state: Path) -> Path:
+    """Return the name of the caffemodel that goes with this .solverstate."""
     start, _, ending = state.name.rpartition(".solverstate")
     return state.with_name(f"{start}.caffemodel{ending}")
 
 
 def restore(solver: Any, state: Path) -> None:
-    """With the weights beside the state, if any.
-
-    Stock Caffe would load the path in the state, where a later run's weights may be by now.
-    """
+    """Resume from the solver state, with the weights that lie beside it if there are any."""
     if not state.is_file() or ".solverstate" not in state.name:
-        raise InputError(f"{state} is not a .solverstate. A caffemodel goes to --weights.")
+        raise InputError(
+            f"{state} is not a .solverstate. A caffemodel goes to {option('weights')}."
+        )
     weights = weights_beside(state)
     if is_engine() or not weights.is_file():
         solver.restore(str(state))
         return
+    # Stock Caffe would load the path in the state, where a later run's weights may be by now.
+    if is_h5(state):
+        open_h5(state, "learned_net").close()  # This gives our message for a damaged file.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, state.name)
-        if state.suffix == ".h5":
-            open_h5(state, "learned_net").close()
         shutil.copyfile(state, copy)
         _point_at(copy, weights)
         solver.restore(str(copy))
 
 
 def _point_at(state: Path, weights: Path) -> None:
-    if state.suffix != ".h5":
+    """Change the path of the weights that a solver state names."""
+    if not is_h5(state):
         with state.open("ab") as file:  # Of a field that comes twice, protobuf keeps the last.
             file.write(caffe_pb2.SolverState(learned_net=str(weights)).SerializeToString())
         return

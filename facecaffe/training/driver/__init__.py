@@ -1,0 +1,1 @@
+"""Trains through pycaffe on either Caffe, watching the figure that matters."""

@@ -1,0 +1,158 @@
+"""The steps of a run, and what happens between them: checks, the callback, and stopping."""
+
+from __future__ import annotations
+
+import array
+import enum
+import math
+
+import numpy as np
+
+from face_io.errors import InputError
+from face_io.log import log
+from face_io.parallel import progress_bar
+from facecaffe.training.driver.best import BestWeights
+from facecaffe.training.driver.options import TrainOptions
+from facecaffe.training.driver.results import TrainingCheck, TrainingStep
+from facecaffe.training.driver.stepping import Stepper
+from facecaffe.training.driver.stopping import StopRequests
+from facecaffe.training.driver.watching import Watch, loss_of, single_outputs
+
+_SMOOTHING = 0.05  # The latest step has this share in the smoothed loss.
+
+
+class Ending(enum.Enum):
+    """Why a run ended."""
+
+    MAX_ITER = "max_iter"
+    PATIENCE = "patience"
+    CALLBACK = "callback"
+    INTERRUPTION = "interruption"  # A signal came, or the callback raised.
+
+
+class Loop:
+    """Steps a solver, and keeps the record of how it went."""
+
+    def __init__(
+        self,
+        stepper: Stepper,
+        watch: Watch | None,
+        best: BestWeights,
+        stop: StopRequests,
+        options: TrainOptions,
+    ) -> None:
+        self._stepper = stepper
+        self._watch = watch
+        self._best = best
+        self._stop = stop
+        self._options = options
+        self._max_iter = stepper.param.max_iter
+        usual_interval = max(1, min(1000, self._max_iter // 10))
+        self._every = options.every or stepper.param.test_interval or usual_interval
+
+        self.losses = array.array("d")
+        self.smoothed_loss: float | None = None
+        self.latest_check: TrainingCheck | None = None
+        self.history: list[TrainingStep] = []
+
+    def check_at_the_start(self) -> None:
+        """Check once before training, so that a wrong path shows now and not after an hour."""
+        line = f"Iteration {self._stepper.iteration}"
+        if not self._watch:
+            log.info(line)
+            return
+        check = self._watch(self._stepper.solver)
+        if self._options.snapshot:
+            self._best.resume(check.measure)
+        if check.step > 0:
+            self.latest_check = check
+        log.info(f"{line}: {self._watch.describe(check)}")
+
+    def run(self) -> Ending:
+        """Step until something ends the run. This writes no last snapshot."""
+        stepper = self._stepper
+        bar = progress_bar("", "step", total=self._max_iter, initial=stepper.iteration, leave=True)
+        ending = None
+        with bar:
+            while not ending and not self._stop.received and stepper.iteration < self._max_iter:
+                self._step()
+                bar.set_postfix_str(f"loss {self.smoothed_loss:.4g}", refresh=False)
+                bar.update()
+                ending = self._after_the_step()
+        if self._stop.received:
+            return Ending.INTERRUPTION
+        return ending or Ending.MAX_ITER
+
+    def _step(self) -> None:
+        self._stepper.step()
+        loss = loss_of(self._stepper.solver.net)
+        if not math.isfinite(loss):
+            raise InputError(
+                f"training diverged at iteration {self._stepper.iteration}. Lower base_lr."
+            )
+        self.losses.append(loss)
+        if self.smoothed_loss is None:
+            self.smoothed_loss = loss
+        else:
+            self.smoothed_loss += _SMOOTHING * (loss - self.smoothed_loss)
+
+    def _after_the_step(self) -> Ending | None:
+        step = self._stepper.iteration
+        is_check_due = step % self._every == 0 or step == self._max_iter
+        if is_check_due:
+            self._check()
+            self.history.append(self._record())
+        if self._callback_asks_to_stop():
+            if not is_check_due:
+                self.history.append(self._record())
+            return Ending.CALLBACK
+        patience = self._options.patience
+        if patience and self._best.checks_without_gain >= patience:
+            log.info(f"No better in {patience} checks, so stopping early")
+            return Ending.PATIENCE
+        return None
+
+    def _check(self) -> None:
+        """Log the loss and, if there is something to watch, judge the weights by it."""
+        solver = self._stepper.solver
+        line = f"Iteration {solver.iter}, loss {self.smoothed_loss:.4g}"
+        for name, value in single_outputs(solver.net).items():
+            if name.endswith("_weight"):  # These are the learned weights of a net's tasks.
+                line += f", {name} {value:.3f}"
+        if not self._watch:
+            log.info(line)
+            return
+        try:
+            with self._stop.at_once():  # A job that is told to stop may have only seconds left.
+                check = self._watch(solver)
+        except KeyboardInterrupt as interruption:
+            self._stop.receive(interruption)
+            return
+        log.info(f"{line}: {self._watch.describe(check)}")
+        self.latest_check = check
+        self._best.consider(check, solver.net)
+
+    def _callback_asks_to_stop(self) -> bool:
+        if not self._options.callback or self._stop.received:
+            return False
+        record = self._record()
+        try:
+            with self._stop.at_once():
+                answer = self._options.callback(record)
+        except BaseException as error:  # It is raised again once the work has been saved.
+            self._stop.receive(error)
+            return False
+        # A lambda returns whatever its call does, such as a plot's lines, and means nothing by it.
+        return isinstance(answer, (bool, np.bool_)) and bool(answer)
+
+    def _record(self) -> TrainingStep:
+        assert self.smoothed_loss is not None
+        return TrainingStep(
+            step=self._stepper.iteration,
+            max_iter=self._max_iter,
+            loss=self.losses[-1],
+            smoothed_loss=self.smoothed_loss,
+            outputs=single_outputs(self._stepper.solver.net),
+            check=self.latest_check,
+            solver=self._stepper.path,
+        )

@@ -1,0 +1,181 @@
+"""What a run is judged by between steps: verification accuracy, or the test net's outputs."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from face_eval.leaks import check_unseen
+from face_eval.verification.pairs import read_pairs
+from face_eval.verification.rows import Choices, Evaluation
+from face_io.digests import digest
+from face_io.errors import InputError
+from face_io.features import Features
+from face_io.models.extras import host_data
+from face_io.provenance.overlap import Overlaps
+from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.extraction import extract_located, locate_pairs
+from facecaffe.training.driver.class_counts import ClassCounts, classifiers_of, has_class_tasks
+from facecaffe.training.driver.options import TrainOptions
+from facecaffe.training.driver.results import TrainingCheck
+from facecaffe.training.driver.saving import needs_h5, save_weights
+
+BALANCED = "balanced_accuracy"
+_LATEST_IS_BEST = "iteration"  # This is the measure where no check can be called better.
+
+
+class Watch(Protocol):
+    """Something to judge a solver's weights by."""
+
+    def __call__(self, solver: Any) -> TrainingCheck:
+        """Check the weights. At step 0 BatchNorm has no statistics, so figures mean nothing."""
+
+    def describe(self, check: TrainingCheck) -> str:
+        """Return what the run's log says of that check."""
+
+
+def loss_of(net: Any) -> float:
+    """Return the weighted sum of the net's losses, as of its last forward pass."""
+    total = 0.0
+    for name, weight in net.blob_loss_weights.items():
+        if weight:
+            total += weight * float(host_data(net.blobs[name]).sum())
+    return total
+
+
+def single_outputs(net: Any) -> dict[str, float]:
+    """Return those outputs of the net's last forward pass that are one number, by name."""
+    blobs = {name: net.blobs[name] for name in net.outputs}
+    return {name: host_data(blob).item() for name, blob in blobs.items() if blob.count == 1}
+
+
+class PairsWatch:
+    """Judges by verification accuracy on pairs of faces, with cosines and no PCA."""
+
+    def __init__(
+        self, pairs: Path, images: Path, deploy: Path, options: TrainOptions, overlaps: Overlaps
+    ) -> None:
+        self._pairs = read_pairs(pairs)
+        self._measure = f"accuracy on the pairs {digest(pairs)}"
+        self._images = images
+        self._paths = locate_pairs(images, [self._pairs])
+        self._deploy = deploy
+        self._options = options
+        self._overlaps = overlaps
+
+    def __call__(self, solver: Any) -> TrainingCheck:
+        features = self._features_by(solver.net)
+        check_unseen(self._overlaps, features, self._pairs.file, self._pairs.names)
+        if solver.iter == 0:
+            return TrainingCheck(0, "accuracy", math.nan, {}, math.nan, self._measure)
+        evaluation = Evaluation(self._pairs, Choices(pca=["none"]), overlaps=self._overlaps)
+        result = evaluation.run([features]).rows[0].result
+        accuracy = float(result.accuracy)
+        figures = {"accuracy": accuracy, "stderr": float(result.stderr)}
+        return TrainingCheck(solver.iter, "accuracy", accuracy, figures, accuracy, self._measure)
+
+    def describe(self, check: TrainingCheck) -> str:
+        if check.step == 0:
+            return f"watching {len(self._pairs.same):,} pairs"
+        stderr = check.figures["stderr"]
+        return f"verification accuracy {100 * check.value:.2f}% ± {100 * stderr:.2f}"
+
+    def _features_by(self, net: Any) -> Features:
+        """The weights go through a file, so that they are judged exactly as lfw_eval would."""
+        with tempfile.TemporaryDirectory() as folder:
+            weights = Path(folder, "current.h5" if needs_h5(net) else "current.caffemodel")
+            save_weights(net, weights)
+            choice = ModelChoice(
+                self._deploy, weights, precision=self._options.precision, gpu=self._options.gpu
+            )
+            features, _ = extract_located(choice, self._images, self._paths, workers=1)
+        return replace(features, origin={**features.origin, "weights": "this net"})
+
+
+class TestNetWatch:
+    """Judges by an output of the solver's first test net, averaged over `batches`.
+
+    `output` should rise if its name has "acc", and fall otherwise. If it is None, it is the
+    balanced accuracy for a net with class tasks, and else the loss.
+    """
+
+    def __init__(self, batches: int, output: str | None) -> None:
+        self._batches = batches
+        self._output = output
+
+    def __call__(self, solver: Any) -> TrainingCheck:
+        net = solver.test_nets[0]
+        net.share_with(solver.net)
+        classifiers = classifiers_of(net)
+        if not has_class_tasks(classifiers) and self._output != BALANCED:
+            classifiers = []
+        figures = self._run(net, classifiers)
+        classifiers = [one for one in classifiers if one.has_labels()]
+        if classifiers:
+            figures[BALANCED] = float(np.mean([one.balanced_accuracy() for one in classifiers]))
+
+        watched = self._watched_among(figures)
+        value = figures[watched]
+        score = value if "acc" in watched.lower() else -value
+        check = TrainingCheck(solver.iter, watched, value, figures, score, measure=watched)
+        if watched == BALANCED and solver.iter > 0:
+            return _allowing_for_one_class(check, classifiers)
+        return check
+
+    def describe(self, check: TrainingCheck) -> str:
+        if check.step == 0:
+            return f"watching validation {check.watched}"
+        shown = [f"{check.watched} {check.value:.4g}"]
+        for name, value in check.figures.items():
+            if name != check.watched and not name.endswith(("loss", "_weight")):
+                shown.append(f"{name} {value:.4g}")
+        text = f"validation {', '.join(shown)}"
+        if check.measure == _LATEST_IS_BEST:
+            text += "; it has one class only, so the latest weights count as the best"
+        return text
+
+    def _run(self, net: Any, classifiers: list[ClassCounts]) -> dict[str, float]:
+        """Count the classifiers' guesses, and return the mean of each output."""
+        has_loss = any(net.blob_loss_weights.values())
+        batches = []
+        for _ in range(self._batches):
+            net.forward()
+            outputs = single_outputs(net)
+            if has_loss:
+                outputs["loss"] = loss_of(net)
+            batches.append(outputs)
+            for classifier in classifiers:
+                classifier.add_batch()
+        return {name: _mean([outputs[name] for outputs in batches]) for name in batches[0]}
+
+    def _watched_among(self, figures: dict[str, float]) -> str:
+        preferred = [self._output] if self._output else [BALANCED, "loss", *figures]
+        for name in preferred:
+            if name in figures:
+                return name
+        raise InputError(
+            f"the test net has no output {preferred[0]!r}; it has {', '.join(figures) or 'none'}"
+        )
+
+
+def _allowing_for_one_class(check: TrainingCheck, classifiers: list[ClassCounts]) -> TrainingCheck:
+    """Balanced accuracy misleads where the labels, or the guesses, are all of one class."""
+    if all(classifier.has_one_class() for classifier in classifiers):
+        # Giving every image that class would score best, so no check can be called better.
+        return replace(check, score=check.step, measure=_LATEST_IS_BEST)
+    if all(classifier.is_constant() for classifier in classifiers):
+        # This ranks it below any net that tells images apart, however badly.
+        return replace(check, score=check.score - 1)
+    return check
+
+
+def _mean(values: list[float]) -> float:
+    """NaN is left out, since Accuracy gives it for a batch whose labels are all ignored."""
+    if not np.isfinite(values).any():
+        return math.nan
+    return float(np.nanmean(values))
