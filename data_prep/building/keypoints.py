@@ -81,14 +81,14 @@ def _open_source(settings: BuildSettings) -> KeypointSource:
         source = open_keypoints(settings.root)
     is_marked_missing = (source.pixels == _MISSING_MARK).all(axis=2, keepdims=True)
     pixels = np.where(is_marked_missing, np.nan, source.pixels)
-    is_used = _are_known(pixels).any(axis=0)
-    if not is_used.any():
+    used = np.flatnonzero(_are_known(pixels).any(axis=0)).tolist()
+    if not used:
         raise InputError(
             f"{source.file} has no keypoints, in columns such as nose_x and nose_y. "
             "predict_keypoints reads a file without them as it is."
         )
-    names = tuple(name for name, used in zip(source.points.names, is_used) if used)
-    return replace(source, points=replace(source.points, names=names), pixels=pixels[:, is_used])
+    names = tuple(source.points.names[index] for index in used)
+    return replace(source, points=replace(source.points, names=names), pixels=pixels[:, used])
 
 
 def _are_known(points: np.ndarray) -> np.ndarray:

@@ -136,7 +136,7 @@ def make_list(
 
 
 def _dropped(is_dropped: np.ndarray, names: Sequence[str], counts: np.ndarray) -> DroppedPeople:
-    labels = np.flatnonzero(is_dropped)
+    labels = np.flatnonzero(is_dropped).tolist()
     return DroppedPeople([names[label] for label in labels], int(counts[labels].sum()))
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from data_prep.lists.making import make_list
 from face_io.datasets import open_listing
-from face_io.errors import InputError
+from face_io.errors import ArgumentError, InputError
+from facecaffe import make_list
 
 PEOPLE = ["Ann_Lee", "Bo_de_Vries", "Ann", "Lee_Ann_Day", "Cy_Fox_Jr", "50_Pence"]
 
@@ -15,7 +15,7 @@ def dropped(tmp_path, test_set, people=PEOPLE, names=None):
     if names:
         (tmp_path / "names").write_text(names)
     given = {"exclude": [tmp_path / "test"], "names": tmp_path / "names" if names else None}
-    make_list([tmp_path / "list"], tmp_path / "out", **given)
+    make_list(tmp_path / "list", out=tmp_path / "out", **given)
     kept = open_listing(tmp_path / "out").names
     return [person for person in people if person not in kept]
 
@@ -37,6 +37,8 @@ def dropped(tmp_path, test_set, people=PEOPLE, names=None):
         "Ann Lee, Bo de Vries, Someone Else\n",
         '["Ann_Lee", "Bo_de_Vries"]\n',
         "'Ann_Lee'\n'Bo_de_Vries'\n",
+        "- Ann Lee (actress)\n2. Bo de Vries  # seen twice\n",
+        '["Ann L\\u00e9e", "Bo de Vries"]\n',
     ],
 )
 def test_the_people_that_a_file_names_are_dropped(tmp_path, text):
@@ -72,3 +74,19 @@ def test_matching_nobody_is_said_and_a_misread_file_is_refused(tmp_path):
         dropped(tmp_path, "Ann Lee female\n")
     with pytest.raises(InputError, match="has identifiers such as 'n000001'"):
         dropped(tmp_path, "n000001/1.jpg\nn000002/1.jpg\n")
+
+
+def test_people_with_only_an_identifier_are_reported(engine, tmp_path):
+    (tmp_path / "list").write_text("Ann_Lee/1.jpg\nBo/1.jpg\nn000012/1.jpg\n")
+    (tmp_path / "test").write_text("Ann_Lee\n")
+    made = make_list(tmp_path / "list", exclude=tmp_path / "test")
+    assert made.names == ["Bo", "n000012"]
+    assert made.exclusions[0].not_compared == ["n000012"]
+    assert made.notes[0].endswith("n000012. Add them to `names`.")
+    report = engine.tool("make_list", "list", "--exclude", "test", cwd=tmp_path).stdout
+    assert "could not be compared with it: n000012. Add them to --names.\n" in report
+
+
+def test_names_need_a_test_set(tmp_path):
+    with pytest.raises(ArgumentError, match="`names` is for `exclude`"):
+        make_list(tmp_path, names=tmp_path / "names")

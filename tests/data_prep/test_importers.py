@@ -4,8 +4,11 @@ import datetime
 import json
 
 import numpy as np
+import pytest
 import scipy.io
 
+import facecaffe
+from face_io.errors import ArgumentError
 from face_io.lists.folders import list_folder
 from face_io.lists.list_files import read_list
 from face_io.pixels.images import encode_image
@@ -28,17 +31,18 @@ def imported(one_caffe, folder, *arguments):
     return report, {path: listing.names[n] for path, n in zip(listing.paths, listing.labels)}, rows
 
 
+def ms_celeb_line(person, image):
+    return f"{person}\t4\thttp://a\thttp://b\tFaceId-0\tAAAA\t{image}\r\n"
+
+
 def test_ms_celeb(any_caffe, tmp_path):
     jpeg = encode_image(np.zeros((9, 9, 3), np.uint8), lossless=False)
-    image, line = (
-        base64.b64encode(jpeg).decode(),
-        "{}\t4\thttp://a\thttp://b\tFaceId-0\tAAAA\t{}\r\n".format,
-    )
+    image = base64.b64encode(jpeg).decode()
     lines = [
-        line("m.01", image),
-        line("m.01", image),
-        line("../up", image),
-        line("m.02", image[:40]),
+        ms_celeb_line("m.01", image),
+        ms_celeb_line("m.01", image),
+        ms_celeb_line("../up", image),
+        ms_celeb_line("m.02", image[:40]),
         "\n",
     ]
     (tmp_path / "a.tsv").write_text(
@@ -53,7 +57,13 @@ def test_ms_celeb(any_caffe, tmp_path):
     assert list_folder(tmp_path / "out-images").paths == sorted(people)
     assert (tmp_path / "out-images/m.03/FaceId-1.jpg").read_bytes() == jpeg
     assert rows[2]["name"] == "'=Zoë"
-    assert "2 skipped" in report
+    assert report.splitlines() == [
+        "out/list.txt: 3 images of 2 people, with paths from out-images",
+        "out/faces.csv: a row for each",
+        "2 skipped, listed in out/skipped.txt:",
+        "  its identifiers cannot be used as file names: 1",
+        "  the image is not a whole JPEG in base64: 1",
+    ]
     assert (
         "a.tsv, line 4: the image is not a whole JPEG" in (tmp_path / "out/skipped.txt").read_text()
     )
@@ -77,7 +87,7 @@ def test_umdfaces_stills_and_frames(any_caffe, tmp_path):
         "stills/bo/1.jpg": "bo",
         "videos/ann/clip/7.jpg": "ann",
     }
-    assert "the image is missing: 1" in report
+    assert "the image is missing: 1\n" in report
     hint = Hints(tmp_path / "out/faces.csv").get("videos/ann/clip/7.jpg")
     assert hint.points().tolist() == [[n, n + 0.5] for n in (8, 11, 15, 18, 20)]
     assert hint.box.tolist() == [1.5, 2, 30, 40]
@@ -89,7 +99,8 @@ def test_imdb_wiki(any_caffe, tmp_path):
         array[0, :] = list(values)
         return array
 
-    paths, nan = [f"00/{n}.jpg" for n in range(6)], np.nan
+    paths = [f"00/{n}.jpg" for n in range(6)]
+    nan = np.nan
     touch(tmp_path, *paths)
     struct = {
         "full_path": cells(paths),
@@ -107,7 +118,7 @@ def test_imdb_wiki(any_caffe, tmp_path):
     assert [(row["gender"], row["age"]) for row in rows] == [("0", "30"), ("1", "29")]
     assert Hints(tmp_path / "out/faces.csv").get("00/0.jpg").box.tolist() == [10, 20, 30, 40]
     for reason in ["gender is unknown", "no face was found", "below 1", "a second face"]:
-        assert f"{reason}: 1" in report
+        assert f"{reason}: 1\n" in report
     assert_refused(
         any_caffe.tool(
             "import_faces", "imdb-wiki", paths[0], "--out", "x", cwd=tmp_path, check=False
@@ -128,7 +139,7 @@ def test_multi_pie(engine, tmp_path):
     assert list(people.values()) == ["001", "002", "002"]
     found = [[row[name] for name in ("yaw", "pose", "illumination", "expression")] for row in rows]
     assert found == [["0", "6", "7", "0"], ["-90", "0", "0", "1"], ["45", "9", "0", "5"]]
-    assert "1 skipped" in report
+    assert "\n1 skipped" in report
 
 
 def test_facescrub(engine, tmp_path):
@@ -142,3 +153,58 @@ def test_facescrub(engine, tmp_path):
         [9, 2],
         [5, 6],
     ]
+
+
+@pytest.mark.parametrize(
+    ("format", "path", "row"),
+    [
+        ("cmu-faces", "at33/at33_up_sad_open_2.pgm", "at33,up,sad,open"),
+        ("yale-b", "yaleB01/yaleB01_P00A-005E+10.pgm", "yaleB01,-5,10"),
+        ("cfp", "Images/007/profile/01.jpg", "007,profile"),
+    ],
+)
+def test_labels_in_file_names(tmp_path, format, path, row):
+    touch(tmp_path / "set", path, "logo.png")
+    result = facecaffe.import_faces(format, tmp_path / "set", out=tmp_path / "out")
+    header, *rows = result.table.read_text().splitlines()
+    assert header.split(",") == ["path", "person", *result.columns]
+    assert rows == [f"{path},{row}"]
+    assert result.skipped == {f"not named as in {format}": 1}
+    assert result.skipped_list.read_text() == f"logo.png: not named as in {format}\n"
+
+
+def test_ijb_a_links_each_subject_of_an_image_once(tmp_path):
+    touch(tmp_path / "set", "img/1.jpg")
+    header = "SUBJECT_ID,FILE,FACE_X,FACE_Y,FACE_WIDTH,FACE_HEIGHT\n"
+    (tmp_path / "a.csv").write_text(f"{header}7,img/1.jpg,1,2,3,4\n8,img/1.jpg,5,6,7,8\n")
+    (tmp_path / "b.csv").write_text(f"{header}7,img/1.jpg,1,2,3,4\n7,img/gone.jpg,1,2,3,4\n")
+    sources = [tmp_path / name for name in ("set", "a.csv", "b.csv")]
+    result = facecaffe.import_faces("ijb-a", sources, out=tmp_path / "out")
+    assert (result.images, result.people, result.root) == (2, 2, tmp_path / "out-images")
+    assert result.skipped == {"the image is missing": 1}
+    assert (result.root / "8/img/1.jpg").samefile(tmp_path / "set/img/1.jpg")
+    assert Hints(result.table).get("8/img/1.jpg").box.tolist() == [5, 6, 7, 8]
+
+
+def test_a_stopped_call_frees_the_folder_of_images(tmp_path, monkeypatch):
+    jpeg = encode_image(np.zeros((9, 9, 3), np.uint8), lossless=False)
+    source = tmp_path / "a.tsv"
+    source.write_text(ms_celeb_line("m.01", base64.b64encode(jpeg).decode()))
+
+    def stop(path):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("data_prep.importers.job.path_cell", stop)
+        # A notebook keeps the traceback, and with it all that the call held.
+        with pytest.raises(KeyboardInterrupt) as kept:
+            facecaffe.import_faces("ms-celeb", source, out=tmp_path / "out")
+    assert facecaffe.import_faces("ms-celeb", source, out=tmp_path / "out").images == 1, kept
+
+
+def test_arguments_that_do_not_go_together(tmp_path):
+    out = tmp_path / "out"
+    with pytest.raises(ArgumentError, match="cfp takes one source"):
+        facecaffe.import_faces("cfp", [tmp_path / "a", tmp_path / "b"], out=out)
+    with pytest.raises(ArgumentError, match="lies inside"):
+        facecaffe.import_faces("ms-celeb", tmp_path / "a.tsv", out=out, images=out / "images")

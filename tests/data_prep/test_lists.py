@@ -3,17 +3,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
-from data_prep.lists.jobs import balance_list, split_list
-from data_prep.lists.making import make_list
-from data_prep.offline_jitter import jitter_faces
 from face_io.datasets import open_faces
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
+from face_io.lists.label_table import LabelTable
 from face_io.lists.list_files import read_list
 from face_io.pixels.images import read_image
-from face_io.placing.jitter import Jitter
+from facecaffe import balance_list, build_lmdb, jitter_faces, make_list, make_pairs, split_list
 
 
 def tree(root, **counts):
@@ -78,34 +73,80 @@ def test_identifiers_need_their_names(tmp_path, test_set):
     assert entries(tmp_path / "out") == [("data/0099/1.jpg", "0099", 0)]
 
 
-def test_splits_by_image_and_by_person(tmp_path):
-    root = tree(tmp_path / "faces", a=1, b=9, c=10, d=20)
+def test_the_made_list_tells_who_was_kept_and_dropped(tmp_path):
+    root = tree(tmp_path / "faces", Ann=1, Bo=2, Cy=3, Di=4)
+    (root / "notes.txt").touch()
+    (tmp_path / "test").write_text("Ann\nCy\n")
+    made = make_list(root, min_images=2, exclude=tmp_path / "test")
+    assert made.rows() == [
+        {"label": 0, "name": "Bo", "images": 2},
+        {"label": 1, "name": "Di", "images": 4},
+    ]
+    assert (made.path, made.root, made.images, made.people) == (None, root, 6, 2)
+    assert (made.read.images, made.read.people, made.read.other_files) == (10, 4, 1)
+    assert (made.too_few.names, made.too_few.images) == (["Ann"], 1)
+    assert (made.tested.names, made.tested.images) == (["Ann", "Cy"], 4)
 
-    def split(by, seed=0):
-        split_list(root, tmp_path / "train", tmp_path / "val", by, 0.25, seed, force=True)
-        return entries(tmp_path / "train"), entries(tmp_path / "val")
 
-    train, val = split("image")
+def split_four_people(folder, by, seed=0):
+    """The entries of both lists, for 40 images."""
+    if not (folder / "faces").exists():
+        tree(folder / "faces", a=1, b=9, c=10, d=20)
+    parts = [folder / "train", folder / "val"]
+    split_list(folder / "faces", *parts, by=by, val_fraction=0.25, seed=seed, force=True)
+    return [entries(part) for part in parts]
+
+
+def test_a_split_by_image_shares_its_labels_and_follows_the_seed(tmp_path):
+    train, val = split_four_people(tmp_path, "image")
     assert (len(train), len(val), len({*train, *val})) == (30, 10, 40)
-    assert (
-        {entry[1:] for entry in train}
-        == {entry[1:] for entry in train + val}
-        == set(zip("abcd", range(4)))
-    )
-    assert split("image") == (train, val) != split("image", seed=1)
-    train, val = split("person")
-    assert (len(train + val), {entry[2] for entry in train}, {entry[2] for entry in val}) == (
-        40,
-        {0, 1, 2},
-        {0},
-    )
-    assert val[0][1] not in {entry[1] for entry in train}
+    everyone = set(zip("abcd", range(4)))
+    assert {(name, label) for _, name, label in train} == everyone
+    assert {(name, label) for _, name, label in val} < everyone
+    assert split_four_people(tmp_path, "image") == [train, val]
+    assert split_four_people(tmp_path, "image", seed=1) != [train, val]
+
+
+def test_a_split_by_person_labels_each_list_from_0(tmp_path):
+    train, val = split_four_people(tmp_path, "person")
+    assert len(train + val) == 40
+    assert {label for _, _, label in train} == {0, 1, 2}
+    assert {label for _, _, label in val} == {0}
+    assert {name for _, name, _ in train}.isdisjoint(name for _, name, _ in val)
+
+
+def test_a_table_is_parsed_once_and_split_without_its_rows_of_nobody(tmp_path, monkeypatch):
+    rows = [f"{person}/{n}.jpg,{person},{n}" for person in "abcd" for n in range(2)]
+    (tmp_path / "all.csv").write_text("\n".join(["path,person,age", "x/0.jpg,NA,9", *rows]))
+    parsed = []
+    parse = LabelTable.__init__
+
+    def counted(table, file):
+        parsed.append(file.name)
+        parse(table, file)
+
+    monkeypatch.setattr(LabelTable, "__init__", counted)
+    parts = [tmp_path / "train.csv", tmp_path / "val.csv"]
+    split_list(tmp_path / "all.csv", *parts, by="person", val_fraction=0.25)
+    assert parsed == ["all.csv"]
+    train, val = (part.read_text().splitlines()[1:] for part in parts)
+    assert sorted(train + val) == rows
+    assert [row[0] for row in val] == [val[0][0]] * 2
+
+
+def test_pairs_are_drawn_from_distinct_images(faces, tmp_path):
+    balance_list(faces, tmp_path / "doubled", balance=12)
+    made = make_pairs(tmp_path / "doubled", tmp_path / "pairs", count=20)
+    assert (made.pairs, made.folds, made.images, made.people) == (40, 1, 72, 12)
+    assert made.copies_left_out == 72
+    assert made.notes == ["72 repeats and jittered copies were left out"]
+    assert len(made.path.read_text().splitlines()) == 41
 
 
 def test_no_copy_of_a_validation_image_is_trained_on(tmp_path):
     names = [f"a/{n}{copy}.jpg 0\n" for n in range(20) for copy in [".jitter1", "", "", ".jitter2"]]
     (tmp_path / "list").write_text("".join(names))
-    report = split_list(tmp_path / "list", tmp_path / "train", tmp_path / "val", fraction=0.25)
+    report = split_list(tmp_path / "list", tmp_path / "train", tmp_path / "val", val_fraction=0.25)
     train, val = ([path for path, *_ in entries(tmp_path / name)] for name in ["train", "val"])
     assert (len(train), len(val), report.copies_left_out) == (60, 5, 15)
     assert {path.split(".")[0] + ".jpg" for path in train}.isdisjoint(val)
@@ -124,7 +165,7 @@ def test_balancing_into_a_range(any_caffe, tmp_path):
 
 
 def test_easy_ensemble_spreads_large_classes_and_repeats_small_ones(tmp_path):
-    balance_list(tree(tmp_path / "f", a=2, b=12), tmp_path / "e.txt", (4, 4), lists=3)
+    balance_list(tree(tmp_path / "f", a=2, b=12), tmp_path / "e.txt", balance=4, lists=3)
     lists = [entries(tmp_path / f"e{n}.txt") for n in (1, 2, 3)]
     assert all(Counter(entry[1] for entry in one) == {"a": 4, "b": 4} for one in lists)
     assert len({entry for one in lists for entry in one}) == 14
@@ -132,32 +173,31 @@ def test_easy_ensemble_spreads_large_classes_and_repeats_small_ones(tmp_path):
 
 def test_split_then_jitter_then_build(any_caffe, faces, tmp_path):
     any_caffe.tool("split_list", faces, tmp_path / "train", tmp_path / "val", "--val-fraction", 0.3)
-    out, train = tmp_path / "jittered", {path for path, *_ in entries(tmp_path / "train")}
+    out = tmp_path / "jittered"
+    train = {path for path, *_ in entries(tmp_path / "train")}
     any_caffe.tool("jitter_faces", faces, out, "--list", tmp_path / "train", "--balance", "9-20")
     made = entries(out / "list.txt")
     assert set(Counter(name for _, name, _ in made).values()) == {9}
     assert {path.split(".")[0] + ".png" for path, *_ in made} == train
     assert len({read_image(out / path).tobytes() for path, *_ in made}) == 108
 
-    balance_list(tmp_path / "train", tmp_path / "balanced", (8, 8))
+    balance_list(tmp_path / "train", tmp_path / "balanced", balance=8)
     lists = {"list": tmp_path / "balanced", "val": tmp_path / "v", "resize": (8, 8)}
-    build(BuildSettings(faces, tmp_path / "t", val_list=tmp_path / "val", **lists), LmdbWriter)
-    training, validation = open_faces(tmp_path / "t"), open_faces(tmp_path / "v")
+    build_lmdb(faces, tmp_path / "t", val_list=tmp_path / "val", **lists)
+    training = open_faces(tmp_path / "t")
+    validation = open_faces(tmp_path / "v")
     assert np.bincount(training.labels).tolist() == [8] * 12
     assert sorted(validation.labels) == sorted(label for *_, label in entries(tmp_path / "val"))
     with pytest.raises(InputError, match="shares 50 of its 50 images"):
-        build(
-            BuildSettings(faces, tmp_path / "t", val_list=tmp_path / "train", force=True, **lists),
-            LmdbWriter,
-        )
+        build_lmdb(faces, tmp_path / "t", val_list=tmp_path / "train", force=True, **lists)
 
 
 def test_a_random_validation_share_takes_no_repeated_image(faces, tmp_path):
-    balance_list(faces, tmp_path / "balanced", (12, 12))
-    settings = BuildSettings(
-        faces, tmp_path / "t", tmp_path / "balanced", val=tmp_path / "v", val_fraction=0.25
+    balance_list(faces, tmp_path / "balanced", balance=12)
+    built = build_lmdb(
+        faces, tmp_path / "t", list=tmp_path / "balanced", val=tmp_path / "v", val_fraction=0.25
     )
-    assert build(settings, LmdbWriter).left_out == 18
+    assert built.left_out == 18
     sets = [open_faces(tmp_path / name) for name in "tv"]
     train, val = ({one.image(n).tobytes() for n in range(len(one))} for one in sets)
     assert (len(train), len(val), len(train | val)) == (54, 18, 72)
@@ -167,10 +207,10 @@ def test_offline_jitter_cuts_large_classes_and_counts_broken_files(faces, tmp_pa
     (tmp_path / "list").write_text(
         "".join(f"synthetic0000/synthetic0000_000{n}.png\n" for n in range(1, 10)) + "x/y.png"
     )
-    report = jitter_faces(faces, tmp_path / "out", (2, 3), Jitter(), tmp_path / "list")
+    made = jitter_faces(faces, tmp_path / "out", balance=(2, 3), list=tmp_path / "list")
     assert len(list((tmp_path / "out").glob("*/*"))) == 3
     assert "x/y.png" in (tmp_path / "out/skipped.txt").read_text()
-    assert "jittered copies: 0" in report
+    assert made.copies == 0
 
 
 def test_exclusion_looks_inside_folders_and_refuses_an_empty_set(tmp_path):

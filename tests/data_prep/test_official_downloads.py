@@ -8,8 +8,6 @@ import pytest
 import scipy.io
 
 import facecaffe
-from data_prep.alignment.aligner import Aligner
-from data_prep.alignment.job import align_tree
 from data_prep.importers.entries import ImportedFace, Skip
 from data_prep.importers.imdb_wiki import read_imdb_wiki
 from data_prep.importers.megaface import read_megaface
@@ -101,7 +99,7 @@ def test_facescrubs_photos_without_an_ending_or_with_a_wrong_one(tmp_path):
     facecaffe.import_faces("megaface", root, out=tmp_path / "out")
     listing = read_list(tmp_path / "out/list.txt", root)
     assert listing.people_by_path() == {path: path.partition("/")[0] for path in paths}
-    align_tree(Aligner(), root, tmp_path / "aligned", tmp_path / "out/faces.csv")
+    facecaffe.align_faces(root, tmp_path / "aligned", landmarks=tmp_path / "out/faces.csv")
     assert scan_images(tmp_path / "aligned")[0] == paths
     assert read_image(tmp_path / "aligned" / paths[0])[60, 48].tolist() == [90] * 3
 
