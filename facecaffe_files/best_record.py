@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from facecaffe_files import versioned
@@ -11,25 +11,34 @@ from facecaffe_files.versioned import BadFile
 
 FORMAT_VERSION = 1
 
+# The types that JSON may give each field. They are compared exactly, so that `true` is no number.
+_FIELD_TYPES: dict[str, list[type]] = {
+    "iteration": [int],
+    "score": [int, float],
+    "measure": [str, type(None)],
+}
+
 
 @dataclass(frozen=True)
 class BestRecord:
+    """The iteration at which a run scored best so far, and that score. Higher is better.
+
+    `measure` names what was scored. It is None in files from the first release.
+    """
+
     iteration: int
-    score: float  # Higher is better.
-    measure: str | None = None  # What the score is of. The first release did not say.
+    score: float
+    measure: str | None = None
 
     def text(self) -> str:
-        return versioned.dumps(vars(self), FORMAT_VERSION)
+        """Return the content of the file."""
+        return versioned.dumps(asdict(self), FORMAT_VERSION)
 
 
 def read(path: Path) -> BestRecord:
+    """Read a record. Raises BadFile if it is damaged or comes from a newer release."""
     fields = versioned.loads(path.read_bytes(), FORMAT_VERSION, str(path))
-    kinds: dict[str, list[type]] = {
-        "iteration": [int],
-        "score": [int, float],
-        "measure": [str, type(None)],
-    }
-    for name, allowed in kinds.items():
+    for name, allowed in _FIELD_TYPES.items():
         if type(fields.get(name)) not in allowed:
             raise BadFile(f"{path} is damaged (its {name} is {fields.get(name)!r})")
     if not math.isfinite(fields["score"]):

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Iterator
 
-# What flock says on a file system without it, such as Lustre, or NFS without its lock service.
+# A file system without flock, such as Lustre or NFS without its lock service, gives these errors.
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.EINVAL)
 
 
@@ -22,7 +22,8 @@ class BeingWritten(OSError):
 def sole_writer(output: Path) -> Iterator[None]:
     """Hold `output`, whose folder must exist, through a hidden file beside it.
 
-    That file is never inside a folder that is deleted, which NFS and FUSE refuse while it is open.
+    Raises BeingWritten at once if another run holds it. The hidden file is beside the output and
+    not inside it, because NFS and FUSE refuse to delete a folder in which a file is open.
     """
     output = Path(os.path.realpath(output))
     lock = output.with_name(f".{output.name}.lock")
@@ -36,6 +37,7 @@ def sole_writer(output: Path) -> Iterator[None]:
 
 
 def _acquire(lock: Path, output: Path) -> int:
+    """Open and claim the lock file, and return its descriptor."""
     while True:
         descriptor = os.open(lock, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
         try:
@@ -64,13 +66,17 @@ def _claim(descriptor: int, lock: Path, output: Path) -> None:
 
 
 def _claim_by_signing(descriptor: int, lock: Path, output: Path) -> None:
-    """Each run signs on a line of its own, and the first that still lives holds the output."""
+    """Claim the output where the file system has no flock.
+
+    Each run appends its process id and host, and the first signer that still lives is the holder.
+    """
     _require_no_living_signer(_signatures(descriptor), lock, output)
     own = f"{os.getpid()} {socket.gethostname()}"
     os.write(descriptor, f"{own}\n".encode())
     os.fsync(descriptor)
     signatures = _signatures(descriptor)
-    _require_no_living_signer(signatures[: signatures.index(own)], lock, output)
+    earlier_signatures = signatures[: signatures.index(own)]
+    _require_no_living_signer(earlier_signatures, lock, output)
 
 
 def _signatures(descriptor: int) -> list[str]:
@@ -80,7 +86,10 @@ def _signatures(descriptor: int) -> list[str]:
 def _require_no_living_signer(signatures: list[str], lock: Path, output: Path) -> None:
     for signature in signatures:
         process, _, host = signature.partition(" ")
-        if process.isdecimal() and (host != socket.gethostname() or _is_alive(int(process))):
+        if not process.isdecimal():
+            continue
+        # A process on another host cannot be asked, so it counts as alive.
+        if host != socket.gethostname() or _is_alive(int(process)):
             raise BeingWritten(
                 f"{output} is being written already, by process {process} on {host}. "
                 f"If that has ended, delete {lock}."
@@ -93,5 +102,5 @@ def _is_alive(process: int) -> bool:
     except ProcessLookupError:
         return False
     except PermissionError:
-        pass  # It is another user's.
+        pass  # The process exists, but belongs to another user.
     return True

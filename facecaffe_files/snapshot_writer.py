@@ -6,6 +6,7 @@ only when the first new file is about to be written, so a run that fails sooner 
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shutil
@@ -16,7 +17,7 @@ from typing import Callable, Iterable, Iterator, Sequence, Union
 
 from facecaffe_files import best_record
 from facecaffe_files.locks import sole_writer
-from facecaffe_files.snapshot_names import Prefix
+from facecaffe_files.snapshot_names import Prefix, is_solver_state
 from facecaffe_files.versioned import BadFile
 
 FileName = Union[str, Path]
@@ -28,8 +29,9 @@ _ASIDE = "earlier-run-"
 class SnapshotWriter:
     """Holds a prefix until it is closed or dropped. Get it from `writer_of` or `writing`.
 
-    A command says how its run starts, and all that is not of that run then moves. A script may read
-    any name at any time, so there only a file that would be overwritten moves.
+    A command calls `start_afresh` or `resume`, and `make_room` then moves every file that is not of
+    its run. A script calls neither, and may read any name at any time, so for a script only a file
+    that would be overwritten moves. `say` is called with a sentence whenever files have moved.
     """
 
     def __init__(self, prefix: Prefix, say: Say) -> None:
@@ -37,35 +39,46 @@ class SnapshotWriter:
         self._say = say
         self._to_move: list[Path] = []
         self._to_copy: list[Path] = []
-        self._copied: list[os.stat_result] = []
+        self._copied_versions: list[os.stat_result] = []
         self._aside: Path | None = None
         _make_folder(prefix.folder)
         lock = ExitStack()
-        lock.enter_context(sole_writer(_name_of(prefix)))
+        lock.enter_context(sole_writer(_lock_name(prefix)))
         self.close = weakref.finalize(self, _unlock, lock, os.getpid())
 
     def start_afresh(self, needed: Iterable[FileName] = ()) -> None:
-        """Of the `needed` files a copy goes aside, so that the same command still finds them."""
+        """Plan to move all files of the prefix aside.
+
+        Files that the run has `needed`, such as its starting weights, are copied instead, so that
+        the same command still finds them.
+        """
         self._plan([*self.prefix.snapshot_files(), *self.prefix.best_files()], needed)
 
     def resume(self, state: FileName, needed: Iterable[FileName] = ()) -> None:
-        """The snapshots up to that solver state are this run's own, if it is among them."""
-        files = self.prefix.snapshot_files()
-        resumed = [files[file] for file in files if _is_among(file, [state])]
-        if not resumed:
+        """Plan to move aside the snapshots that are later than this solver state.
+
+        If the state is not one of this prefix, the run counts as a fresh one.
+        """
+        iterations = self.prefix.snapshot_files()
+        own_state = next((file for file in iterations if _is_among(file, [state])), None)
+        if own_state is None:
             self.start_afresh(needed)
             return
-        later = [file for file in files if files[file] > resumed[0]]
-        if not any(".solverstate" in file.name for file in later):
+        resumed_at = iterations[own_state]
+        later = [file for file, iteration in iterations.items() if iteration > resumed_at]
+        # Later weights without a state are the remains of a snapshot that was cut short.
+        if not any(is_solver_state(file) for file in later):
             return
         best = self.prefix.best_files()
-        is_of_both_runs = self._best_iteration() <= resumed[0]
-        self._plan([*later, *best], best if is_of_both_runs else [])
+        best_belongs_to_both_runs = self._best_iteration() <= resumed_at
+        self._plan([*later, *best], best if best_belongs_to_both_runs else [])
 
     def _best_iteration(self) -> float:
-        with suppress(BadFile, FileNotFoundError):
+        """Return the iteration of the best weights, or infinity if there is no sound record."""
+        try:
             return best_record.read(self.prefix.best_record).iteration
-        return float("inf")
+        except (BadFile, FileNotFoundError):
+            return math.inf
 
     def _plan(self, files: Sequence[Path], needed: Iterable[FileName]) -> None:
         needed = list(needed)
@@ -73,13 +86,14 @@ class SnapshotWriter:
         self._to_move = [file for file in files if file not in self._to_copy]
 
     def stays(self, file: FileName) -> bool:
-        """Whether that file is there, and belongs to this run."""
+        """Return whether that file is there, and belongs to this run."""
         return os.path.isfile(file) and Path(file) not in self._to_move
 
     def make_room(self, files: Iterable[FileName] = ()) -> Path | None:
-        """Call it before writing `files`, unless they are only written again by the same solver.
+        """Carry out the plan, and move aside any of `files` that would be overwritten.
 
-        Returns the folder into which it has put files, if any.
+        Call this before writing `files`, unless the same solver is only writing them again.
+        Returns the folder into which it has put files, or None if there were none.
         """
         moved = [file for file in self._to_move if file.exists()]
         copied = [file for file in self._to_copy if file.exists()]
@@ -92,9 +106,9 @@ class SnapshotWriter:
         aside = self._folder_for(moved + copied)
         for file in copied:
             shutil.copy2(file, aside / file.name)
-            self._copied.append(file.stat())
+            self._copied_versions.append(file.stat())
         # States go first: one that stayed behind a kill might be resumed with other weights.
-        for file in sorted(moved, key=lambda file: ".solverstate" not in file.name):
+        for file in sorted(moved, key=is_solver_state, reverse=True):
             file.rename(aside / file.name)
         self._to_move = []
         self._to_copy = []
@@ -102,18 +116,21 @@ class SnapshotWriter:
         return aside
 
     def _has_copy(self, file: Path) -> bool:
+        """Return whether the file has been copied aside, and has not changed since."""
         now = file.stat()
         return any(
             os.path.samestat(now, then) and now.st_mtime_ns == then.st_mtime_ns
-            for then in self._copied
+            for then in self._copied_versions
         )
 
     def _folder_for(self, files: Sequence[Path]) -> Path:
+        """Return the folder that was last used, or a new one if a name is taken there."""
         if not self._aside or any((self._aside / file.name).exists() for file in files):
             self._aside = _new_aside_folder(self.prefix.folder)
         return self._aside
 
 
+# The writers that are in use, by process id and by the real path of their lock.
 _writers: weakref.WeakValueDictionary[tuple[int, str], SnapshotWriter]
 _writers = weakref.WeakValueDictionary()
 
@@ -124,7 +141,10 @@ def _held(prefix: Prefix) -> SnapshotWriter | None:
 
 
 def writer_of(prefix: Prefix, say: Say) -> SnapshotWriter:
-    """The solvers of one process share it. Raises BeingWritten if another process has one."""
+    """Return the prefix's writer, which all solvers of this process share.
+
+    Raises BeingWritten if another process holds the prefix.
+    """
     writer = _held(prefix) or SnapshotWriter(prefix, say)
     _writers[_key(prefix)] = writer
     return writer
@@ -132,22 +152,22 @@ def writer_of(prefix: Prefix, say: Say) -> SnapshotWriter:
 
 @contextmanager
 def writing(prefix: Prefix, say: Say) -> Iterator[SnapshotWriter]:
-    """`writer_of` for the length of a command."""
-    is_first = not _held(prefix)
+    """Yield the prefix's writer, and close it afterwards unless it was already held before."""
+    was_held = _held(prefix) is not None
     writer = writer_of(prefix, say)
     try:
         yield writer
     finally:
-        if is_first:
+        if not was_held:
             writer.close()
 
 
-def _name_of(prefix: Prefix) -> Path:
+def _lock_name(prefix: Prefix) -> Path:
     return Path(f"{prefix.text}_iter_N")
 
 
 def _key(prefix: Prefix) -> tuple[int, str]:
-    return os.getpid(), os.path.realpath(_name_of(prefix))
+    return os.getpid(), os.path.realpath(_lock_name(prefix))
 
 
 def _unlock(lock: ExitStack, holder: int) -> None:
@@ -165,8 +185,9 @@ def _make_folder(folder: Path) -> None:
 
 
 def _new_aside_folder(parent: Path) -> Path:
-    taken = [re.fullmatch(f"{_ASIDE}([0-9]+)", name) for name in os.listdir(parent)]
-    number = max((int(found[1]) for found in taken if found), default=0)
+    """Create earlier-run-N, with a number above all that are there."""
+    matches = [re.fullmatch(f"{_ASIDE}([0-9]+)", name) for name in os.listdir(parent)]
+    number = max((int(match[1]) for match in matches if match), default=0)
     while True:
         number += 1
         with suppress(FileExistsError):  # Another prefix may share the parent.

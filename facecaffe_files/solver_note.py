@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from facecaffe_files import notes
@@ -12,15 +12,25 @@ from facecaffe_files.versioned import BadFile
 
 @dataclass(frozen=True)
 class SolverNote:
+    """The content of a solver's `# facecaffe:` line.
+
+    `final_momentum` is where the momentum goes over the run. `weights` is a model to fine-tune
+    from; a relative path starts at the working directory.
+    """
+
     final_momentum: float | None = None
-    weights: str | None = None  # To fine-tune from. It counts from the working directory.
+    weights: str | None = None
 
     def text(self) -> str:
-        given = {name: value for name, value in vars(self).items() if value is not None}
+        """Return the line for the solver file, or an empty string if there is nothing to say."""
+        given = {name: value for name, value in asdict(self).items() if value is not None}
         return notes.write(given) if given else ""
 
     def starting_weights(self, solver: object) -> str | None:
-        """For a run that is given neither weights nor a snapshot."""
+        """Return the model to start from, for a run that is given neither weights nor a snapshot.
+
+        Raises BadFile, naming the file `solver`, if that model is missing.
+        """
         if self.weights and not os.path.isfile(self.weights):
             raise BadFile(
                 f"{solver} fine-tunes from {self.weights}, which is missing. Run from the folder "
@@ -30,6 +40,7 @@ class SolverNote:
 
 
 def parse(text: str, path: object) -> SolverNote:
+    """Return the note in a solver's text, which is empty if it has none. `path` is for messages."""
     fields = notes.parse(text, path) or {}
     damaged = f"{notes.place_in(path)} is damaged"
     for key in fields:
@@ -45,7 +56,7 @@ def parse(text: str, path: object) -> SolverNote:
 
 
 class MomentumSchedule:
-    """From the solver's momentum evenly towards `final`, which it would reach at max_iter.
+    """A momentum that goes evenly from the solver's to `final`, which it would reach at max_iter.
 
     It rises in stages, since on stock Caffe each change takes a new solver.
     """
@@ -60,5 +71,6 @@ class MomentumSchedule:
         self._stage_length = max(1, min(1000, self._max_iter // 10))
 
     def at(self, iteration: int) -> float:
+        """Return the momentum for that iteration."""
         stage_start = iteration - iteration % self._stage_length
         return self._first + (self._final - self._first) * stage_start / self._max_iter

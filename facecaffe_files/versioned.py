@@ -7,15 +7,23 @@ from typing import Any, Mapping
 
 
 class BadFile(ValueError):
-    """The message names the file and the remedy. Each side raises it again as its own error."""
+    """A file cannot be used. The message names the file and the remedy.
+
+    The engine and the pipeline each raise it again as their own kind of error.
+    """
 
 
 def dumps(fields: Mapping[str, Any], version: int) -> str:
+    """Return one line of JSON that holds the version and the fields."""
     return json.dumps({"format_version": version, **fields})
 
 
 def loads(text: str | bytes, newest: int, place: str) -> dict[str, Any]:
-    """The other fields. `place` says where the text is from, for messages."""
+    """Return the fields that `dumps` was given, or raise BadFile.
+
+    `newest` is the highest version that the caller can read. `place` says where the text is from,
+    for messages.
+    """
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -27,6 +35,7 @@ def loads(text: str | bytes, newest: int, place: str) -> dict[str, Any]:
 
 
 def check_version(version: object, newest: int, place: object) -> None:
+    """Raise BadFile, naming `place`, unless the version is a whole number from 1 to `newest`."""
     if type(version) is not int or version < 1:
         raise BadFile(f"{place} is damaged: its format version is {version!r}")
     if version > newest:
