@@ -15,8 +15,16 @@ from caffe.transfer import host_copy
 
 
 class Blob:
-    """`data` and `diff` are pycaffe's NumPy views. `data_tensor` and `diff_tensor` are the
-    engine's own way in: assign to them, and never change an activation's tensor in place."""
+    """An array of values (`data`) and one of their gradients (`diff`), both of the blob's shape.
+
+    `data` and `diff` are pycaffe's float32 NumPy arrays, which scripts read and write in place::
+
+        net.blobs["data"].reshape(8, 3, 112, 96)
+        net.blobs["data"].data[...] = images
+
+    `data_tensor` and `diff_tensor` are the engine's own way in, and cost no copy. Assign to them,
+    and never change an activation's tensor in place.
+    """
 
     _storage_type = Storage
 
@@ -27,6 +35,7 @@ class Blob:
         self.reshape(*shape)
 
     def reshape(self, *shape: int) -> None:
+        """Change the shape. Arrays that were handed out stay live unless the blob grows."""
         shape = tuple(map(operator.index, shape))
         if shape == self._shape:
             return
@@ -41,39 +50,64 @@ class Blob:
 
     @property
     def shape(self) -> Shape:
+        """The size of each axis. A scalar, such as a loss, has no axes."""
         return self._shape
 
     @property
     def count(self) -> int:
+        """The number of elements."""
         return math.prod(self._shape)
 
     def _size(self, axis: int) -> int:
         return self._shape[axis] if axis < len(self._shape) else 1
 
-    num = property(lambda self: self._size(0))
-    channels = property(lambda self: self._size(1))
-    height = property(lambda self: self._size(2))
-    width = property(lambda self: self._size(3))
+    @property
+    def num(self) -> int:
+        """The size of axis 0, or 1 if the blob has no such axis."""
+        return self._size(0)
+
+    @property
+    def channels(self) -> int:
+        """The size of axis 1, or 1 if the blob has no such axis."""
+        return self._size(1)
+
+    @property
+    def height(self) -> int:
+        """The size of axis 2, or 1 if the blob has no such axis."""
+        return self._size(2)
+
+    @property
+    def width(self) -> int:
+        """The size of axis 3, or 1 if the blob has no such axis."""
+        return self._size(3)
 
     @property
     def data(self) -> np.ndarray:
+        """The values, as an array that every later pass reads and refreshes."""
         return self.data_storage.array(self._shape)
 
     @property
     def diff(self) -> np.ndarray:
+        """The gradients, as an array that every later pass reads and refreshes."""
         return self.diff_storage.array(self._shape)
 
     @property
     def host_data(self) -> np.ndarray:
-        """The values, to look at only. Those that came from the host make no GPU wait."""
+        """The values, as an array that must not be written to.
+
+        Unlike `data`, this does not slow later passes. If the values came from the host, as labels
+        do, it makes no GPU wait either.
+        """
         return to_array(self.data_storage.read(self._shape, on_device=False))
 
     @property
     def host_diff(self) -> np.ndarray:
+        """The gradients, in the same way as `host_data`."""
         return to_array(self.diff_storage.read(self._shape, on_device=False))
 
     @property
     def data_tensor(self) -> Tensor:
+        """The values, as a tensor on the current device."""
         return self.data_storage.read(self._shape)
 
     @data_tensor.setter
@@ -82,11 +116,17 @@ class Blob:
 
     @property
     def diff_tensor(self) -> Tensor:
+        """The gradients, as a tensor on the current device."""
         return self.diff_storage.read(self._shape)
 
     @diff_tensor.setter
     def diff_tensor(self, value: Tensor | np.ndarray) -> None:
         self.diff_storage.write(self._shaped(value))
+
+    def clear_diff(self) -> None:
+        """Zero a parameter's diff in place. One that was never used still takes no memory."""
+        if not self.diff_storage.untouched:
+            self.diff_tensor = self.diff_tensor.zero_()
 
     def _shaped(self, value: Tensor | np.ndarray) -> Tensor:
         # An array is copied, since its owner may go on to change it.

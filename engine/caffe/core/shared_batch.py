@@ -16,7 +16,11 @@ _gather: Gather | None = None
 
 @contextmanager
 def among_ranks(gather: Gather | None) -> Iterator[None]:
-    """Around a pass that all ranks make together. A test net runs on the first alone."""
+    """Within the block, let `of_each_rank` reach the other ranks through `gather`.
+
+    This goes around a pass that all ranks make together. A test net runs outside it, on the first
+    rank alone.
+    """
     global _gather
     _gather = gather
     try:
@@ -26,5 +30,5 @@ def among_ranks(gather: Gather | None) -> Iterator[None]:
 
 
 def of_each_rank(values: Tensor) -> Tensor:
-    """Every rank's `values`, along a new first axis."""
+    """Return every rank's `values`, stacked along a new first axis. A lone process is one rank."""
     return _gather(values) if _gather else values[None]
