@@ -1,11 +1,19 @@
-"""Caffe's Python interface, on PyTorch. PyTorch is imported only once a net or solver is used."""
+"""Caffe's Python interface, on PyTorch. PyTorch is imported only once a net or solver is used.
+
+For example::
+
+    import caffe
+
+    net = caffe.Net("deploy.prototxt", caffe.TEST, weights="face.caffemodel")
+    features = net.forward(data=images)["fc5"]
+"""
 
 from __future__ import annotations
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from caffe import io, proto
+from caffe import glog, io, proto, runtime
 from caffe.errors import CaffeError
 from caffe.glog import info as log
 from caffe.glog import init_log
@@ -40,8 +48,9 @@ if TYPE_CHECKING:
         get_solver,
     )
 
-__version__ = "1.0.0"  # The Caffe whose interface this is; scripts test it.
+__version__ = "1.0.0"  # This is the version of the Caffe whose interface we have. Scripts test it.
 
+# These names need PyTorch, so each is imported from its module when it is first used.
 _LAZY = {
     "Net": "caffe.network.net",
     "layer_type_list": "caffe.native",
@@ -55,8 +64,43 @@ _LAZY = {
     "get_solver": "caffe.solvers",
 }
 
-_STANDARD = ("TYPE_CHECKING", "Any", "annotations", "importlib")
-__all__ = [*(name for name in dir() if name[0] != "_" and name not in _STANDARD), *_LAZY]
+__all__ = [
+    "TEST",
+    "TRAIN",
+    "AdaDeltaSolver",
+    "AdaGradSolver",
+    "AdamSolver",
+    "CaffeError",
+    "Classifier",
+    "Layer",
+    "NesterovSolver",
+    "Net",
+    "NetSpec",
+    "RMSPropSolver",
+    "SGDSolver",
+    "get_solver",
+    "glog",
+    "init_log",
+    "io",
+    "layer_type_list",
+    "layers",
+    "log",
+    "params",
+    "proto",
+    "reuse_freed_memory",
+    "runtime",
+    "set_device",
+    "set_mode_cpu",
+    "set_mode_gpu",
+    "set_multiprocess",
+    "set_precision",
+    "set_random_seed",
+    "set_solver_count",
+    "set_solver_rank",
+    "solver_count",
+    "solver_rank",
+    "to_proto",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -14,12 +14,31 @@ class BlobVec(list["Blob"]):
     """A layer's parameters."""
 
     def add_blob(self, *shape: int) -> None:
-        from caffe.core.blob import Parameter
+        """Add a parameter of this shape, filled with zeros."""
+        from caffe.core.blob import Parameter  # This imports PyTorch.
 
         self.append(Parameter(*shape))
 
 
 class Layer:
+    """The base class of every layer. A subclass is used in a prototxt through `type: "Python"`.
+
+    `bottom` holds the layer's input blobs and `top` its output blobs. `self.blobs` holds its
+    parameters, `self.param_str` the text of that field in `python_param`, and `self.phase` either
+    TRAIN or TEST. For example::
+
+        class Double(caffe.Layer):
+            def reshape(self, bottom, top):
+                top[0].reshape(*bottom[0].shape)
+
+            def forward(self, bottom, top):
+                top[0].data[...] = 2 * bottom[0].data
+
+            def backward(self, top, propagate_down, bottom):
+                if propagate_down[0]:
+                    bottom[0].diff[...] = 2 * top[0].diff
+    """
+
     def __init__(self, spec: LayerParameter) -> None:
         self.blobs = BlobVec()
         self.type = spec.type
@@ -41,5 +60,5 @@ class Layer:
         """Overwrite the diffs of the bottoms that are asked for; add to the parameters' diffs."""
 
     def notes_for_caffemodel(self) -> list[bytes]:
-        """What to keep at the end of saved weights. Stock Caffe does not ask."""
+        """Return notes to keep at the end of saved weights. Stock Caffe never calls this."""
         return []

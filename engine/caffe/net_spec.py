@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 
 from caffe.proto import caffe_pb2
 
-# "Convolution" -> "convolution_param", for each layer type with options of its own name.
+# This maps "Convolution" to "convolution_param", and likewise each type with options of its name.
 _OPTIONS_FIELD = {
     field.message_type.name.removesuffix("Parameter"): field.name
     for field in caffe_pb2.LayerParameter.DESCRIPTOR.fields
@@ -27,7 +27,8 @@ def _assign(message: Message, name: str, value: Any) -> None:
         field.SetInParent()
         _fill(field, value)
     elif hasattr(field, "extend"):
-        for item in value if isinstance(value, list | tuple) else [value]:
+        items = value if isinstance(value, list | tuple) else [value]
+        for item in items:
             if isinstance(item, dict):
                 _fill(field.add(), item)
             else:
@@ -51,76 +52,98 @@ class Function:
         self.type_name = type_name
         self.inputs = inputs
         self.in_place = params.pop("in_place", False)
-        self.tops = tuple(Top(self, n) for n in range(params.pop("ntop", 1)))
+        top_count = params.pop("ntop", 1)
+        self.tops = tuple(Top(self, n) for n in range(top_count))
         self.params = params
 
     def options(self) -> caffe_pb2.LayerParameter:
+        """Return the layer's message, as yet without its bottoms and tops.
+
+        An option goes into the type's own message, such as convolution_param, if that has a field
+        of its name, and otherwise into the layer itself.
+        """
         layer = caffe_pb2.LayerParameter(type=self.type_name)
-        field = _OPTIONS_FIELD.get(self.type_name)
+        own_field = _OPTIONS_FIELD.get(self.type_name)
+        own_options = getattr(layer, own_field) if own_field else None
         for name, value in self.params.items():
-            is_own = field and name in getattr(layer, field).DESCRIPTOR.fields_by_name
-            _assign(getattr(layer, field) if field and is_own else layer, name, value)
+            if own_options is not None and name in own_options.DESCRIPTOR.fields_by_name:
+                _assign(own_options, name, value)
+            else:
+                _assign(layer, name, value)
         return layer
 
 
 class Top:
-    """One output of a layer."""
+    """Output number `n` of the layer `fn`."""
 
     def __init__(self, fn: Function, n: int) -> None:
         self.fn = fn
         self.n = n
 
     def to_proto(self) -> caffe_pb2.NetParameter:
+        """Return the net that computes this top, with generated names."""
         return to_proto(self)
 
 
-class _Writer:
-    """Emits layers after their inputs. What has no name gets its type and a number."""
+class _NetWriter:
+    """Adds layers to `net`, each after its inputs."""
 
     def __init__(self, names: dict[Top | Function, str]) -> None:
-        self.names = names
-        self.counts: Counter[str] = Counter()
-        self.written: dict[Function, list[str]] = {}
         self.net = caffe_pb2.NetParameter()
+        self._names = names
+        self._generated_per_type: Counter[str] = Counter()
+        self._top_names: dict[Function, list[str]] = {}  # This has the layers written so far.
 
-    def name(self, item: Top | Function, type_name: str) -> str:
-        if item not in self.names:
-            self.counts[type_name] += 1
-            self.names[item] = f"{type_name}{self.counts[type_name]}"
-        return self.names[item]
+    def _name(self, item: Top | Function, type_name: str) -> str:
+        """Return the item's name. One that has none gets its type and a number."""
+        if item not in self._names:
+            self._generated_per_type[type_name] += 1
+            self._names[item] = f"{type_name}{self._generated_per_type[type_name]}"
+        return self._names[item]
 
     def write(self, item: Top | Function) -> None:
         fn = item.fn if isinstance(item, Top) else item
-        if fn in self.written:
+        if fn in self._top_names:
             return
         for source in fn.inputs:
             self.write(source)
         layer = fn.options()
-        bottoms = [self.written[source.fn][source.n] for source in fn.inputs]
-        tops = bottoms if fn.in_place else [self.name(top, fn.type_name) for top in fn.tops]
-        default_name = self.name(fn.tops[0] if fn.tops else fn, fn.type_name)
+        bottoms = [self._top_names[source.fn][source.n] for source in fn.inputs]
+        tops = bottoms if fn.in_place else [self._name(top, fn.type_name) for top in fn.tops]
+        default_name = self._name(fn.tops[0] if fn.tops else fn, fn.type_name)
         layer.name = layer.name or default_name
+        # These go in front of any names that were given as the options `bottom` and `top`.
         layer.bottom[:0] = bottoms
         layer.top[:0] = tops
         self.net.layer.append(layer)
-        self.written[fn] = list(layer.top)
+        self._top_names[fn] = list(layer.top)
 
 
 def to_proto(*tops: Top | Function) -> caffe_pb2.NetParameter:
-    """The net that computes `tops`, with generated names."""
-    writer = _Writer({})
+    """Return the net that computes `tops`, with generated names."""
+    writer = _NetWriter({})
     for top in tops:
         writer.write(top)
     return writer.net
 
 
 class NetSpec:
-    """Named tops, set as attributes or items. A layer takes the name of its first top."""
+    """A net made of named tops, set as attributes or items. A layer is named after its first top.
+
+    >>> net = NetSpec()
+    >>> net.data = layers.Input(shape={"dim": [1, 3, 112, 96]})
+    >>> net.conv = layers.Convolution(net.data, kernel_size=3, num_output=8)
+    >>> net.relu = layers.ReLU(net.conv, in_place=True)
+    >>> [(layer.name, layer.top[0]) for layer in net.to_proto().layer]
+    [('data', 'data'), ('conv', 'conv'), ('relu', 'conv')]
+
+    `str(net.to_proto())` is the text of the prototxt.
+    """
 
     tops: dict[str, Any]
 
     def __init__(self) -> None:
-        self.__dict__["tops"] = {}
+        self.__dict__["tops"] = {}  # A plain assignment would add a top named "tops".
 
     def __setitem__(self, name: str, top: Top | Function) -> None:
         self.tops[name] = top
@@ -141,19 +164,23 @@ class NetSpec:
             raise AttributeError(f"the net has no top named {name!r}") from None
 
     def keys(self) -> KeysView[str]:
+        """Return the names of the tops, in the order in which they were set."""
         return self.tops.keys()
 
     def vals(self) -> ValuesView[Any]:
+        """Return the tops, in the order in which they were set."""
         return self.tops.values()
 
     def to_proto(self) -> caffe_pb2.NetParameter:
-        writer = _Writer({top: name for name, top in self.tops.items()})
+        """Return the net's definition, with every layer that a named top depends on."""
+        writer = _NetWriter({top: name for name, top in self.tops.items()})
         for top in self.tops.values():
             writer.write(top)
         return writer.net
 
 
 def _make_layer(type_name: str, /, *inputs: Top, **params: Any) -> Any:
+    """Return a new layer's one top, a tuple of its several tops, or the layer if it has none."""
     fn = Function(type_name, inputs, params)
     if not fn.tops:
         return fn

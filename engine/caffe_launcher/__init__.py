@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def main() -> None:
+    """Run the command, unless `import caffe` would find another Caffe than ours."""
     ours = Path(__file__).resolve().parent.parent / "caffe"
     found = importlib.util.find_spec("caffe")
     if found and found.origin and Path(found.origin).resolve().parent != ours:
