@@ -12,15 +12,18 @@ from google.protobuf import text_format
 from google.protobuf.message import DecodeError, EncodeError, Message
 
 from caffe.errors import FORK_HINT, CaffeError
+from caffe.proto.caffe_pb2 import NetParameter
 from facecaffe_files import model_notes
 from facecaffe_files.whole import whole_file
 
 M = TypeVar("M", bound=Message)
 FileName = str | os.PathLike[str]
 TOO_LARGE = "it is over protobuf's limit of 2 GiB. Use save_hdf5, or `snapshot_format: HDF5`."
+_MOST_PROTOTXT_BYTES = 16 << 20
 
 
 def read_bytes(path: FileName) -> bytes:
+    """Return a file's content."""
     try:
         return Path(path).read_bytes()
     except OSError as error:
@@ -28,7 +31,8 @@ def read_bytes(path: FileName) -> bytes:
 
 
 def text_of(path: FileName) -> str:
-    if os.path.isfile(path) and os.path.getsize(path) > 16 << 20:
+    """Return the text of a prototxt, and refuse a file that cannot be one."""
+    if os.path.isfile(path) and os.path.getsize(path) > _MOST_PROTOTXT_BYTES:
         raise CaffeError(f"{path} is over a prototxt's limit of 16 MB. Is it a caffemodel?")
     # Comments in old prototxts come in any encoding, and do not matter.
     text = read_bytes(path).decode("utf-8-sig", errors="replace")
@@ -38,16 +42,29 @@ def text_of(path: FileName) -> str:
 
 
 def read_text(path: FileName, message: M) -> M:
+    """Fill `message` from a prototxt, and return it."""
     text = text_of(path)
     try:
         return text_format.Parse(text, message)
     except text_format.ParseError as error:
-        is_foreign = "no field named" in str(error) and message.DESCRIPTOR.name == "NetParameter"
-        hint = f" {FORK_HINT}" if is_foreign else ""
-        raise CaffeError(f"{path}:{error}{hint}") from None
+        if isinstance(message, NetParameter) and _is_about_an_unknown_field(error, text):
+            raise CaffeError(f"{path}:{error} {FORK_HINT}") from None
+        raise CaffeError(f"{path}:{error}") from None
+
+
+def _is_about_an_unknown_field(error: text_format.ParseError, net_text: str) -> bool:
+    """Return whether the parser gets past that error once it may skip unknown fields."""
+    try:
+        text_format.Parse(net_text, NetParameter(), allow_unknown_field=True)
+    except text_format.ParseError as lenient:
+        return (lenient.GetLine(), lenient.GetColumn()) != (error.GetLine(), error.GetColumn())
+    except (RecursionError, ValueError):  # These come from further on, in what is not a net.
+        pass
+    return True
 
 
 def read_binary(path: FileName, message: M, kind: str) -> M:
+    """Fill `message` from a binary file, and return it. An error calls such a file a `kind`."""
     try:
         message.ParseFromString(read_bytes(path))
     except DecodeError:
@@ -56,12 +73,13 @@ def read_binary(path: FileName, message: M, kind: str) -> M:
 
 
 def is_h5(path: FileName) -> bool:
-    """As in Caffe, the name decides."""
+    """Return whether a model or solver state is HDF5. As in Caffe, its name decides."""
     return os.fspath(path).endswith(".h5")
 
 
 def open_h5(path: FileName, mode: str = "r") -> Any:
-    import h5py  # Here, so that nets that need none start without it.
+    """Return an h5py.File that writes nothing which HDF5 1.10 could not read."""
+    import h5py  # It is imported late, so that a net without h5 files starts sooner.
 
     try:
         return h5py.File(path, mode, libver=("earliest", "v110"))
@@ -80,6 +98,7 @@ def completed(path: FileName) -> Iterator[Path]:
 
 
 def write_binary(path: FileName, message: Message, notes: Iterable[bytes] = ()) -> None:
+    """Write a message, followed by any notes, so that the file appears only when it is whole."""
     try:
         content = message.SerializeToString()
     except EncodeError:

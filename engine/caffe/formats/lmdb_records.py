@@ -11,10 +11,18 @@ import pickle
 import subprocess
 import sys
 import weakref
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    import lmdb
 
 
 class Records:
+    """A stream of records without end, from number `start` on.
+
+    `position` is the number of the next record. It goes on counting when the keys start again.
+    """
+
     def __init__(self, folder: str, start: int) -> None:
         self.position = start
         process = subprocess.Popen(
@@ -27,15 +35,15 @@ class Records:
         weakref.finalize(self, _stop, process, os.getpid())
 
     def take(self) -> tuple[bytes, bytes]:
-        """The key and value at `position`. Raises OSError if the database cannot be read."""
+        """Return the next key and value. Raises OSError if the database cannot be read."""
         try:
-            message = pickle.load(self._pipe)
+            received = pickle.load(self._pipe)
         except (EOFError, pickle.UnpicklingError):
-            message = "its reader process died"
-        if isinstance(message, str):
-            raise OSError(message)
+            raise OSError("its reader process died") from None
+        if isinstance(received, OSError):
+            raise received
         self.position += 1
-        return message
+        return received
 
 
 def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
@@ -44,33 +52,41 @@ def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
             process.kill()
 
 
-def _serve(folder: str, start: int, pipe: IO[bytes]) -> str:
-    """Returns only with a problem."""
+def _open_at(folder: str, start: int) -> lmdb.Cursor:
+    """Return a cursor on record number `start`, counted round and round."""
+    import lmdb
+
+    environment = lmdb.open(folder, readonly=True, lock=False)
+    statistics = environment.stat()
+    pages = environment.info()["last_pgno"] + 1
+    if os.path.getsize(os.path.join(folder, "data.mdb")) < pages * statistics["psize"]:
+        raise lmdb.Error("it is cut off. Copy or build it again.")
+    if not statistics["entries"]:
+        raise lmdb.Error("it is empty")
+    cursor = environment.begin().cursor()
+    cursor.first()
+    for _ in range(start % statistics["entries"]):
+        cursor.next()
+    return cursor
+
+
+def _serve(folder: str, start: int, pipe: IO[bytes]) -> None:
+    """Send records down the pipe for ever, or until there is an error to send instead."""
     import lmdb
 
     try:
-        environment = lmdb.open(folder, readonly=True, lock=False)
-        statistics = environment.stat()
-        size = os.path.getsize(os.path.join(folder, "data.mdb"))
-        if size < (environment.info()["last_pgno"] + 1) * statistics["psize"]:
-            return "it is cut off. Copy or build it again."
-        if not statistics["entries"]:
-            return "it is empty"
-        cursor = environment.begin().cursor()
-        cursor.first()
-        for _ in range(start % statistics["entries"]):
-            cursor.next()
+        cursor = _open_at(folder, start)
         while True:
             pickle.dump(cursor.item(), pipe)
             if not cursor.next():
                 cursor.first()
     except lmdb.Error as error:
-        return str(error)
+        pickle.dump(OSError(str(error)), pipe)
 
 
 if __name__ == "__main__":
     try:
-        with open(1, "wb") as output:
-            pickle.dump(_serve(sys.argv[1], int(sys.argv[2]), output), output)
+        with open(sys.stdout.fileno(), "wb") as output:
+            _serve(sys.argv[1], int(sys.argv[2]), output)
     except BrokenPipeError:  # The net has gone.
         os._exit(0)

@@ -13,42 +13,49 @@ from caffe.formats import arrays, files
 from caffe.proto import caffe_pb2, stored_pb2
 from facecaffe_files import model_notes
 
-Weights = dict[str, dict[int, arrays.StoredArray]]  # By layer name, then by position.
+# A model's arrays, by the name of their layer and then by their position among its blobs.
+Weights = dict[str, dict[int, arrays.StoredArray]]
 
 
 @dataclass(frozen=True)
 class SavedLayer:
+    """A layer that is to be written. Each blob is its data and, if that is wanted, its diff."""
+
     spec: caffe_pb2.LayerParameter
-    blobs: list[tuple[np.ndarray, np.ndarray | None]]  # data, and diff if it is to be kept
+    blobs: list[tuple[np.ndarray, np.ndarray | None]]
 
 
 def read(path: files.FileName) -> Weights:
-    """The parameters of each layer that has any, by layer name."""
+    """Return the parameters of each layer that has any, from a binary or an HDF5 model."""
     if files.is_h5(path):
         return read_h5(path)
     model = files.read_binary(path, stored_pb2.Model(), "caffemodel")
     layers: list[stored_pb2.Layer | stored_pb2.V1Layer] = [*model.layer, *model.layers]
     with located(str(path)):
-        return {
-            layer.name: dict(enumerate(map(arrays.decode, layer.blobs)))
-            for layer in layers
-            if layer.blobs
-        }
+        return {layer.name: decode_blobs(layer.blobs) for layer in layers if layer.blobs}
+
+
+def decode_blobs(blobs: Iterable[stored_pb2.Array]) -> dict[int, arrays.StoredArray]:
+    """Return one layer's arrays by their position."""
+    return {index: arrays.decode(blob) for index, blob in enumerate(blobs)}
 
 
 def write(
     path: files.FileName, net_name: str, layers: Iterable[SavedLayer], notes: Iterable[bytes] = ()
 ) -> None:
+    """Write a binary caffemodel, with the notes at its end."""
     model = stored_pb2.Model(name=net_name)
     for layer in layers:
         stored = model.layer.add()
-        stored.MergeFromString(layer.spec.SerializeToString())  # Options ride as unknown fields.
+        # The stored schema has no layer options, but keeps them as unknown fields.
+        stored.MergeFromString(layer.spec.SerializeToString())
         del stored.blobs[:]
         stored.blobs.extend(arrays.encode(data, diff) for data, diff in layer.blobs)
     files.write_binary(path, model, notes)
 
 
 def read_h5(path: files.FileName) -> Weights:
+    """Return the parameters in an HDF5 model, whose datasets are named data/LAYER/POSITION."""
     weights: Weights = {}
 
     def visit(name: str, item: Any) -> None:
@@ -67,6 +74,7 @@ def read_h5(path: files.FileName) -> Weights:
 def write_h5(
     path: files.FileName, layers: Iterable[SavedLayer], notes: Iterable[bytes] = ()
 ) -> None:
+    """Write an HDF5 model, with the notes at its end."""
     with files.completed(path) as partial:
         with files.open_h5(partial, "w") as file:
             _fill_h5(file, layers)
@@ -76,7 +84,7 @@ def write_h5(
 def _fill_h5(file: Any, layers: Iterable[SavedLayer]) -> None:
     file.create_group("data")
     for layer in layers:
-        for index, pair in enumerate(layer.blobs):
-            for group, values in zip(("data", "diff"), pair, strict=True):
-                if values is not None:
-                    file.require_group(f"{group}/{layer.spec.name}")[str(index)] = values
+        for index, (data, diff) in enumerate(layer.blobs):
+            file.require_group(f"data/{layer.spec.name}")[str(index)] = data
+            if diff is not None:
+                file.require_group(f"diff/{layer.spec.name}")[str(index)] = diff

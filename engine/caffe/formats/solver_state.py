@@ -15,6 +15,12 @@ from caffe.proto import stored_pb2
 
 @dataclass(frozen=True)
 class SolverState:
+    """A solver's progress.
+
+    `current_step` is how often the learning rate has been multiplied by gamma, `weights` is the
+    name of the snapshot's model, and `history` holds the update rule's arrays, such as momentum.
+    """
+
     iteration: int
     current_step: int
     weights: str
@@ -22,6 +28,7 @@ class SolverState:
 
 
 def read(path: files.FileName) -> SolverState:
+    """Read a binary or HDF5 solver state. Its `weights` then name a file that exists."""
     state = _read_h5(path) if files.is_h5(path) else _read_binary(path)
     if state is None:
         raise CaffeError(
@@ -32,6 +39,7 @@ def read(path: files.FileName) -> SolverState:
 
 
 def _read_binary(path: files.FileName) -> SolverState | None:
+    """Return the state, or None if the file holds something else."""
     stored = files.read_binary(path, stored_pb2.SolverState(), "solverstate")
     if not stored.HasField("iter"):  # A caffemodel parses as a solver state too, without this.
         return None
@@ -41,22 +49,27 @@ def _read_binary(path: files.FileName) -> SolverState | None:
 
 
 def _read_h5(path: files.FileName) -> SolverState | None:
+    """Return the state, or None if the file holds something else."""
     with files.open_h5(path) as file:
         if not {"iter", "current_step", "learned_net", "history"} <= set(file):
             return None
         blobs = [file["history"][name][()] for name in sorted(file["history"], key=int)]
         return SolverState(
-            file["iter"][()].item(),
-            file["current_step"][()].item(),
-            os.fsdecode(file["learned_net"][()]),
-            [arrays.StoredArray(np.array(blob, np.float32)) for blob in blobs],
+            iteration=file["iter"][()].item(),
+            current_step=file["current_step"][()].item(),
+            weights=os.fsdecode(file["learned_net"][()]),
+            history=[arrays.StoredArray(np.array(blob, np.float32)) for blob in blobs],
         )
 
 
 def _find_weights(state: Path, recorded: str) -> str:
-    # The two files are written side by side. After a move the recorded path is gone or, worse,
-    # belongs to a newer run, so the neighbour comes first.
-    beside = state.with_name(recorded.replace("\\", "/").rpartition("/")[2] or "?")
+    """Return where the weights are now, given the path that the state has recorded for them.
+
+    The two files are written side by side. After a move the recorded path is gone or, worse,
+    belongs to a newer run, so the neighbour comes first.
+    """
+    name = recorded.replace("\\", "/").rpartition("/")[2]  # It may have been written on Windows.
+    beside = state.parent / name
     for candidate in (beside, Path(recorded)):
         if candidate.is_file():
             return str(candidate)
@@ -64,7 +77,11 @@ def _find_weights(state: Path, recorded: str) -> str:
 
 
 def write(path: files.FileName, state: SolverState) -> None:
-    (_write_h5 if files.is_h5(path) else _write_binary)(path, state)
+    """Write a solver state: as HDF5 if the name ends in .h5, and otherwise binary."""
+    if files.is_h5(path):
+        _write_h5(path, state)
+    else:
+        _write_binary(path, state)
 
 
 def _write_h5(path: files.FileName, state: SolverState) -> None:
