@@ -14,17 +14,23 @@ FORK_HINT = (
 
 
 class CaffeError(RuntimeError):
-    """Bad input. The message names the file or layer, the value found and the remedy."""
+    """Bad input. The message names the file or layer, the value found and the remedy.
 
-    def __init__(self, message: str, clue: str | None = None) -> None:
-        """`clue` is a pattern that finds the offending line in a prototxt."""
+    `layer_name` is the layer at fault, if there is one. `missing_type` is set if that layer has a
+    type that the engine lacks. Either leads to the offending line of the prototxt.
+    """
+
+    def __init__(
+        self, message: str, *, layer_name: str | None = None, missing_type: str | None = None
+    ) -> None:
         super().__init__(message)
-        self.clue = clue
+        self.layer_name = layer_name
+        self.missing_type = missing_type
 
 
 @contextmanager
 def as_caffe_errors() -> Iterator[None]:
-    """Around the rules for files that the engine shares with the pipeline."""
+    """Turn the errors of `facecaffe_files`, which the pipeline shares, into CaffeErrors."""
     try:
         yield
     except (BadFile, OSError) as error:
@@ -32,10 +38,15 @@ def as_caffe_errors() -> Iterator[None]:
 
 
 class located:
-    """Puts `place` in front of the message of any CaffeError raised inside."""
+    """Puts `place` in front of the message of any CaffeError raised inside.
 
-    def __init__(self, place: str) -> None:
+    Where the place is a layer, `layer_name` is recorded in the error too. This is a class because
+    every layer enters it in every pass, and a generator would cost more.
+    """
+
+    def __init__(self, place: str, layer_name: str | None = None) -> None:
         self.place = place
+        self.layer_name = layer_name
 
     def __enter__(self) -> None:
         pass
@@ -43,3 +54,5 @@ class located:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, CaffeError):
             error.args = (f"{self.place}: {error}",)
+            if self.layer_name is not None:
+                error.layer_name = self.layer_name

@@ -10,8 +10,12 @@ from caffe.errors import CaffeError, located
 from caffe.formats import files, v1
 from caffe.proto import caffe_pb2
 
+# These are the values of `type`, in the order of the older enum `solver_type`.
+_SOLVER_TYPES = ["SGD", "Nesterov", "AdaGrad", "RMSProp", "AdaDelta", "Adam"]
+
 
 def read_net(path: files.FileName) -> caffe_pb2.NetParameter:
+    """Read a net's prototxt, and bring it up to the current format."""
     net = files.read_text(path, caffe_pb2.NetParameter())
     with located(str(path)):
         return upgrade_net(net)
@@ -23,28 +27,42 @@ def defined_in(path: files.FileName) -> Iterator[None]:
     try:
         yield
     except CaffeError as error:
-        layer = re.match(r"layer '(.*?)'", str(error))
-        clue = error.clue or (layer and rf"name\s*:\s*[\"']{re.escape(layer[1])}[\"']")
-        lines = files.read_bytes(path).decode(errors="replace").split("\n") if clue else []
-        found = [n for n, line in enumerate(lines, 1) if re.match(f"[^#]*{clue}", line)]
-        # Two layers may share a name, but the first with an unknown type is the one at fault.
-        line = f":{found[0]}" if found and (error.clue or len(found) == 1) else ""
-        with located(f"{path}{line}"):
+        line = _line_at_fault(path, error)
+        with located(str(path) if line is None else f"{path}:{line}"):
             raise
 
 
+def _line_at_fault(path: files.FileName, error: CaffeError) -> int | None:
+    if error.missing_type is not None:
+        # The net is built in order, so the first layer of that type is the one at fault.
+        return min(_lines_that_set(path, "type", error.missing_type), default=None)
+    if error.layer_name is not None:
+        lines = _lines_that_set(path, "name", error.layer_name)
+        if len(lines) == 1:  # Two layers may share a name.
+            return lines[0]
+    return None
+
+
+def _lines_that_set(path: files.FileName, field: str, value: str) -> list[int]:
+    """Return the numbers, from 1, of the lines that say `field: "value"` outside a comment."""
+    pattern = re.compile(rf"[^#]*{field}\s*:\s*[\"']{re.escape(value)}[\"']")
+    lines = files.read_bytes(path).decode(errors="replace").split("\n")
+    return [number for number, line in enumerate(lines, 1) if pattern.match(line)]
+
+
 def read_solver(path: files.FileName) -> caffe_pb2.SolverParameter:
+    """Read a solver's prototxt, and turn an old `solver_type` into `type`."""
     solver = files.read_text(path, caffe_pb2.SolverParameter())
     if solver.HasField("solver_type"):
         if solver.HasField("type"):
             raise CaffeError(f"{path} sets both solver_type and type; keep only type")
-        names = ["SGD", "Nesterov", "AdaGrad", "RMSProp", "AdaDelta", "Adam"]
-        solver.type = names[solver.solver_type]
+        solver.type = _SOLVER_TYPES[solver.solver_type]
         solver.ClearField("solver_type")
     return solver
 
 
 def upgrade_net(net: caffe_pb2.NetParameter) -> caffe_pb2.NetParameter:
+    """Replace the older ways of defining layers and inputs, in place, and return the net."""
     if net.layers:
         if net.layer:
             raise CaffeError("mixes `layer { }` with the old `layers { }`; use one of the two")
@@ -58,10 +76,12 @@ def upgrade_net(net: caffe_pb2.NetParameter) -> caffe_pb2.NetParameter:
 
 
 def _inputs_to_layer(net: caffe_pb2.NetParameter) -> None:
+    """Replace the net's own `input` fields by an Input layer."""
     dims = net.input_dim
-    shapes = list(net.input_shape) or [
-        caffe_pb2.BlobShape(dim=dims[start : start + 4]) for start in range(0, len(dims), 4)
-    ]
+    shapes = list(net.input_shape)
+    if not shapes:
+        starts = range(0, len(dims), 4)
+        shapes = [caffe_pb2.BlobShape(dim=dims[start : start + 4]) for start in starts]
     if len(shapes) != len(net.input) or len(dims) % 4:
         raise CaffeError("each `input` needs one input_shape, or four input_dim values")
     layer = caffe_pb2.LayerParameter(name="input", type="Input", top=net.input)
@@ -72,7 +92,7 @@ def _inputs_to_layer(net: caffe_pb2.NetParameter) -> None:
 
 
 def _move_transform(layer: caffe_pb2.LayerParameter) -> None:
-    """Before transform_param, each data layer had these options itself."""
+    """Move into transform_param the options that old data layers had among their own."""
     for options in (layer.data_param, layer.image_data_param):
         for field, value in options.ListFields():
             if field.name in ("scale", "mean_file", "crop_size", "mirror"):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from caffe.errors import FORK_HINT, CaffeError
 from caffe.layer import Layer
 from caffe.native import (  # noqa: F401
@@ -19,17 +17,21 @@ from caffe.native import (  # noqa: F401
 from caffe.native.base import REGISTRY
 from caffe.proto.caffe_pb2 import LayerParameter
 
+# Stock Caffe has these types, and the engine does not.
 REFUSED_TYPES = ("LSTM", "LSTMUnit", "RNN", "WindowData")
 
 
 def layer_type_list() -> list[str]:
+    """Return the name of every layer type that the engine has, in alphabetical order."""
     return sorted(REGISTRY)
 
 
 def create_layer(spec: LayerParameter) -> Layer:
+    """Return a new layer of the type that `spec` names. It is not yet set up."""
     if spec.type in REGISTRY:
         return REGISTRY[spec.type](spec)
-    clue = rf"type\s*:\s*[\"']{re.escape(spec.type)}[\"']"
     if spec.type in REFUSED_TYPES:
-        raise CaffeError(f"{spec.type} is not supported; this net needs stock Caffe", clue)
-    raise CaffeError(f"unknown layer type. {FORK_HINT}", clue)
+        message = f"{spec.type} is not supported; this net needs stock Caffe"
+    else:
+        message = f"unknown layer type. {FORK_HINT}"
+    raise CaffeError(message, missing_type=spec.type)

@@ -1,4 +1,4 @@
-"""Layers that act on each element alone."""
+"""Layers that act on each element alone. Their top has the shape of their bottom, x."""
 
 from __future__ import annotations
 
@@ -12,13 +12,15 @@ from torch import Tensor
 
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
-from caffe.native.base import AutogradLayer, Gradients, NativeLayer, register
+from caffe.native.base import AutogradLayer, Gradients, NativeLayer, per_channel, register
 from caffe.native.fillers import constant
 from caffe.proto.caffe_pb2 import TRAIN
 
 
 @register
 class ReLU(AutogradLayer):
+    """x where it is positive, and otherwise negative_slope * x."""
+
     precision = "any"
 
     def compute(self, x: Tensor) -> Tensor:
@@ -28,6 +30,8 @@ class ReLU(AutogradLayer):
 
 @register
 class PReLU(NativeLayer):
+    """A ReLU that learns its negative slope: one for each channel (axis 1), or one for all."""
+
     precision = "any"
 
     def prepare(self, *shapes: Shape) -> None:
@@ -46,29 +50,39 @@ class PReLU(NativeLayer):
         return F.prelu(x, slope.reshape(-1).to(x.dtype))
 
     def gradients(self, dy: Tensor) -> Gradients:
-        """Vectorised passes over one buffer: three to nine times as fast as PyTorch's own."""
+        """Make vectorised passes over one buffer, three to nine times as fast as autograd does."""
         x, slope = self.inputs
         dy = dy.to(x.dtype)
         scratch = x.clamp_max(0)
         slope_gradient = None
-        if self.wanted[1]:
+        if self.needs_gradient[1]:
             sums = _channel_dots(dy, scratch)
             slope_gradient = sums if slope.ndim else sums.sum()
+        # This overwrites the buffer with dy where x is positive, and with 0 elsewhere.
         positive_part = torch.ops.aten.threshold_backward.grad_input(dy, x, 0, grad_input=scratch)
-        per_channel = slope.reshape(-1, *[1] * (x.ndim - 2)).to(x.dtype)
-        return positive_part.lerp_(dy, per_channel), slope_gradient
+        # Going from there towards dy, by the slope, gives slope * dy where x is not positive.
+        dx = positive_part.lerp_(dy, per_channel(slope, x).to(x.dtype))
+        return dx, slope_gradient
 
 
 def _channel_dots(a: Tensor, b: Tensor) -> Tensor:
-    """sum(a * b) per channel, in one pass: the weight gradient of an identity batch norm."""
+    """Return the sum of a * b for each channel, in one pass over memory.
+
+    That is the weight gradient of a batch norm with mean 0 and variance 1, which has a fast kernel.
+    """
     ones = torch.ones(a.shape[1], device=a.device)
-    return torch.ops.aten.native_batch_norm_backward(
-        a, b, ones, None, None, torch.zeros_like(ones), ones, True, 0.0, [False, True, False]
-    )[1]
+    zeros = torch.zeros_like(ones)
+    only_the_weight = [False, True, False]
+    _, sums, _ = torch.ops.aten.native_batch_norm_backward(
+        a, b, ones, None, None, zeros, ones, True, 0.0, only_the_weight
+    )
+    return sums
 
 
 @register
 class ELU(AutogradLayer):
+    """x where it is positive, and otherwise alpha * (exp(x) - 1)."""
+
     precision = "any"
 
     def compute(self, x: Tensor) -> Tensor:
@@ -77,6 +91,8 @@ class ELU(AutogradLayer):
 
 @register
 class Dropout(AutogradLayer):
+    """In training, zeroes a share of the elements and scales up the rest. In testing, gives x."""
+
     precision = "any"
 
     def prepare(self, *shapes: Shape) -> None:
@@ -89,6 +105,8 @@ class Dropout(AutogradLayer):
 
 
 class _Function(AutogradLayer):
+    """A layer without options, which applies one of PyTorch's functions."""
+
     precision = "any"
     function: ClassVar[Callable[[Tensor], Tensor]]
 
@@ -98,32 +116,44 @@ class _Function(AutogradLayer):
 
 @register
 class AbsVal(_Function):
+    """The absolute value of x."""
+
     function = torch.abs
 
 
 @register
 class BNLL(_Function):
+    """log(1 + exp(x))."""
+
     function = F.softplus
 
 
 @register
 class Sigmoid(_Function):
+    """1 / (1 + exp(-x))."""
+
     function = torch.sigmoid
 
 
 @register
 class TanH(_Function):
+    """The hyperbolic tangent of x."""
+
     function = torch.tanh
 
 
 def _log_of_base(base: float) -> float:
-    if base != -1 and base <= 0:
+    if base == -1:
+        return 1
+    if base <= 0:
         raise CaffeError(f"base is {base:g}; it must be above 0, or -1 for e")
-    return 1 if base == -1 else math.log(base)
+    return math.log(base)
 
 
 @register
 class Exp(AutogradLayer):
+    """base ** (scale * x + shift)."""
+
     def compute(self, x: Tensor) -> Tensor:
         options = self.spec.exp_param
         return ((x * options.scale + options.shift) * _log_of_base(options.base)).exp()
@@ -131,6 +161,8 @@ class Exp(AutogradLayer):
 
 @register
 class Log(AutogradLayer):
+    """The logarithm of scale * x + shift, to the given base."""
+
     def compute(self, x: Tensor) -> Tensor:
         options = self.spec.log_param
         return (x * options.scale + options.shift).log() / _log_of_base(options.base)
@@ -138,6 +170,8 @@ class Log(AutogradLayer):
 
 @register
 class Power(AutogradLayer):
+    """(scale * x + shift) ** power."""
+
     def compute(self, x: Tensor) -> Tensor:
         options = self.spec.power_param
         y = x * options.scale + options.shift
@@ -146,5 +180,7 @@ class Power(AutogradLayer):
 
 @register
 class Threshold(AutogradLayer):
+    """1 where x is above the threshold, and otherwise 0."""
+
     def compute(self, x: Tensor) -> Tensor:
         return (x > self.spec.threshold_param.threshold).to(x.dtype)

@@ -14,6 +14,7 @@ _TYPES = "constant, gaussian, uniform, xavier, msra, positive_unitball or biline
 
 
 def constant(value: float) -> FillerParameter:
+    """Return a filler that sets every element to this value."""
     return FillerParameter(value=value)
 
 
@@ -29,7 +30,8 @@ def fill(values: Tensor, filler: FillerParameter) -> Tensor:
         case "gaussian":
             values.normal_(filler.mean, filler.std)
             if filler.sparse >= 0:  # `sparse` is the mean number of non-zero weights per input.
-                values *= torch.rand_like(values) < filler.sparse / len(values)
+                is_kept = torch.rand_like(values) < filler.sparse / len(values)
+                values *= is_kept
             return values
         case "xavier":
             bound = math.sqrt(3 / _fan(values, filler))
@@ -46,12 +48,20 @@ def fill(values: Tensor, filler: FillerParameter) -> Tensor:
 
 
 def _fan(values: Tensor, filler: FillerParameter) -> float:
-    outputs, inputs = (*values.shape, 1, 1)[:2]
-    fan_in, fan_out = values.numel() / outputs, values.numel() / inputs
-    return (fan_in, fan_out, (fan_in + fan_out) / 2)[filler.variance_norm]
+    """Return the number of connections by which the xavier and msra fillers scale."""
+    outputs = values.shape[0] if values.ndim > 0 else 1
+    inputs = values.shape[1] if values.ndim > 1 else 1
+    fan_in = values.numel() / outputs
+    fan_out = values.numel() / inputs
+    if filler.variance_norm == FillerParameter.FAN_IN:
+        return fan_in
+    if filler.variance_norm == FillerParameter.FAN_OUT:
+        return fan_out
+    return (fan_in + fan_out) / 2
 
 
 def _bilinear_kernel(shape: torch.Size) -> Tensor:
+    """Return the height x width kernel with which a Deconvolution interpolates linearly."""
     if len(shape) != 4 or shape[2] != shape[3]:
         raise CaffeError(f"the bilinear filler needs square 2-d kernels, not {tuple(shape)}")
     factor = math.ceil(shape[3] / 2)

@@ -13,6 +13,7 @@ def _log(direction: str, node: Node, what: str, values: Tensor) -> None:
 
 
 def log_forward(node: Node) -> None:
+    """Log the data of a layer's tops and parameters, after its forward pass."""
     for name, blob in zip(node.spec.top, node.top, strict=False):
         _log("Forward", node, f"top blob {name} data", blob.data_tensor)
     for index, blob in enumerate(node.layer.blobs):
@@ -20,8 +21,10 @@ def log_forward(node: Node) -> None:
 
 
 def log_backward(node: Node) -> None:
+    """Log the diffs that a layer has computed, after its backward pass."""
     for name, blob, down in zip(node.spec.bottom, node.bottom, node.propagate_down, strict=True):
         if down:
             _log("Backward", node, f"bottom blob {name} diff", blob.diff_tensor)
-    for index, blob in enumerate(node.layer.blobs if node.needs_backward else ()):
-        _log("Backward", node, f"param blob {index} diff", blob.diff_tensor)
+    if node.needs_backward:
+        for index, blob in enumerate(node.layer.blobs):
+            _log("Backward", node, f"param blob {index} diff", blob.diff_tensor)

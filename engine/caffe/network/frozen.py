@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from caffe.core.blob import Parameter
+from caffe.native.arithmetic.scale import Scale
 from caffe.native.base import NativeLayer
 from caffe.native.normalization.batch_norm import BatchNorm
 from caffe.native.weighted.convolution import Convolution
@@ -23,7 +24,9 @@ class FrozenProduct(Step):
     def __init__(self, nodes: Sequence[Node], first: int, count: int = 1) -> None:
         super().__init__(nodes, first, count)
         self.layer = cast(NativeLayer, self.nodes[0].layer)
-        self._parameters = [cast(Parameter, b) for node in self.nodes for b in node.layer.blobs]
+        self._parameters = [
+            cast(Parameter, blob) for node in self.nodes for blob in node.layer.blobs
+        ]
         self._prepared_from: object = None
         self._prepared: list[Tensor] = []
 
@@ -39,53 +42,71 @@ class FrozenProduct(Step):
         versions = [(blob.data_storage, blob.data_storage.version) for blob in self._parameters]
         source = (versions, settings.device, settings.precision)
         if source != self._prepared_from:
-            self._prepared, self._prepared_from = self.prepare(x), source
+            self._prepared = self.prepare(x)
+            self._prepared_from = source
         node.top[0].data_tensor = self.compute(x, *self._prepared)
 
     def prepare(self, x: Tensor) -> list[Tensor]:
+        """Return the weights in the form that `compute` takes, for bottoms like x."""
         return self.layer.cast([blob.data_tensor for blob in self.layer.blobs])
 
     def compute(self, x: Tensor, *prepared: Tensor) -> Tensor:
+        """Return the top for the bottom x."""
         return self.layer.compute(x, *prepared)
 
 
 class FrozenConvolution(FrozenProduct):
-    """With any fixed BatchNorm and Scale after it folded in, and any plain ReLU after those.
+    """A convolution with the fixed BatchNorm, Scale and plain ReLU after it, if any, folded in.
 
     On a CPU the weights are packed in oneDNN's own layout, which it would otherwise redo each time.
     """
 
     layer: Convolution
 
+    def __init__(self, nodes: Sequence[Node], first: int, count: int) -> None:
+        super().__init__(nodes, first, count)
+        self._ends_in_relu = self.nodes[-1].spec.type == "ReLU"
+        geometry = self.layer.geometry
+        # oneDNN's operators take these, in this order.
+        self._arguments = (geometry.pad, geometry.stride, geometry.dilation, self.layer.group)
+
     def prepare(self, x: Tensor) -> list[Tensor]:
-        weight, *bias = (blob.data_tensor for blob in self.layer.blobs)
+        weight, bias = self.layer.cast(self._folded_weight_and_bias())
+        if _suits_onednn(x):
+            weight = torch.ops.mkldnn._reorder_convolution_weight(weight, *self._arguments, x.shape)
+        return [weight, bias]
+
+    def _folded_weight_and_bias(self) -> list[Tensor]:
+        """Return the parameters of one convolution that also does the BatchNorm and the Scale."""
+        weight = self.layer.blobs[0].data_tensor
+        # For each output channel, the layers so far give factor * (weight applied to x) + shift.
         factor = weight.new_ones(len(weight))
-        shift = bias[0] if bias else 0 * factor
-        self._rectifies = self.nodes[-1].spec.type == "ReLU"
-        for node in self.nodes[1 : len(self.nodes) - self._rectifies]:
+        shift = _bias_of(self.layer, factor)
+        for node in self.nodes[1:]:
             if isinstance(node.layer, BatchNorm):
                 mean, variance = node.layer.stored_statistics()
                 factor = torch.rsqrt(variance + node.layer.eps)
                 shift = (shift - mean) * factor
-            else:
-                scale, *offset = (blob.data_tensor for blob in node.layer.blobs)
-                factor, shift = factor * scale, shift * scale + sum(offset)
-        weight, shift = self.layer.cast([weight * factor.view(-1, 1, 1, 1), shift])
-        geometry, group = self.layer.geometry, self.layer.spec.convolution_param.group
-        self._geometry = geometry.pad, geometry.stride, geometry.dilation, group
-        if _suits_onednn(x):
-            weight = torch.ops.mkldnn._reorder_convolution_weight(weight, *self._geometry, x.shape)
-        return [weight, shift]
+            elif isinstance(node.layer, Scale):
+                scale = node.layer.blobs[0].data_tensor
+                factor = factor * scale
+                shift = shift * scale + _bias_of(node.layer, scale)
+        return [weight * factor.view(-1, 1, 1, 1), shift]
 
     def compute(self, x: Tensor, *prepared: Tensor) -> Tensor:
-        if prepared[0].is_mkldnn:
-            after = "relu" if self._rectifies else "none"
+        weight, bias = prepared
+        if weight.is_mkldnn:
+            activation = "relu" if self._ends_in_relu else "none"
             convolve = torch.ops.mkldnn._convolution_pointwise.default
-            return convolve(
-                self.layer.geometry.as_batch(x), *prepared, *self._geometry, after, [], ""
-            )
-        (y,) = self.layer.compute(x, *prepared)
-        return y.relu_() if self._rectifies else y
+            batch = self.layer.geometry.as_batch(x)
+            return convolve(batch, weight, bias, *self._arguments, activation, [], "")
+        y = self.layer.convolve(x, weight, bias)
+        return y.relu_() if self._ends_in_relu else y
+
+
+def _bias_of(layer: Convolution | Scale, like: Tensor) -> Tensor:
+    """Return the layer's bias, or zeros of the shape of `like` if it has none."""
+    return layer.blobs[1].data_tensor if len(layer.blobs) == 2 else torch.zeros_like(like)
 
 
 def _suits_onednn(x: Tensor) -> bool:

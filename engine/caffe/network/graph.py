@@ -1,4 +1,4 @@
-"""Builds a net's nodes and blobs, and works out where gradients have to flow."""
+"""Builds a net's nodes, blobs and parameters from its definition."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from caffe import glog, runtime
 from caffe.core.blob import Blob
 from caffe.errors import CaffeError, located
-from caffe.formats import arrays
+from caffe.formats import model
 from caffe.native import create_layer
 from caffe.native.base import NativeLayer
 from caffe.network import wiring
+from caffe.network.gradient_plan import plan_gradients
 from caffe.network.node import Node, describe
 from caffe.network.weights import assign
 from caffe.proto import stored_pb2
@@ -19,7 +20,10 @@ from caffe.proto.caffe_pb2 import LayerParameter, NetParameter, ParamSpec
 
 @dataclass
 class Learnable:
-    """A parameter as the solver sees it: once, however many layers share it."""
+    """A parameter as the solver sees it: once, however many layers share it.
+
+    `owner` is the name of the first of those layers.
+    """
 
     blob: Blob
     spec: ParamSpec
@@ -27,6 +31,11 @@ class Learnable:
 
 
 class Graph:
+    """A net's nodes in the order in which they run, its blobs by name, and its parameters.
+
+    `outputs` names the blobs that no layer reads.
+    """
+
     def __init__(self, net: NetParameter) -> None:
         runtime.report_precision()
         self.nodes: list[Node] = []
@@ -37,36 +46,41 @@ class Graph:
         for spec in wiring.layers_to_run(net):
             self._add(spec)
         self.outputs = sorted(self._unread)
-        self._plan_gradients(net.force_backward)
+        plan_gradients(self.nodes, net.force_backward)
 
     def _add(self, spec: LayerParameter) -> None:
-        with located(describe(spec)):
-            layer = create_layer(spec)
-            bottom = [self.blobs[name] for name in spec.bottom]
-            self._unread.difference_update(spec.bottom)
-            top = [self._top(spec, slot) for slot in range(len(spec.top))]
-            if isinstance(layer, NativeLayer) and layer.is_loss:
-                top = top or [Blob()]
-                weights = list(spec.loss_weight) or [1.0] + [0.0] * (len(top) - 1)
-            else:
-                weights = list(spec.loss_weight) or [0.0] * len(top)
-            if len(weights) != len(top):
-                raise CaffeError(f"has {len(top)} tops, so give that many loss_weights, or none")
-        node = Node(spec, layer, bottom, top, weights)
+        with located(describe(spec), spec.name):
+            node = self._connect(spec)
         node.setup()
         if spec.blobs:
-            inline = (stored_pb2.Array.FromString(blob.SerializeToString()) for blob in spec.blobs)
-            assign([node], {node.name: dict(enumerate(map(arrays.decode, inline)))}, "the prototxt")
-        with located(node.place):
+            _load_inline_blobs(node)
+        with node.naming_errors:
             self._register_parameters(node)
         self.nodes.append(node)
         glog.info(f"Setting up {spec.name}")
-        for blob in top:
-            glog.info(f"Top shape: {''.join(f'{size} ' for size in blob.shape)}({blob.count})")
+        for blob in node.top:
+            sizes = "".join(f"{size} " for size in blob.shape)
+            glog.info(f"Top shape: {sizes}({blob.count})")
+
+    def _connect(self, spec: LayerParameter) -> Node:
+        """Create a layer, and give it its bottoms, its tops and their loss weights."""
+        layer = create_layer(spec)
+        bottom = [self.blobs[name] for name in spec.bottom]
+        self._unread.difference_update(spec.bottom)
+        top = [self._top(spec, slot) for slot in range(len(spec.top))]
+        default_weights = [0.0] * len(top)
+        if isinstance(layer, NativeLayer) and layer.is_loss:
+            top = top or [Blob()]
+            default_weights = [1.0, *default_weights[1:]]
+        loss_weights = list(spec.loss_weight) or default_weights
+        if len(loss_weights) != len(top):
+            raise CaffeError(f"has {len(top)} tops, so give that many loss_weights, or none")
+        return Node(spec, layer, bottom, top, loss_weights)
 
     def _top(self, spec: LayerParameter, slot: int) -> Blob:
+        """Return a new blob for that top, or the bottom in its position if they share a name."""
         name = spec.top[slot]
-        in_place = spec.bottom[slot : slot + 1] == [name]
+        in_place = slot < len(spec.bottom) and spec.bottom[slot] == name
         if not in_place:
             if name in self.blobs:
                 raise CaffeError(f"the top '{name}' is produced twice; rename one")
@@ -85,67 +99,35 @@ class Graph:
             if spec.name in self._shared:
                 _share(self._shared[spec.name], blob, spec)
                 continue
-            own_spec = ParamSpec()
+            own_spec = ParamSpec()  # This is a copy, since layers that share the blob add to it.
             own_spec.CopyFrom(spec)
-            self.learnables.append(Learnable(blob, own_spec, node.name))
+            learnable = Learnable(blob, own_spec, node.name)
+            self.learnables.append(learnable)
             if spec.name:
-                self._shared[spec.name] = self.learnables[-1]
-
-    def _plan_gradients(self, force: bool) -> None:
-        """A layer runs backward if it is downstream of a parameter and upstream of a loss."""
-        learning: set[Blob] = set()
-        for node in self.nodes:
-            asked = node.spec.propagate_down
-            if asked and len(asked) != len(node.bottom):
-                raise CaffeError(f"{node.place}: give one propagate_down per bottom, or none")
-            node.propagate_down = list(asked) or [blob in learning for blob in node.bottom]
-            node.needs_backward = any(blob in learning for blob in node.bottom) or any(
-                _learned(node)
-            )
-            if node.needs_backward:
-                learning.update(node.top)
-
-        under_loss: set[Blob] = set()
-        skipped: set[Blob] = set()
-        for node in reversed(self.nodes):
-            contributes = any(node.loss_weights) or not under_loss.isdisjoint(node.top)
-            if not contributes or (node.needs_backward and skipped.issuperset(node.top)):
-                node.needs_backward = False
-                node.propagate_down = [False] * len(node.bottom)
-            if contributes:
-                under_loss.update(node.bottom)
-            for blob, down in zip(node.bottom, node.propagate_down, strict=True):
-                if not down:
-                    skipped.add(blob)
-
-        for node in self.nodes:
-            native = node.layer if isinstance(node.layer, NativeLayer) else None
-            if force:
-                node.needs_backward = True
-                node.propagate_down = [
-                    down or not (native and slot in native.label_bottoms)
-                    for slot, down in enumerate(node.propagate_down)
-                ]
-            if native:
-                learned = [node.needs_backward and (force or flag) for flag in _learned(node)]
-                native.wanted = [*node.propagate_down, *learned]
+                self._shared[spec.name] = learnable
 
 
-def _learned(node: Node) -> list[bool]:
-    return [node.param_spec(index).lr_mult != 0 for index in range(len(node.layer.blobs))]
+def _load_inline_blobs(node: Node) -> None:
+    """Load the parameters whose values are written in the prototxt itself."""
+    stored = [stored_pb2.Array.FromString(blob.SerializeToString()) for blob in node.spec.blobs]
+    assign([node], {node.name: model.decode_blobs(stored)}, "the prototxt")
 
 
-def _share(owner: Learnable, blob: Blob, spec: ParamSpec) -> None:
-    permissive = spec.share_mode == ParamSpec.PERMISSIVE
-    if blob.shape != owner.blob.shape and not (permissive and blob.count == owner.blob.count):
+def _share(shared: Learnable, blob: Blob, spec: ParamSpec) -> None:
+    """Make `blob` use the memory of an earlier layer's parameter, and merge their multipliers."""
+    if spec.share_mode == ParamSpec.PERMISSIVE:
+        fits = blob.count == shared.blob.count
+    else:
+        fits = blob.shape == shared.blob.shape
+    if not fits:
         raise CaffeError(
-            f"cannot share '{spec.name}' with layer '{owner.owner}': "
-            f"the shapes are {blob.shape} and {owner.blob.shape}"
+            f"cannot share '{spec.name}' with layer '{shared.owner}': "
+            f"the shapes are {blob.shape} and {shared.blob.shape}"
         )
     for field in ("lr_mult", "decay_mult"):
         if spec.HasField(field):
-            if owner.spec.HasField(field) and getattr(owner.spec, field) != getattr(spec, field):
-                raise CaffeError(f"'{spec.name}' has another {field} in layer '{owner.owner}'")
-            setattr(owner.spec, field, getattr(spec, field))
-    blob.data_storage = owner.blob.data_storage
-    blob.diff_storage = owner.blob.diff_storage
+            if shared.spec.HasField(field) and getattr(shared.spec, field) != getattr(spec, field):
+                raise CaffeError(f"'{spec.name}' has another {field} in layer '{shared.owner}'")
+            setattr(shared.spec, field, getattr(spec, field))
+    blob.data_storage = shared.blob.data_storage
+    blob.diff_storage = shared.blob.diff_storage

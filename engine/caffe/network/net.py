@@ -12,7 +12,7 @@ from torch import Tensor
 
 from caffe import glog
 from caffe.core.blob import Blob
-from caffe.errors import CaffeError, located
+from caffe.errors import CaffeError
 from caffe.formats import model, prototxt
 from caffe.formats.files import FileName
 from caffe.native.data.inputs import MemoryData
@@ -25,12 +25,32 @@ from facecaffe_files import model_notes
 
 Arrays = dict[str, np.ndarray]
 
-if hasattr(os, "register_at_fork"):  # OpenMP's threads do not survive a fork, and would be awaited.
+# OpenMP's threads do not survive a fork, and a child would wait for them for ever.
+if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class Net:
-    """`Net(prototxt, phase, weights=None)`, or the older `Net(prototxt, caffemodel, phase)`."""
+    """A net built from a prototxt, in the phase `caffe.TRAIN` or `caffe.TEST`.
+
+    `level` and `stages` select layers by their include rules, and `weights` is a caffemodel to
+    load. The older form `Net(prototxt, caffemodel, phase)` works too. For example::
+
+        net = caffe.Net("deploy.prototxt", caffe.TEST, weights="face.caffemodel")
+        net.blobs["data"].reshape(8, 3, 112, 96)
+        features = net.forward(data=images)["fc5"].copy()  # This is 8 x 512.
+
+    Attributes:
+        blobs: Each blob by its name, in the order in which the layers produce them.
+        params: The parameter blobs of each layer that has any, by the layer's name.
+        inputs: The names of the tops of the Input layers.
+        outputs: The names of the blobs that no layer reads.
+        layers: The layers in order, with the Split layers that the net has added.
+        layer_dict: The same layers by name.
+        bottom_names: The names of each layer's bottoms, by the layer's name.
+        top_names: The names of each layer's tops, by the layer's name.
+        blob_loss_weights: Each blob's weight in the loss, by the blob's name.
+    """
 
     def __init__(
         self,
@@ -41,7 +61,10 @@ class Net:
         weights: FileName | None = None,
     ) -> None:
         if not isinstance(phase, int) and level is not None:
-            weights, phase, level = phase, level, None
+            # This is the older form, whose second and third arguments mean something else.
+            weights = phase
+            phase = level
+            level = None
         if phase not in (TRAIN, TEST):
             raise TypeError("Net needs a phase: caffe.TRAIN or caffe.TEST")
         definition = prototxt.read_net(network_file)
@@ -55,6 +78,7 @@ class Net:
 
     @classmethod
     def from_definition(cls, definition: NetParameter) -> Net:
+        """Build a net from a message in the current format, whose `state` gives the phase."""
         net = cls.__new__(cls)
         net._build(definition)
         return net
@@ -64,8 +88,12 @@ class Net:
         self.debug_info = definition.debug_info
         self._loaded_notes: list[bytes] = []
         self.graph = Graph(definition)
+        self.schedule = Schedule(self.graph.nodes)
+        self._set_pycaffe_attributes()
+        glog.info("Network initialization done.")
+
+    def _set_pycaffe_attributes(self) -> None:
         nodes = self.graph.nodes
-        self.schedule = Schedule(nodes)
         self.blobs = OrderedDict(self.graph.blobs)
         self.outputs = self.graph.outputs
         self.inputs = [top for node in nodes if node.spec.type == "Input" for top in node.spec.top]
@@ -81,16 +109,16 @@ class Net:
             for node in nodes
             for name, weight in zip(node.spec.top, node.loss_weights, strict=False)
         }
-        # Private in name only: scripts use these to walk a net.
+        # These are private in name only. Scripts use them, and the methods below, to walk a net.
         self._layer_names = [node.name for node in nodes]
         self._blob_names = list(self.blobs)
         self._blobs = list(self.blobs.values())
         self._blob_loss_weights = [self.blob_loss_weights[name] for name in self.blobs]
-        self._inputs, self._outputs = self._ids(self.inputs), self._ids(self.outputs)
-        glog.info("Network initialization done.")
+        self._inputs = self._ids(self.inputs)
+        self._outputs = self._ids(self.outputs)
 
     def _ids(self, blob_names: Iterable[str]) -> list[int]:
-        return list(map(self._blob_names.index, blob_names))
+        return [self._blob_names.index(name) for name in blob_names]
 
     def _bottom_ids(self, layer: int) -> list[int]:
         return self._ids(self.graph.nodes[layer].spec.bottom)
@@ -105,10 +133,17 @@ class Net:
         end: str | None = None,
         **inputs: np.ndarray,
     ) -> Arrays:
-        """Run the layers from `start` to `end`. Returns the outputs, and `blobs` too."""
-        for blob, values in self._given(inputs, self.inputs):
+        """Run the layers from the one named `start` to the one named `end`, or all of them.
+
+        `inputs` has an array for every input blob, of that blob's shape. Without any, the blobs are
+        used as they are. Returns the data of the outputs (or of the tops of `end`) and of the
+        `blobs` named. These are the blobs' own arrays, which the next pass overwrites.
+        """
+        for blob, values in self._checked(inputs, self.inputs):
             blob.data[...] = values
-        self._run(self._index(start, 0), self._index(end, len(self.layers) - 1))
+        first = self._index(start, default=0)
+        last = self._index(end, default=len(self.layers) - 1)
+        self._run(first, last)
         names = self.outputs if end is None else self.top_names[end]
         return {name: self.blobs[name].data for name in [*names, *(blobs or ())]}
 
@@ -119,19 +154,29 @@ class Net:
         end: str | None = None,
         **output_diffs: np.ndarray,
     ) -> Arrays:
-        """Run the layers back from `start` to `end`. Returns the inputs' diffs, and `diffs` too."""
-        for blob, values in self._given(output_diffs, self.outputs):
+        """Run the layers back from the one named `start` to the one named `end`, or all of them.
+
+        `output_diffs` has a gradient for every output blob, of that blob's shape. Without any, the
+        diffs are used as they are. Returns the diffs of the inputs (or of the bottoms of `end`) and
+        of the blobs named in `diffs`. The parameters' gradients are added to their own diffs.
+        """
+        for blob, values in self._checked(output_diffs, self.outputs):
             blob.diff[...] = values
-        self._backward(self._index(start, len(self.layers) - 1), self._index(end, 0))
+        last = self._index(start, default=len(self.layers) - 1)
+        first = self._index(end, default=0)
+        self._backward(last, first)
         names = self.inputs if end is None else self.bottom_names[end]
         return {name: self.blobs[name].diff for name in [*names, *(diffs or ())]}
 
     def forward_all(self, blobs: Sequence[str] | None = None, **inputs: np.ndarray) -> Arrays:
-        """`forward` over any number of rows, a batch at a time."""
-        results = [
-            _copied(self.forward(blobs, None, None, **batch)) for batch in self._batches(inputs)
-        ]
-        return _joined(results, inputs)
+        """Run `forward` over inputs with any number of rows, a batch at a time.
+
+        Returns new arrays, with as many rows as were given.
+        """
+        results = []
+        for batch in self._batches(inputs):
+            results.append(_copied(self.forward(blobs, None, None, **batch)))
+        return _joined(results, _row_count(inputs))
 
     def forward_backward_all(
         self,
@@ -139,28 +184,37 @@ class Net:
         diffs: Sequence[str] | None = None,
         **arrays: np.ndarray,
     ) -> tuple[Arrays, Arrays]:
-        """`arrays` holds the inputs and, optionally, the outputs' diffs."""
-        outputs, gradients = [], []
+        """Run `forward` and `backward` over any number of rows, a batch at a time.
+
+        `arrays` holds the inputs and, optionally, the outputs' diffs. Returns what the forward
+        passes gave and what the backward passes gave, each with as many rows as were given.
+        """
+        outputs = []
+        gradients = []
         for batch in self._batches(arrays):
             inputs = {name: batch.pop(name) for name in self.inputs}
             outputs.append(_copied(self.forward(blobs, None, None, **inputs)))
             gradients.append(_copied(self.backward(diffs, None, None, **batch)))
-        return _joined(outputs, arrays), _joined(gradients, arrays)
+        count = _row_count(arrays)
+        return _joined(outputs, count), _joined(gradients, count)
 
     def _batches(self, arrays: Arrays) -> Iterator[Arrays]:
-        """The last batch is filled up with zeros."""
-        size, count = next(iter(self.blobs.values())).num, len(next(iter(arrays.values())))
+        """Cut the arrays into batches of the first blob's size. Zeros fill up the last batch."""
+        size = next(iter(self.blobs.values())).num
+        count = _row_count(arrays)
         for start in range(0, count, size):
-            batch = {name: np.zeros((size, *np.shape(rows[0]))) for name, rows in arrays.items()}
+            batch = {}
             for name, rows in arrays.items():
+                batch[name] = np.zeros((size, *np.shape(rows[0])))
                 batch[name][: count - start] = rows[start : start + size]
             yield batch
 
     def _forward(self, first: int, last: int) -> float:
-        """Returns the loss of those layers."""
+        """Run the layers with these indices and return their loss. Scripts for stock call this."""
         return float(self._run(first, last))
 
     def _run(self, first: int, last: int) -> Tensor | float:
+        """Run the layers with these indices and return their loss, still on its device."""
         loss: Tensor | float = 0.0
         for step in self.schedule.forward_steps(first, last, fuse=not self.debug_info):
             step.forward()
@@ -181,7 +235,10 @@ class Net:
                 done(step.first)
 
     def run_forward(self) -> Tensor | float:
-        """A whole forward pass that hands out no blob. Returns the loss, still on its device."""
+        """Run all layers and return the loss, still on its device. Stock Caffe lacks this.
+
+        Unlike `forward`, this hands no blob out to NumPy, so it costs no copies.
+        """
         self.release()
         return self._run(0, len(self.layers) - 1)
 
@@ -194,7 +251,10 @@ class Net:
             node.release()
 
     def run_backward(self, done: Callable[[int], None] | None = None) -> None:
-        """`done` hears the index of each layer that the pass has come down to."""
+        """Run all layers backward, without handing a blob out. Stock Caffe lacks this.
+
+        `done` is called with the index of each layer that the pass has come down to.
+        """
         self._backward(len(self.layers) - 1, 0, done)
 
     def _index(self, layer_name: str | None, default: int) -> int:
@@ -204,7 +264,8 @@ class Net:
             raise ValueError(f"the net has no layer named {layer_name!r}")
         return self._layer_names.index(layer_name)
 
-    def _given(self, arrays: Arrays, names: list[str]) -> list[tuple[Blob, np.ndarray]]:
+    def _checked(self, arrays: Arrays, names: list[str]) -> list[tuple[Blob, np.ndarray]]:
+        """Pair each array with its blob. There must be one for each of `names`, or none."""
         if arrays and set(arrays) != set(names):
             raise CaffeError(f"got arrays for {sorted(arrays)}, but the net needs {sorted(names)}")
         for name, values in arrays.items():
@@ -216,41 +277,48 @@ class Net:
         return [(self.blobs[name], values) for name, values in arrays.items()]
 
     def reshape(self) -> None:
+        """Bring all blobs' shapes in line with the inputs, without running the layers."""
         for node in self.graph.nodes:
             node.reshape()
 
     def clear_param_diffs(self) -> None:
+        """Set the parameters' diffs to zero, since `backward` adds to them."""
         for learnable in self.graph.learnables:
-            if not learnable.blob.diff_storage.untouched:
-                learnable.blob.diff_tensor = learnable.blob.diff_tensor.zero_()
+            learnable.blob.clear_diff()
 
     def set_input_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
+        """Give a MemoryData layer N x channels x height x width data, and N labels."""
         first = self.graph.nodes[0]
         if not isinstance(first.layer, MemoryData):
             raise CaffeError("set_input_arrays needs a net whose first layer is MemoryData")
-        with located(first.place):
+        with first.naming_errors:
             first.layer.set_arrays(data, labels)
 
     def share_with(self, other: Net) -> None:
+        """Use the very parameters of the layers that have the same names in the other net."""
         weight_io.share(self.graph.nodes, other.graph.nodes)
 
     def copy_from(self, caffemodel: FileName) -> None:
+        """Load weights by layer name, from HDF5 if the file ends in .h5 and otherwise binary."""
         weight_io.load(self.graph.nodes, model.read(caffemodel), caffemodel)
         self._loaded_notes += model_notes.inherited(caffemodel)
 
     def load_hdf5(self, path: FileName) -> None:
+        """Load weights by layer name from an HDF5 file, whatever its name ends in."""
         weight_io.load(self.graph.nodes, model.read_h5(path), path)
         self._loaded_notes += model_notes.inherited(path)
 
     def save(self, caffemodel: FileName, with_diffs: bool = False) -> None:
+        """Write the parameters, and optionally their diffs, as a binary caffemodel."""
         layers = weight_io.saved_layers(self.graph.nodes, with_diffs)
         model.write(caffemodel, self.name, layers, self._notes())
 
     def save_hdf5(self, path: FileName, with_diffs: bool = False) -> None:
+        """Write the parameters, and optionally their diffs, as an HDF5 model."""
         model.write_h5(path, weight_io.saved_layers(self.graph.nodes, with_diffs), self._notes())
 
     def _notes(self) -> list[bytes]:
-        """Weights that are trained further keep the notes that they came with."""
+        """Return the notes that the loaded weights came with, then the layers' own, each once."""
         own = [note for layer in self.layers for note in layer.notes_for_caffemodel()]
         return list(dict.fromkeys([*self._loaded_notes, *own]))
 
@@ -259,6 +327,10 @@ def _copied(arrays: Arrays) -> Arrays:
     return {name: np.array(values, ndmin=1) for name, values in arrays.items()}
 
 
-def _joined(batches: list[Arrays], given: Arrays) -> Arrays:
-    count = len(next(iter(given.values())))
+def _row_count(arrays: Arrays) -> int:
+    return len(next(iter(arrays.values())))
+
+
+def _joined(batches: list[Arrays], count: int) -> Arrays:
+    """Join the batches' arrays by name, and drop the rows that only filled up the last batch."""
     return {name: np.concatenate([batch[name] for batch in batches])[:count] for name in batches[0]}

@@ -8,20 +8,27 @@ from caffe.network.node import Node
 
 
 class Step:
-    """Consecutive nodes that run together. On its own, a step is one node."""
+    """Consecutive nodes that run together. This base class runs a single node.
+
+    `first` and `last` are the indices, in the net, of its first and last node.
+    """
 
     def __init__(self, nodes: Sequence[Node], first: int, count: int = 1) -> None:
         self.nodes = nodes[first : first + count]
-        self.first, self.last = first, first + count - 1
+        self.first = first
+        self.last = first + count - 1
 
     @property
     def usable(self) -> bool:
+        """Whether the step would give the right result if it ran now."""
         return True
 
     def forward(self) -> None:
+        """Fill the last node's tops."""
         self.nodes[0].forward()
 
     def backward(self) -> None:
+        """Fill the first node's bottom diffs, and add to the diffs of all nodes' parameters."""
         self.nodes[0].backward()
 
     def dissolve(self) -> None:

@@ -16,6 +16,8 @@ from caffe.proto.caffe_pb2 import EltwiseParameter
 
 @register
 class Eltwise(AutogradLayer):
+    """The product, maximum or weighted sum of bottoms that all have the top's shape."""
+
     bottom_count = (2, MANY)
     precision = "any"
 
@@ -36,8 +38,18 @@ class Eltwise(AutogradLayer):
         if self.operation == EltwiseParameter.PROD:
             return functools.reduce(torch.mul, inputs)
         if self.operation == EltwiseParameter.MAX:
-            # On a tie, Caffe's gradient goes to the second bottom, and never to a later one.
-            best = torch.where(inputs[0] > inputs[1], inputs[0], inputs[1])
-            return functools.reduce(lambda a, b: torch.where(b > a, b, a), inputs[2:], best)
-        terms = (x if c == 1 else x * c for x, c in zip(inputs, self.coefficients, strict=True))
+            return _maximum(inputs)
+        terms = (
+            x if coefficient == 1 else x * coefficient
+            for x, coefficient in zip(inputs, self.coefficients, strict=True)
+        )
         return functools.reduce(torch.add, terms)
+
+
+def _maximum(inputs: Sequence[Tensor]) -> Tensor:
+    """On a tie, Caffe's gradient goes to the second bottom, and never to a later one."""
+    first, second, *others = inputs
+    best = torch.where(first > second, first, second)
+    for other in others:
+        best = torch.where(other > best, other, best)
+    return best

@@ -15,11 +15,14 @@ from caffe.native.base import NativeLayer
 from caffe.proto.caffe_pb2 import TRAIN
 from caffe.runtime import settings
 
+_PER_BATCH = 0  # This is the purpose of the generator that `read` is given.
+
 
 class BatchLayer(NativeLayer):
-    """Batch n depends on n and a seed alone, so a resumed run goes on where it stopped.
+    """A layer that reads a data set, one batch for each forward pass.
 
-    A thread makes the next batch while PyTorch, which releases the interpreter, computes.
+    Batch n depends on n and a seed alone, so a resumed run goes on where it stopped. A thread makes
+    the next batch while PyTorch, which releases the interpreter, computes.
     """
 
     bottom_count = (0, 0)
@@ -30,15 +33,23 @@ class BatchLayer(NativeLayer):
         raise NotImplementedError
 
     def read(self, positions: range, random: np.random.Generator) -> Sequence[np.ndarray]:
-        """The tops for these records, counted without end from the first epoch's first."""
+        """Return an array for each top, with a row for each position.
+
+        Positions count records from the start of the first epoch, and go on through later epochs.
+        `random` is this batch's own generator, for crops and mirrors.
+        """
         raise NotImplementedError
 
-    def random(self, *purpose: int) -> np.random.Generator:
+    def generator(self, *purpose: int) -> np.random.Generator:
+        """Return a generator that depends only on the seed, this layer and these numbers.
+
+        A subclass numbers its own purposes from 1, and may add an epoch or the like.
+        """
         return np.random.default_rng([*self._seed, *purpose])
 
     def setup(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         super().setup(bottom, top)
-        # The same in every run, even without a random_seed, or resuming would reshuffle.
+        # This is the same in every run, even without a random_seed, or resuming would reshuffle.
         self._seed = [settings.seed, self.phase, zlib.crc32(self.spec.name.encode())]
         self.open()
         if not self.batch_size:
@@ -54,12 +65,12 @@ class BatchLayer(NativeLayer):
         self._next: Future[Sequence[np.ndarray]] = self._thread.submit(self._batch, number)
 
     def _batch(self, number: int) -> Sequence[np.ndarray]:
-        ranks, rank = (
-            (settings.solver_count, settings.solver_rank) if self.phase == TRAIN else (1, 0)
-        )
+        # In training the ranks take records in turn. A test net runs on one rank alone.
+        ranks = settings.solver_count if self.phase == TRAIN else 1
+        rank = settings.solver_rank if self.phase == TRAIN else 0
         size = self.batch_size * ranks
         positions = range(number * size + rank, (number + 1) * size, ranks)
-        return self.read(positions, self.random(0, number, rank))
+        return self.read(positions, self.generator(_PER_BATCH, number, rank))
 
     def forward(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         arrays = self._next.result()

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from caffe.core.blob import Blob
-from caffe.core.storage import to_array
+from caffe.core.storage import Shape, to_array
 from caffe.errors import CaffeError
 from caffe.formats.files import open_h5, read_bytes
 from caffe.native.base import MANY, NativeLayer, register
 from caffe.native.data.batches import BatchLayer
 
+# These are the purposes of HDF5Data's random generators.
+_FILE_ORDER = 1
+_ROW_ORDER = 2
+
 
 @register
 class HDF5Data(BatchLayer):
-    """Each top reads the dataset of its own name. Shuffling never mixes two files' rows."""
+    """Reads rows from the h5 files that the text file `source` lists.
+
+    Each top is batch_size rows of the dataset of its own name. One file is in memory at a time, so
+    shuffling never mixes two files' rows.
+    """
 
     top_count = (1, MANY)
 
@@ -27,53 +34,64 @@ class HDF5Data(BatchLayer):
         if self.spec.HasField("transform_param"):
             raise CaffeError("takes no transform_param; use a Power or Scale layer after it")
         self.batch_size = options.batch_size
-        listed = read_bytes(options.source)
-        if listed.startswith(b"\x89HDF"):
-            raise CaffeError(
-                f"source must be a text file that lists h5 files, not {options.source}"
-            )
-        self._paths = os.fsdecode(listed).lstrip("\ufeff").split()
-        self._counts = np.array([self._row_count(path) for path in self._paths], int)
-        if not self._counts.sum():
+        self._paths = _read_list(options.source)
+        self._row_counts = np.array([self._row_count(path) for path in self._paths], int)
+        if not self._row_counts.sum():
             raise CaffeError(f"{options.source} lists no h5 file with any rows")
-        self._loaded: tuple[int, list[np.ndarray]] = (-1, [])
-        self._current = range(0)  # The positions that the loaded file covers.
+        # These describe the file in memory: which it is, its datasets, and the positions it covers.
+        self._file_index: int | None = None
+        self._datasets: list[np.ndarray] = []
+        self._covered = range(0)
 
     def _row_count(self, path: str) -> int:
         with open_h5(path) as file:
-            shapes: dict[str, Any] = {
+            shapes: dict[str, Shape] = {
                 name: getattr(file.get(name), "shape", ()) for name in self.spec.top
             }
-        if len({shape[:1] for shape in shapes.values()}) > 1 or not all(shapes.values()):
+        all_have_rows = all(shapes.values())
+        if not all_have_rows or len({shape[0] for shape in shapes.values()}) > 1:
             raise CaffeError(f"{path} needs a dataset of equal length for each top, not {shapes}")
         return shapes[self.spec.top[0]][0]
 
     def _order(self, count: int, *purpose: int) -> np.ndarray:
-        shuffle = self.spec.hdf5_data_param.shuffle
-        return self.random(*purpose).permutation(count) if shuffle else np.arange(count)
+        if self.spec.hdf5_data_param.shuffle:
+            return self.generator(*purpose).permutation(count)
+        return np.arange(count)
 
     def _move_to(self, position: int) -> None:
-        epoch, offset = divmod(position, int(self._counts.sum()))
-        files = self._order(len(self._paths), 1, epoch)
-        ends = np.cumsum(self._counts[files])
+        """Load the file that holds this position, and put its rows in order."""
+        epoch, offset = divmod(position, int(self._row_counts.sum()))
+        file_order = self._order(len(self._paths), _FILE_ORDER, epoch)
+        ends = np.cumsum(self._row_counts[file_order])
         turn = int(np.searchsorted(ends, offset, side="right"))
-        index, end = int(files[turn]), position - offset + int(ends[turn])
-        if self._loaded[0] != index:
+        index = int(file_order[turn])
+        if index != self._file_index:
             with open_h5(self._paths[index]) as file:
-                self._loaded = index, [file[name][()] for name in self.spec.top]
-        self._current = range(end - self._counts[index], end)
-        self._rows = self._order(self._counts[index], 2, epoch, index)
+                self._datasets = [file[name][()] for name in self.spec.top]
+            self._file_index = index
+        epoch_start = position - offset
+        end = epoch_start + int(ends[turn])
+        self._covered = range(end - self._row_counts[index], end)
+        self._row_order = self._order(self._row_counts[index], _ROW_ORDER, epoch, index)
 
     def read(self, positions: range, random: np.random.Generator) -> list[np.ndarray]:
         samples = []
         for position in positions:
-            if position not in self._current:
+            if position not in self._covered:
                 self._move_to(position)
-            row = self._rows[position - self._current.start]
-            samples.append([dataset[row] for dataset in self._loaded[1]])
-        if len({tuple(map(np.shape, sample)) for sample in samples}) > 1:
+            row = self._row_order[position - self._covered.start]
+            samples.append([dataset[row] for dataset in self._datasets])
+        sample_shapes = {tuple(map(np.shape, sample)) for sample in samples}
+        if len(sample_shapes) > 1:
             raise CaffeError(f"the files of {self.spec.hdf5_data_param.source} differ in shape")
         return [np.array(rows, np.float32) for rows in zip(*samples, strict=True)]
+
+
+def _read_list(source: str) -> list[str]:
+    content = read_bytes(source)
+    if content.startswith(b"\x89HDF"):
+        raise CaffeError(f"source must be a text file that lists h5 files, not {source}")
+    return os.fsdecode(content).lstrip("\ufeff").split()
 
 
 @register

@@ -11,7 +11,7 @@ import torch
 from caffe.core.blob import Blob
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
-from caffe.native.base import MANY, AutogradLayer, NativeLayer, register
+from caffe.native.base import MANY, REGISTRY, AutogradLayer, NativeLayer, register
 from caffe.native.fillers import constant, fill
 from caffe.runtime import settings
 
@@ -19,21 +19,25 @@ T = TypeVar("T")
 
 
 def _per_top(values: Sequence[T], top: Sequence[Blob], what: str) -> list[T]:
-    if len(values) not in (1, len(top)):
-        raise CaffeError(f"has {len(top)} tops, so give one {what} or {len(top)}")
-    return list(values) * (len(top) // len(values))
+    """Return a value for each top, from an option that is given once for each or once for all."""
+    if len(values) == len(top):
+        return list(values)
+    if len(values) == 1:
+        return [values[0]] * len(top)
+    raise CaffeError(f"has {len(top)} tops, so give one {what} or {len(top)}")
 
 
 @register
 class Input(NativeLayer):
-    """Its tops are filled, and may be reshaped, by the caller."""
+    """A layer whose tops are filled, and may be reshaped, by the caller."""
 
     bottom_count = (0, 0)
     top_count = (1, MANY)
 
     def setup(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         super().setup(bottom, top)
-        if shapes := self.spec.input_param.shape:
+        shapes = self.spec.input_param.shape
+        if shapes:
             for blob, shape in zip(top, _per_top(shapes, top, "shape"), strict=True):
                 blob.reshape(*shape.dim)
 
@@ -43,7 +47,7 @@ class Input(NativeLayer):
 
 @register
 class DummyData(NativeLayer):
-    """Tops drawn from fillers. Constant ones are filled once, so a caller may overwrite them."""
+    """Draws its tops from fillers. A constant top is filled once, so a caller may overwrite it."""
 
     bottom_count = (0, 0)
     top_count = (1, MANY)
@@ -51,16 +55,19 @@ class DummyData(NativeLayer):
     def setup(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         super().setup(bottom, top)
         options = self.spec.dummy_data_param
-        legacy = {axis: getattr(options, axis) for axis in ("num", "channels", "height", "width")}
-        if any(legacy.values()):
-            sizes = [_per_top(values, top, axis) for axis, values in legacy.items()]
-            shapes = list(zip(*sizes, strict=True))
-        else:
-            shapes = [tuple(shape.dim) for shape in _per_top(options.shape, top, "shape")]
+        shapes = self._top_shapes_asked_for(top)
         self.fillers = _per_top(options.data_filler or [constant(0)], top, "data_filler")
         for index, blob in enumerate(top):
             blob.reshape(*shapes[index])
             self._draw(blob, index)
+
+    def _top_shapes_asked_for(self, top: Sequence[Blob]) -> list[Shape]:
+        options = self.spec.dummy_data_param
+        legacy = {axis: getattr(options, axis) for axis in ("num", "channels", "height", "width")}
+        if any(legacy.values()):
+            sizes_per_axis = [_per_top(sizes, top, axis) for axis, sizes in legacy.items()]
+            return list(zip(*sizes_per_axis, strict=True))
+        return [tuple(shape.dim) for shape in _per_top(options.shape, top, "shape")]
 
     def forward(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         for index, blob in enumerate(top):
@@ -74,7 +81,7 @@ class DummyData(NativeLayer):
 
 @register
 class MemoryData(NativeLayer):
-    """Batches from the arrays given to `Net.set_input_arrays`, which it does not copy."""
+    """Takes batches from the arrays given to `Net.set_input_arrays`, round and round."""
 
     bottom_count = (0, 0)
     top_count = (2, 2)
@@ -90,13 +97,15 @@ class MemoryData(NativeLayer):
         top[1].reshape(options.batch_size)
 
     def set_arrays(self, data: np.ndarray, labels: np.ndarray) -> None:
+        """Start on N x channels x height x width data and N labels, which are not copied."""
         if data.shape[1:] != self.shape[1:] or labels.size != len(data) or not len(data):
             raise CaffeError(
                 f"needs N x {self.shape[1:]} data and N labels, not {data.shape} and {labels.shape}"
             )
         if len(data) % self.shape[0]:
             raise CaffeError(f"got {len(data)} rows, not a multiple of batch_size {self.shape[0]}")
-        self._arrays, self._start = (data, labels), 0
+        self._arrays = (data, labels)
+        self._start = 0
 
     def forward(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         if self._arrays is None:
@@ -108,9 +117,8 @@ class MemoryData(NativeLayer):
         self._start = (self._start + size) % len(self._arrays[0])
 
 
-@register
-class Parameter(AutogradLayer):
-    """Its top is its one learned blob."""
+class ParameterLayer(AutogradLayer):
+    """A layer without bottoms, whose top is a copy of its one learned blob."""
 
     bottom_count = (0, 0)
 
@@ -122,3 +130,6 @@ class Parameter(AutogradLayer):
 
     def compute(self, value: torch.Tensor) -> torch.Tensor:
         return value.clone()
+
+
+REGISTRY["Parameter"] = ParameterLayer  # In the engine's code, a Parameter is a blob.

@@ -12,25 +12,32 @@ from caffe.proto.caffe_pb2 import TRAIN, TransformationParameter
 
 
 class Transform:
+    """Crops and mirrors images, subtracts the mean, and then multiplies by the scale."""
+
     def __init__(self, options: TransformationParameter, phase: int) -> None:
-        self.options, self.phase = options, phase
+        self.options = options
+        self.phase = phase
         if options.mean_file and options.mean_value:
             raise CaffeError("give mean_file or mean_value, not both")
         self.mean = np.array(options.mean_value or [0], np.float32).reshape(-1, 1, 1)
         if options.mean_file:
             with located("mean_file"):
                 values = arrays.read(options.mean_file)
-            self.mean = values.reshape((1, 1, *values.shape)[-3:])
+            padded_shape = (1, 1, *values.shape)
+            self.mean = values.reshape(padded_shape[-3:])
 
     def batch(
         self, images: Iterable[tuple[str, np.ndarray]], count: int, random: np.random.Generator
     ) -> np.ndarray:
-        """From each image's name and its channels x height x width pixels."""
+        """Return `count` images as one float32 array of count x channels x height x width.
+
+        Each image comes as its name, for messages, and its channels x height x width pixels.
+        """
         batch = np.zeros(0, np.float32)
         for index, (name, image) in enumerate(images):
             with located(name):
-                pixels, mean = self._windows(image, random)
-                if not index:
+                pixels, mean = self._crop_and_mirror(image, random)
+                if index == 0:
                     batch = np.empty((count, *pixels.shape), np.float32)
                 if pixels.shape != batch.shape[1:]:
                     raise CaffeError(
@@ -41,18 +48,33 @@ class Transform:
         batch *= self.options.scale
         return batch
 
-    def _windows(self, image: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
-        """The same cropped and mirrored part of the image and of the mean."""
-        fitting = [image.shape] if self.options.mean_file else [(1, 1, 1), (len(image), 1, 1)]
-        if self.mean.shape not in fitting:
+    def _crop_and_mirror(
+        self, image: np.ndarray, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the same part of the image and of the mean, both mirrored or neither."""
+        self._require_mean_to_fit(image)
+        rows, columns = self._choose_crop(image, random)
+        pixels = image[:, rows, columns]
+        mean = np.broadcast_to(self.mean, image.shape)[:, rows, columns]
+        if self.options.mirror and random.integers(2):  # Caffe mirrors at random in TEST too.
+            return pixels[:, :, ::-1], mean[:, :, ::-1]
+        return pixels, mean
+
+    def _require_mean_to_fit(self, image: np.ndarray) -> None:
+        if self.options.mean_file:
+            fits = self.mean.shape == image.shape
+        else:
+            fits = len(self.mean) in (1, len(image))
+        if not fits:
             raise CaffeError(f"is {image.shape}, which the mean's {self.mean.shape} does not fit")
-        rows = columns = slice(None)
-        if crop := self.options.crop_size:
-            spare = np.array(image.shape[1:]) - crop
-            if spare.min() < 0:
-                raise CaffeError(f"is {image.shape}, smaller than crop_size {crop}")
-            corner = random.integers(spare + 1) if self.phase == TRAIN else spare // 2
-            rows, columns = (slice(start, start + crop) for start in corner)
-        step = -1 if self.options.mirror and random.integers(2) else 1  # In TEST too, as in Caffe.
-        both = image, np.broadcast_to(self.mean, image.shape)
-        return [array[:, rows, columns][:, :, ::step] for array in both]
+
+    def _choose_crop(self, image: np.ndarray, random: np.random.Generator) -> tuple[slice, slice]:
+        """Return the rows and columns to keep: anywhere in training, and otherwise the centre."""
+        size = self.options.crop_size
+        if not size:
+            return slice(None), slice(None)
+        spare = np.array(image.shape[1:]) - size
+        if spare.min() < 0:
+            raise CaffeError(f"is {image.shape}, smaller than crop_size {size}")
+        top, left = random.integers(spare + 1) if self.phase == TRAIN else spare // 2
+        return slice(top, top + size), slice(left, left + size)

@@ -13,16 +13,18 @@ from caffe.core.storage import Shape
 from caffe.errors import CaffeError
 from caffe.formats import arrays
 from caffe.native.base import AutogradLayer, Gradients, canonical_axis, register
-from caffe.native.losses.labels import LabelledLayer, Labels, normalizer
+from caffe.native.losses.labels import LabelLayout, LabelledLayer, normalizer
 from caffe.proto.caffe_pb2 import HingeLossParameter, LossParameter
 
 # Caffe floors a probability at the smallest normal float: a sample's loss is at most 87.3365.
 _LARGEST_LOG_LOSS = -math.log(torch.finfo(torch.float32).tiny)
-_LEAST_PROBABILITY = 1e-20  # The floor of its other log losses.
+_LEAST_PROBABILITY = 1e-20  # Caffe's other log losses have this floor instead.
 
 
 @register
 class Softmax(AutogradLayer):
+    """Turns scores into probabilities along `axis`. The top has the bottom's shape."""
+
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         self.axis = canonical_axis(self.spec.softmax_param.axis, shapes[0])
         return shapes
@@ -33,7 +35,11 @@ class Softmax(AutogradLayer):
 
 @register
 class SoftmaxWithLoss(LabelledLayer):
-    """Tops: the loss and, optionally, the probabilities."""
+    """The mean of -log(softmax(scores)[label]).
+
+    The bottoms are the scores and their labels (see `LabelLayout`). The tops are the loss, a
+    scalar, and optionally the probabilities, in the scores' shape.
+    """
 
     bottom_count = (2, 2)
     top_count = (1, 2)
@@ -42,15 +48,17 @@ class SoftmaxWithLoss(LabelledLayer):
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         axis = self.spec.softmax_param.axis
-        self.labels = Labels(shapes[0], shapes[1], axis, self.spec.loss_param)
+        self.label_layout = LabelLayout(shapes[0], shapes[1], axis, self.spec.loss_param)
         return [(), shapes[0]]
 
     def compute(self, x: Tensor, labels: Tensor) -> list[Tensor]:
-        index, counted = self.labels.read(labels)
-        # Without the trailing axis of 1, PyTorch takes its fast kernel.
-        log_p = self.labels.scores(x).squeeze(2).log_softmax(1).view(len(index), -1, index.shape[2])
+        index, counted = self.label_layout.read(labels)
+        scores = self.label_layout.scores(x)
+        # Without a trailing axis of 1, PyTorch takes its fast kernel.
+        log_p = scores.squeeze(2).log_softmax(1).view(scores.shape)
         divisor = normalizer(self.spec.loss_param, LossParameter.VALID, len(index), counted)
-        self._saved = log_p, index, counted / divisor
+        shares = counted / divisor
+        self._saved = (log_p, index, shares)
         losses = log_p.gather(1, index).neg().clamp_max(_LARGEST_LOG_LOSS)
         loss = torch.where(counted, losses, 0).sum() / divisor
         return [loss, log_p.exp()] if len(self.spec.top) == 2 else [loss]
@@ -58,12 +66,18 @@ class SoftmaxWithLoss(LabelledLayer):
     def gradients(self, loss_weight: Tensor, *_: Tensor) -> Gradients:
         shape = self.inputs[0].shape
         log_p, index, shares = self._saved
-        gradient = log_p.exp().scatter_add_(1, index, log_p.new_full(index.shape, -1))
-        return [gradient.mul_(shares * loss_weight).view(shape)]
+        # A sample's gradient is its probabilities, less 1 at its label.
+        gradient = log_p.exp()
+        gradient.scatter_add_(1, index, log_p.new_full(index.shape, -1))
+        gradient.mul_(shares * loss_weight)
+        return [gradient.view(shape)]
 
 
 class _RowLoss(LabelledLayer):
-    """Each sample's values are its classes' scores. `compute` leaves the gradient behind."""
+    """A loss over samples x classes and a label for each sample. Its top is a scalar.
+
+    Its `compute` also works out the gradient of the scores, and leaves it in `_gradient`.
+    """
 
     bottom_count: ClassVar[tuple[int, int]] = (2, 2)
     label_bottoms: ClassVar[Sequence[int]] = (1,)
@@ -72,7 +86,7 @@ class _RowLoss(LabelledLayer):
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         rows = (*shapes[0][:1], math.prod(shapes[0][1:]))
-        self.labels = Labels(rows, shapes[1], 1, LossParameter())
+        self.label_layout = LabelLayout(rows, shapes[1], 1, LossParameter())
         return [()]
 
     def gradients(self, loss_weight: Tensor, *_: Tensor) -> Gradients:
@@ -81,10 +95,11 @@ class _RowLoss(LabelledLayer):
 
 @register
 class MultinomialLogisticLoss(_RowLoss):
-    """Takes probabilities."""
+    """The mean of -log(x[label]), where x already holds probabilities."""
 
     def compute(self, x: Tensor, labels: Tensor) -> Tensor:
-        index, p = self.labels.read(labels)[0], self.labels.scores(x)
+        index, _ = self.label_layout.read(labels)
+        p = self.label_layout.scores(x)
         own = p.gather(1, index).clamp_min(_LEAST_PROBABILITY)
         self._gradient = torch.zeros_like(p).scatter_(1, index, -1 / (own * len(p)))
         return -own.log().mean()
@@ -92,18 +107,30 @@ class MultinomialLogisticLoss(_RowLoss):
 
 @register
 class HingeLoss(_RowLoss):
+    """How far the label's score is below 1 and each other score above -1, optionally squared."""
+
     def compute(self, x: Tensor, labels: Tensor) -> Tensor:
-        index, scores = self.labels.read(labels)[0], self.labels.scores(x)
+        index, _ = self.label_layout.read(labels)
+        scores = self.label_layout.scores(x)
         signs = torch.ones_like(scores).scatter_(1, index, -1)
         excess = (1 + signs * scores).clamp_min(0)
-        squared = self.spec.hinge_loss_param.norm == HingeLossParameter.L2
-        self._gradient = signs * (2 * excess if squared else excess.sign()) / len(scores)
-        return (excess.square() if squared else excess).sum() / len(scores)
+        if self.spec.hinge_loss_param.norm == HingeLossParameter.L2:
+            losses = excess.square()
+            slopes = 2 * excess
+        else:
+            losses = excess
+            slopes = excess.sign()
+        self._gradient = signs * slopes / len(scores)
+        return losses.sum() / len(scores)
 
 
 @register
 class InfogainLoss(_RowLoss):
-    """Softmax loss with a classes x classes matrix of gains, from `source` or a third bottom."""
+    """A softmax loss in which row `label` of a matrix weighs each class's log probability.
+
+    The matrix is classes x classes, and comes from the file `source` or from a third bottom. The
+    other bottoms and the tops are those of SoftmaxWithLoss.
+    """
 
     bottom_count = (2, 3)
     top_count = (1, 2)
@@ -111,31 +138,42 @@ class InfogainLoss(_RowLoss):
 
     def prepare(self, *shapes: Shape) -> None:
         if len(shapes) == 2:
-            if not self.spec.infogain_loss_param.source:
+            source = self.spec.infogain_loss_param.source
+            if not source:
                 raise CaffeError("needs its matrix, as a third bottom or in `source`")
-            self.matrix = torch.from_numpy(arrays.read(self.spec.infogain_loss_param.source))
+            self.matrix = torch.from_numpy(arrays.read(source))
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         axis = self.spec.infogain_loss_param.axis
-        self.labels = Labels(shapes[0], shapes[1], axis, self.spec.loss_param)
-        matrix = shapes[2] if len(shapes) == 3 else tuple(self.matrix.shape)
-        if math.prod(matrix) != self.labels.classes**2:
-            raise CaffeError(f"has {self.labels.classes} classes, but a matrix of {matrix}")
+        self.label_layout = LabelLayout(shapes[0], shapes[1], axis, self.spec.loss_param)
+        classes = self.label_layout.classes
+        matrix_shape = shapes[2] if len(shapes) == 3 else tuple(self.matrix.shape)
+        if math.prod(matrix_shape) != classes**2:
+            raise CaffeError(f"has {classes} classes, but a matrix of {matrix_shape}")
         return [(), shapes[0]]
 
     def compute(self, x: Tensor, labels: Tensor, matrix: Tensor | None = None) -> list[Tensor]:
-        index, counted = self.labels.read(labels)
-        matrix = (self.matrix.to(x) if matrix is None else matrix).reshape(self.labels.classes, -1)
+        index, counted = self.label_layout.read(labels)
+        if matrix is None:
+            matrix = self.matrix.to(x)
+        matrix = matrix.reshape(self.label_layout.classes, -1)
         divisor = normalizer(self.spec.loss_param, LossParameter.VALID, len(index), counted)
-        gains = matrix[index[:, 0]].mT * counted / divisor
-        p = self.labels.scores(x).softmax(1)
+        rows_of_labels = matrix[index[:, 0]].mT  # These are outer x classes x inner.
+        gains = rows_of_labels * counted / divisor
+        p = self.label_layout.scores(x).softmax(1)
         self._gradient = gains.sum(1, keepdim=True) * p - gains
-        return [-(gains * p.clamp_min(_LEAST_PROBABILITY).log()).sum(), p]
+        log_p = p.clamp_min(_LEAST_PROBABILITY).log()
+        loss = -(gains * log_p).sum()
+        return [loss, p]
 
 
 @register
 class Accuracy(LabelledLayer):
-    """Tops: the share of labels among the top_k scores and, optionally, that share per class."""
+    """The share, from 0 to 1, of labels that are among the top_k scores.
+
+    The bottoms are the scores and their labels (see `LabelLayout`). The first top is a scalar. An
+    optional second top has that share for each class.
+    """
 
     bottom_count = (2, 2)
     top_count = (1, 2)
@@ -143,24 +181,30 @@ class Accuracy(LabelledLayer):
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         options = self.spec.accuracy_param
-        self.labels = Labels(shapes[0], shapes[1], options.axis, options)
-        if options.top_k > self.labels.classes:
-            raise CaffeError(f"top_k is {options.top_k}, with only {self.labels.classes} classes")
-        return [(), (self.labels.classes,)]
+        self.label_layout = LabelLayout(shapes[0], shapes[1], options.axis, options)
+        classes = self.label_layout.classes
+        if options.top_k > classes:
+            raise CaffeError(f"top_k is {options.top_k}, with only {classes} classes")
+        return [(), (classes,)]
 
     def compute(self, x: Tensor, labels: Tensor) -> list[Tensor]:
-        index, counted = self.labels.read(labels)
-        scores, classes = self.labels.scores(x), self.labels.classes
-        own = scores.gather(1, index)
-        later = torch.arange(classes, device=x.device).view(1, -1, 1) > index
-        ahead = (scores > own) | ((scores == own) & later)  # Caffe breaks ties by higher index.
-        right = (ahead.sum(1, keepdim=True) < self.spec.accuracy_param.top_k) & counted
-        right &= ~own.isnan()
-        hits, totals = (
-            x.new_zeros(classes).index_add_(0, index.flatten(), flags.flatten().to(x.dtype))
-            for flags in (right, counted)
-        )
+        index, counted = self.label_layout.read(labels)
+        is_right = self._is_among_the_best(self.label_layout.scores(x), index) & counted
+
+        def count_per_class(flags: Tensor) -> Tensor:
+            counts = x.new_zeros(self.label_layout.classes)
+            return counts.index_add_(0, index.flatten(), flags.flatten().to(x.dtype))
+
+        hits = count_per_class(is_right)
+        totals = count_per_class(counted)
         return [hits.sum() / totals.sum(), hits / totals.clamp_min(1)]
+
+    def _is_among_the_best(self, scores: Tensor, index: Tensor) -> Tensor:
+        own = scores.gather(1, index)
+        every_class = torch.arange(scores.shape[1], device=scores.device).view(1, -1, 1)
+        wins_tie = (scores == own) & (every_class > index)  # Caffe prefers the higher index.
+        classes_ahead = ((scores > own) | wins_tie).sum(1, keepdim=True)
+        return (classes_ahead < self.spec.accuracy_param.top_k) & ~own.isnan()
 
     def gradients(self, *_: Tensor) -> Gradients:
         return []

@@ -16,20 +16,25 @@ from caffe.proto.caffe_pb2 import AccuracyParameter, LossParameter
 
 
 def counted_labels(labels: Tensor, options: LossParameter | AccuracyParameter) -> Tensor:
-    return labels.trunc() != (
-        options.ignore_label if options.HasField("ignore_label") else math.inf
-    )
+    """Return True for each label that is not the ignore_label, in the labels' own shape."""
+    ignored = options.ignore_label if options.HasField("ignore_label") else math.inf
+    return labels.trunc() != ignored
 
 
-class Labels:
-    """Scores as outer x classes x inner, with one checked label for each outer and inner index."""
+class LabelLayout:
+    """How labels line up with scores whose classes lie along `axis`.
+
+    The axes before that one are taken together as `outer`, and those after it as `inner`. So the
+    scores are outer x classes x inner, and there is one label for each outer and inner index.
+    """
 
     def __init__(
         self, scores: Shape, labels: Shape, axis: int, options: LossParameter | AccuracyParameter
     ) -> None:
         axis = canonical_axis(axis, scores)
-        self.outer, self.inner = math.prod(scores[:axis]), math.prod(scores[axis + 1 :])
+        self.outer = math.prod(scores[:axis])
         self.classes = scores[axis]
+        self.inner = math.prod(scores[axis + 1 :])
         self.options = options
         if math.prod(labels) != self.outer * self.inner:
             raise CaffeError(
@@ -38,15 +43,20 @@ class Labels:
             )
 
     def scores(self, x: Tensor) -> Tensor:
+        """Return the scores as outer x classes x inner."""
         return x.reshape(self.outer, self.classes, self.inner)
 
     def check(self, blob: Blob) -> None:
-        """On the host, where a data layer's labels still are. Labels that a GPU has computed are
-        left to its own index checks, since fetching them would make it wait."""
+        """Raise a CaffeError for a label that is neither a class nor ignored.
+
+        This runs on the host, where a data layer's labels still are. Labels that a GPU has computed
+        are left to its own index checks, since fetching them would make it wait.
+        """
         labels = blob.data_storage.read(blob.shape, on_device=False)
         if not labels.is_cpu:
             return
-        wrong = counted_labels(labels, self.options) & ~((labels > -1) & (labels < self.classes))
+        in_range = (labels > -1) & (labels < self.classes)  # Caffe drops a label's fraction.
+        wrong = counted_labels(labels, self.options) & ~in_range
         if wrong.any():
             raise CaffeError(
                 f"got label {labels[wrong][0]:g}, but there are {self.classes} classes. Labels "
@@ -54,35 +64,48 @@ class Labels:
             )
 
     def read(self, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Class indices (0 where ignored) and which of them count, both outer x 1 x inner."""
+        """Return the class indices (0 where ignored) and which count, both outer x 1 x inner."""
         labels = labels.detach().reshape(self.outer, 1, self.inner)
         counted = counted_labels(labels, self.options)
-        return (labels * counted).long(), counted
+        indices = (labels * counted).long()
+        return indices, counted
 
 
 class LabelledLayer(NativeLayer):
-    """Its second bottom holds classes."""
+    """A layer whose first bottom holds scores, and whose second holds the right classes."""
 
-    labels: Labels
+    label_layout: LabelLayout
 
     def forward(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
-        self.labels.check(bottom[1])
+        self.label_layout.check(bottom[1])
         super().forward(bottom, top)
 
 
 def normalizer(options: LossParameter, default: int, outer: int, counted: Tensor) -> Tensor | int:
-    """What a summed loss is divided by."""
+    """Return what a summed loss is divided by.
+
+    `default` is the layer's normalization where the options name none, `outer` is its batch size,
+    and `counted` says of each label whether it counts.
+    """
     mode = default
     if options.HasField("normalization"):
         mode = options.normalization
     elif options.HasField("normalize"):
         mode = LossParameter.VALID if options.normalize else LossParameter.BATCH_SIZE
+
     if mode == LossParameter.VALID:
-        count = counted.sum()
-        if not options.HasField("ignore_label"):
-            return count.clamp_min(1)
-        # The ranks' gradients are averaged, so each divides by the average of their counts.
-        counts = shared_batch.of_each_rank(count)
-        return counts.sum().clamp_min(1) / len(counts)
-    sizes: dict[int, int] = {LossParameter.FULL: counted.numel(), LossParameter.BATCH_SIZE: outer}
-    return max(sizes.get(mode, 1), 1)
+        return _valid_count(options, counted)
+    if mode == LossParameter.FULL:
+        return max(counted.numel(), 1)
+    if mode == LossParameter.BATCH_SIZE:
+        return max(outer, 1)
+    return 1
+
+
+def _valid_count(options: LossParameter, counted: Tensor) -> Tensor:
+    count = counted.sum()
+    if not options.HasField("ignore_label"):
+        return count.clamp_min(1)
+    # The ranks' gradients are averaged, so each divides by the average of their counts.
+    counts = shared_batch.of_each_rank(count)
+    return counts.sum().clamp_min(1) / len(counts)

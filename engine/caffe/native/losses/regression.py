@@ -22,6 +22,8 @@ def _require_matching(first: Shape, second: Shape) -> None:
 
 
 class _ElementLoss(AutogradLayer):
+    """A loss that compares two bottoms of equal size element by element. Its top is a scalar."""
+
     bottom_count = (2, 2)
     is_loss = True
 
@@ -32,16 +34,21 @@ class _ElementLoss(AutogradLayer):
 
 @register
 class EuclideanLoss(_ElementLoss):
+    """Half the squared distance between the two bottoms, averaged over the samples."""
+
     def compute(self, a: Tensor, b: Tensor) -> Tensor:
         return (a - b.reshape(a.shape)).square().sum() / (2 * len(a))
 
 
 @register
 class SigmoidCrossEntropyLoss(_ElementLoss):
+    """The cross entropy between sigmoid(x) and targets from 0 to 1."""
+
     label_bottoms = (1,)
 
     def compute(self, x: Tensor, targets: Tensor) -> Tensor:
-        options, targets = self.spec.loss_param, targets.reshape(x.shape)
+        options = self.spec.loss_param
+        targets = targets.reshape(x.shape)
         counted = counted_labels(targets, options)
         total = F.binary_cross_entropy_with_logits(x, targets, counted.to(x.dtype), reduction="sum")
         return total / normalizer(options, LossParameter.BATCH_SIZE, len(x), counted)
@@ -49,7 +56,11 @@ class SigmoidCrossEntropyLoss(_ElementLoss):
 
 @register
 class ContrastiveLoss(NativeLayer):
-    """Bottoms: two features, and 1 for each similar pair or 0."""
+    """Pulls similar pairs together, and pushes other pairs apart until they reach the margin.
+
+    The bottoms are two features of pairs x dimensions, and for each pair 1 if it is similar or else
+    0. The top is a scalar.
+    """
 
     bottom_count = (3, 3)
     label_bottoms = (2,)
@@ -62,19 +73,21 @@ class ContrastiveLoss(NativeLayer):
 
     def compute(self, a: Tensor, b: Tensor, similar: Tensor) -> Tensor:
         options = self.spec.contrastive_loss_param
-        difference, similar = (
-            (a - b.reshape(a.shape)).reshape(len(a), -1),
-            similar.flatten().trunc() != 0,
-        )
-        squares = difference.square().sum(1)
+        difference = (a - b.reshape(a.shape)).reshape(len(a), -1)
+        is_similar = similar.flatten().trunc() != 0
+        squared_distance = difference.square().sum(1)
         if options.legacy_version:
-            apart = (options.margin - squares).clamp_min(0)
-            push = (apart > 0).to(a.dtype)
+            dissimilar_loss = (options.margin - squared_distance).clamp_min(0)
+            push = (dissimilar_loss > 0).to(a.dtype)
         else:
-            shortfall = (options.margin - squares.sqrt()).clamp_min(0)
-            apart, push = shortfall.square(), shortfall / (squares.sqrt() + 1e-4)
-        self._gradient = difference * torch.where(similar, 1, -push)[:, None] / len(a)
-        return torch.where(similar, squares, apart).sum() / (2 * len(a))
+            distance = squared_distance.sqrt()
+            shortfall = (options.margin - distance).clamp_min(0)
+            dissimilar_loss = shortfall.square()
+            push = shortfall / (distance + 1e-4)  # Caffe adds this to avoid dividing by 0.
+        pull = torch.where(is_similar, 1, -push)
+        self._gradient = difference * pull[:, None] / len(a)
+        losses = torch.where(is_similar, squared_distance, dissimilar_loss)
+        return losses.sum() / (2 * len(a))
 
     def gradients(self, loss_weight: Tensor) -> Gradients:
         gradient = self._gradient * loss_weight

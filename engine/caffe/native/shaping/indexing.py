@@ -14,6 +14,7 @@ from caffe.native.base import MANY, AutogradLayer, register
 
 
 def _rows(table: Tensor, indices: Tensor) -> Tensor:
+    """Return the table's rows at these indices, which are floats like all of a blob's values."""
     indices = indices.detach().flatten()
     wrong = ~((indices >= 0) & (indices < len(table)))
     if wrong.any():
@@ -23,6 +24,8 @@ def _rows(table: Tensor, indices: Tensor) -> Tensor:
 
 @register
 class Embed(AutogradLayer):
+    """Looks up a learned row for each index. The top has a further axis, of length num_output."""
+
     label_bottoms = (0,)
 
     def prepare(self, *shapes: Shape) -> None:
@@ -36,12 +39,15 @@ class Embed(AutogradLayer):
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         return [(*shapes[0], self.spec.embed_param.num_output)]
 
-    def compute(self, indices: Tensor, weight: Tensor, *bias: Tensor) -> Tensor:
-        return sum(bias, _rows(weight, indices))
+    def compute(self, indices: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        rows = _rows(weight, indices)
+        return rows if bias is None else rows + bias
 
 
 @register
 class BatchReindex(AutogradLayer):
+    """Picks the samples of the first bottom whose numbers the second bottom lists."""
+
     bottom_count = (2, 2)
     label_bottoms = (1,)
 
@@ -56,7 +62,7 @@ class BatchReindex(AutogradLayer):
 
 @register
 class Filter(AutogradLayer):
-    """Keeps the rows of each bottom where the last bottom is not 0."""
+    """Keeps the rows of each bottom where the last bottom, of one value per row, is not 0."""
 
     bottom_count = (2, MANY)
     top_count = (1, MANY)
@@ -66,14 +72,18 @@ class Filter(AutogradLayer):
             raise CaffeError("needs a top for each bottom but the last")
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
-        if {shape[:1] for shape in shapes} != {(math.prod(shapes[-1]),)}:
+        selector_count = math.prod(shapes[-1])
+        if any(shape[:1] != (selector_count,) for shape in shapes):
             raise CaffeError(f"needs one selector value for each row, but has {list(shapes)}")
         return shapes[:-1]
 
     def forward(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
-        for blob, value in zip(top, self.run([b.data_tensor for b in bottom]), strict=True):
+        outputs = self.run([blob.data_tensor for blob in bottom])
+        for blob, value in zip(top, outputs, strict=True):
             blob.reshape(*value.shape)
             blob.data_tensor = value
 
     def compute(self, *inputs: Tensor) -> list[Tensor]:
-        return [x[inputs[-1].flatten() != 0] for x in inputs[:-1]]
+        *tables, selector = inputs
+        is_kept = selector.flatten() != 0
+        return [table[is_kept] for table in tables]

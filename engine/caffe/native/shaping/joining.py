@@ -14,11 +14,14 @@ from caffe.native.base import MANY, AutogradLayer, canonical_axis, register
 
 
 def _resized(shape: Shape, axis: int, size: int) -> Shape:
+    """Return the shape with another size on one axis."""
     return (*shape[:axis], size, *shape[axis + 1 :])
 
 
 @register
 class Concat(AutogradLayer):
+    """Joins bottoms that differ in size only along `axis`."""
+
     bottom_count = (1, MANY)
     precision = "any"
 
@@ -26,9 +29,11 @@ class Concat(AutogradLayer):
         options = self.spec.concat_param
         axis = options.concat_dim if options.HasField("concat_dim") else options.axis
         self.axis = canonical_axis(axis, shapes[0])
-        if len({(len(shape), _resized(shape, self.axis, 0)) for shape in shapes}) > 1:
+        other_axes = {(len(shape), _resized(shape, self.axis, 0)) for shape in shapes}
+        if len(other_axes) > 1:
             raise CaffeError(f"its bottoms may differ on axis {axis} only, but are {list(shapes)}")
-        return [_resized(shapes[0], self.axis, sum(shape[self.axis] for shape in shapes))]
+        length = sum(shape[self.axis] for shape in shapes)
+        return [_resized(shapes[0], self.axis, length)]
 
     def compute(self, *inputs: Tensor) -> Tensor:
         return torch.cat(inputs, self.axis)
@@ -36,17 +41,23 @@ class Concat(AutogradLayer):
 
 @register
 class Slice(AutogradLayer):
+    """Cuts the bottom along `axis`: at the slice_points, or else into equal parts."""
+
     top_count = (1, MANY)
     precision = "any"
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
-        options, shape, parts = self.spec.slice_param, shapes[0], len(self.spec.top)
+        options = self.spec.slice_param
+        shape = shapes[0]
+        parts = len(self.spec.top)
         axis = options.slice_dim if options.HasField("slice_dim") else options.axis
         self.axis = canonical_axis(axis, shape)
         length = shape[self.axis]
-        self.sizes = [length // parts] * parts
         if options.slice_point:
-            self.sizes = [b - a for a, b in itertools.pairwise([0, *options.slice_point, length])]
+            edges = [0, *options.slice_point, length]
+            self.sizes = [stop - start for start, stop in itertools.pairwise(edges)]
+        else:
+            self.sizes = [length // parts] * parts
         if len(self.sizes) != parts or sum(self.sizes) != length or min(self.sizes) < 0:
             raise CaffeError(
                 f"cannot cut axis {axis} of {shape} into {parts} tops. "
@@ -67,33 +78,42 @@ class Crop(AutogradLayer):
     precision = "any"
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
-        options, (shape, like) = self.spec.crop_param, shapes
+        options = self.spec.crop_param
+        shape, like = shapes
         axis = canonical_axis(options.axis, shape)
         offsets = list(options.offset) or [0]
-        offsets *= len(shape) - axis if len(offsets) == 1 else 1
-        self.window = [slice(None)] * axis
-        self.window += [slice(o, o + size) for o, size in zip(offsets, like[axis:], strict=False)]
+        if len(offsets) == 1:
+            offsets = [offsets[0]] * (len(shape) - axis)
+        cuts = [
+            slice(offset, offset + size) for offset, size in zip(offsets, like[axis:], strict=False)
+        ]
         counts_fit = len(like) == len(shape) == axis + len(offsets)
-        if not counts_fit or any(
-            (w.stop or 0) > n for w, n in zip(self.window, shape, strict=True)
-        ):
+        is_inside = all(cut.stop <= size for cut, size in zip(cuts, shape[axis:], strict=False))
+        if not (counts_fit and is_inside):
             raise CaffeError(f"cannot cut {like[axis:]} out of {shape[axis:]} at offsets {offsets}")
+        whole_axes = [slice(None)] * axis
+        self.window = (*whole_axes, *cuts)
         return [shape[:axis] + like[axis:]]
 
     def compute(self, x: Tensor, _: Tensor) -> Tensor:
-        return x[tuple(self.window)]
+        return x[self.window]
 
 
 @register
 class Tile(AutogradLayer):
+    """Repeats the whole bottom `tiles` times along `axis`."""
+
     precision = "any"
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
-        options, shape = self.spec.tile_param, shapes[0]
+        options = self.spec.tile_param
+        shape = shapes[0]
         if options.tiles < 1:
             raise CaffeError("needs `tiles`, of 1 or more")
         self.axis = canonical_axis(options.axis, shape)
         return [_resized(shape, self.axis, shape[self.axis] * options.tiles)]
 
     def compute(self, x: Tensor) -> Tensor:
-        return x.repeat(_resized((1,) * x.ndim, self.axis, self.spec.tile_param.tiles))
+        repeats = [1] * x.ndim
+        repeats[self.axis] = self.spec.tile_param.tiles
+        return x.repeat(repeats)
