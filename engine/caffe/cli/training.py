@@ -10,7 +10,7 @@ from caffe import glog, runtime
 from caffe.errors import as_caffe_errors
 from caffe.formats import files
 from caffe.proto.caffe_pb2 import SolverParameter
-from caffe.solvers.solver import Request, Solver
+from caffe.solvers.solver import SignalEffect, Solver
 from facecaffe_files import solver_note
 from facecaffe_files.snapshot_names import Prefix
 from facecaffe_files.snapshot_writer import SnapshotWriter, writing
@@ -76,5 +76,5 @@ def _tell_start(
             writer.start_afresh(weights)
 
 
-def _on_signal(number: int, effect: Request, solver: Solver) -> None:
+def _on_signal(number: int, effect: SignalEffect, solver: Solver) -> None:
     signal.signal(number, lambda *_: solver.requests.append(effect))

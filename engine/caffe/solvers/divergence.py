@@ -14,6 +14,7 @@ def _is_finite(blob: Blob) -> bool:
 
 
 def bad_parameters(net: Net) -> Iterator[str]:
+    """Yield a description of each parameter that holds NaN or infinity, in the layers' order."""
     for node in net.graph.nodes:
         for index, blob in enumerate(node.layer.blobs):
             if not _is_finite(blob):
@@ -21,13 +22,16 @@ def bad_parameters(net: Net) -> Iterator[str]:
 
 
 def bad_blobs(net: Net) -> Iterator[str]:
+    """Yield a description of each top that holds NaN or infinity, in the layers' order."""
     for node in net.graph.nodes:
-        for name, blob in zip(node.spec.top or ["loss"], node.top, strict=False):
+        names = node.spec.top or ["loss"]  # A loss's top may have no name.
+        for name, blob in zip(names, node.top, strict=False):
             if not _is_finite(blob):
                 yield f"'{name}', from layer '{node.name}'"
 
 
 def diverged(iteration: int, symptom: str, last_snapshot: str | None) -> CaffeError:
+    """Return the error that ends a run which has diverged."""
     kept = f" The last good snapshot is {last_snapshot}." if last_snapshot else ""
     return CaffeError(
         f"training diverged at iteration {iteration}: {symptom}. "

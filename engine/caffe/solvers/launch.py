@@ -20,7 +20,7 @@ _LAUNCHER_HAS_STORE = "TORCHELASTIC_USE_AGENT_STORE"
 
 
 def launch(command: Sequence[str], count: int) -> int:
-    """Runs a rank for each device of this machine, and returns 1 if any failed.
+    """Run the command as `count` ranks on this machine. Return 1 if any failed, and otherwise 0.
 
     Unlike torchrun, it leaves each signal's effect, and the time for a last snapshot, to the ranks.
     """
@@ -38,19 +38,32 @@ def launch(command: Sequence[str], count: int) -> int:
         environment = {**os.environ, **shared, "RANK": str(rank), "LOCAL_RANK": str(rank)}
         return subprocess.Popen(command, env=environment, start_new_session=True)
 
-    children = list(map(start, range(count)))
-    for number in signal.SIGINT, signal.SIGHUP, signal.SIGTERM:
+    children = [start(rank) for rank in range(count)]
+    # The first rank tells the others what a signal has asked for.
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):
         signal.signal(number, lambda sent, _: children[0].send_signal(sent))
-    while None in (statuses := [child.poll() for child in children]) and not any(statuses):
-        time.sleep(0.1)
+    succeeded = _wait_until_all_end_or_one_fails(children)
     for child in children:  # Where a GPU waits for a dead rank, the wait would never end.
         with suppress(subprocess.TimeoutExpired):
             child.wait(5)
         child.kill()
-    return int(any(statuses))
+    return 0 if succeeded else 1
+
+
+def _wait_until_all_end_or_one_fails(children: Sequence[subprocess.Popen[bytes]]) -> bool:
+    """Return whether all succeeded."""
+    while True:
+        statuses = [child.poll() for child in children]
+        if any(status not in (None, 0) for status in statuses):
+            return False
+        if None not in statuses:
+            return True
+        time.sleep(0.1)
 
 
 def end_with_launcher() -> None:
+    """If a launcher has started this rank, end the rank as soon as the launcher is gone."""
+
     def watch(parent: int) -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
@@ -65,18 +78,15 @@ def stay_on_this_machine() -> dist.TCPStore | None:
 
     Returns the store at which the ranks meet, if this rank has to keep it alive.
     """
-    address = os.environ.get("MASTER_ADDR", "")
-    is_loopback = address in (_LOOPBACK, "localhost")
-    local_ranks = os.environ.get("LOCAL_WORLD_SIZE")
-    all_are_here = local_ranks == os.environ["WORLD_SIZE"] if local_ranks else is_loopback
-    if not all_are_here:
+    if not _all_ranks_are_here():
         return None
 
     # These replace a cluster's own settings, which are meant for jobs on several machines.
     interface = "lo" if sys.platform == "linux" else "lo0"
     os.environ["GLOO_SOCKET_IFNAME"] = interface
     os.environ["NCCL_SOCKET_IFNAME"] = f"={interface}"  # Without "=", it is the start of a name.
-    os.environ["NCCL_NET"] = "Socket"  # Not InfiniBand. NVLink and shared memory still come first.
+    # This rules out InfiniBand. NVLink and shared memory still come first.
+    os.environ["NCCL_NET"] = "Socket"
     os.environ["NCCL_RAS_ENABLE"] = "0"
     os.environ.pop("NCCL_COMM_ID", None)
     if os.environ.get(_LAUNCHER_HAS_STORE) == "True":
@@ -87,14 +97,24 @@ def stay_on_this_machine() -> dist.TCPStore | None:
     return None
 
 
+def _all_ranks_are_here() -> bool:
+    local_ranks = os.environ.get("LOCAL_WORLD_SIZE")
+    if local_ranks:
+        return local_ranks == os.environ["WORLD_SIZE"]
+    return os.environ.get("MASTER_ADDR") in (_LOOPBACK, "localhost")
+
+
 def _local_store(port: int) -> dist.TCPStore:
-    """Left to open its own socket, a store listens on every interface, whatever its address."""
+    """Return a store that listens on the loopback interface. Port 0 means any free port.
+
+    Left to open its own socket, a store listens on every interface, whatever its address.
+    """
     listener = socket.create_server((_LOOPBACK, port))
     return dist.TCPStore(
         _LOOPBACK,
         listener.getsockname()[1],
         is_master=True,
         wait_for_workers=False,
-        multi_tenant=True,  # So that init_process_group finds it, and opens no other.
+        multi_tenant=True,  # This lets init_process_group find it, and open no other.
         master_listen_fd=listener.detach(),
     )

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+
 from caffe import glog
 from caffe.errors import CaffeError, located
 from caffe.formats import prototxt
 from caffe.network.net import Net
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
 
-Source = str | NetParameter
+# A solver gives each net as the name of a prototxt, or as a definition written inside itself.
+NetSource = str | NetParameter
 
 
 def training_net(param: SolverParameter) -> Net:
+    """Build the net that the solver trains."""
     fields = ("net", "net_param", "train_net", "train_net_param")
     sources = [getattr(param, field) for field in fields if param.HasField(field)]
     if len(sources) != 1:
@@ -20,11 +24,20 @@ def training_net(param: SolverParameter) -> Net:
     return _build(sources[0], NetState(phase=TRAIN), param.train_state)
 
 
-def test_nets(param: SolverParameter) -> list[Net]:
-    sources: list[Source] = [*param.test_net_param, *param.test_net]
+def _test_sources(param: SolverParameter) -> list[NetSource]:
+    sources: list[NetSource] = [*param.test_net_param, *param.test_net]
     # Each test_iter beyond those of the dedicated test nets tests the general net once more.
-    general = [getattr(param, field) for field in ("net", "net_param") if param.HasField(field)]
-    sources += general * (len(param.test_iter) - len(sources))
+    for _ in range(len(param.test_iter) - len(sources)):
+        if param.HasField("net"):
+            sources.append(param.net)
+        elif param.HasField("net_param"):
+            sources.append(param.net_param)
+    return sources
+
+
+def test_nets(param: SolverParameter) -> list[Net]:
+    """Build the nets that the solver tests, one for each of its test_iter values."""
+    sources = _test_sources(param)
     if len(sources) != len(param.test_iter):
         raise CaffeError(f"has {len(sources)} test nets, so it needs that many test_iter values")
     if len(param.test_state) not in (0, len(sources)):
@@ -39,19 +52,23 @@ def test_nets(param: SolverParameter) -> list[Net]:
     return nets
 
 
-def _describe(source: Source) -> str:
+def _describe(source: NetSource) -> str:
     return source if isinstance(source, str) else "the solver file"
 
 
-def _build(source: Source, state: NetState, override: NetState) -> Net:
-    definition = NetParameter()
+def _build(source: NetSource, state: NetState, override: NetState) -> Net:
+    """Build a net in `state`, as amended first by the net's own state and then by `override`."""
+    naming_errors: AbstractContextManager[None]
     if isinstance(source, str):
         definition = prototxt.read_net(source)
+        naming_errors = prototxt.defined_in(source)
     else:
+        definition = NetParameter()
         definition.CopyFrom(source)
         prototxt.upgrade_net(definition)
+        naming_errors = located("its net")
     state.MergeFrom(definition.state)
     state.MergeFrom(override)
     definition.state.CopyFrom(state)
-    with prototxt.defined_in(source) if isinstance(source, str) else located("its net"):
+    with naming_errors:
         return Net.from_definition(definition)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -23,48 +23,54 @@ _PATIENCE = timedelta(hours=2)  # The others wait this long while the first rank
 
 
 def launched_ranks() -> int:
-    """How many processes torchrun has started for this job."""
+    """Return how many processes have been started for this job, by torchrun or by `launch`."""
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
 @contextmanager
 def _talking() -> Iterator[None]:
+    """Turn a failure to reach the other ranks into a CaffeError."""
     try:
         yield
     except RuntimeError as error:
+        summary = str(error).partition("\n")[0]  # The rest is a C++ stack trace.
         raise CaffeError(
             f"rank {settings.solver_rank} lost touch with another, whose log may say why "
-            f"({str(error).splitlines()[0]}). Resume with -snapshot."
+            f"({summary}). Resume with -snapshot."
         ) from None
 
 
 @contextmanager
 def joined() -> Iterator[None]:
-    """Set the device first. Small messages go through the host, so that they make no GPU wait."""
+    """Within the block, this process is one of the job's ranks. Choose its device first."""
     launch.end_with_launcher()
     try:
         store = launch.stay_on_this_machine()
     except OSError as error:
         raise CaffeError(f"cannot listen on MASTER_PORT: {error.strerror}") from None
+    # Small messages go through the host even on a GPU, so that they do not make it wait.
     backend = "gloo" if settings.device == "cpu" else "cpu:gloo,cuda:nccl"
     with _talking():
         dist.init_process_group(backend, timeout=_PATIENCE)
-    settings.solver_rank, settings.solver_count = dist.get_rank(), dist.get_world_size()
+    settings.solver_rank = dist.get_rank()
+    settings.solver_count = dist.get_world_size()
     yield
     with _talking():
         dist.all_reduce(torch.zeros(1))  # Nobody leaves while the first rank still writes.
     dist.destroy_process_group()
-    del store
+    del store  # It had to live until here.
 
 
 def mean(*values: float) -> list[float]:
+    """Return the mean over the ranks of each of these numbers."""
+    total = torch.tensor(values, dtype=torch.float64)
     with _talking():
-        dist.all_reduce(total := torch.tensor(values, dtype=torch.float64))
+        dist.all_reduce(total)
     return (total / settings.solver_count).tolist()
 
 
 def gather(values: Tensor) -> Tensor:
-    """Every rank's `values`, along a new first axis. They stay on their device."""
+    """Return every rank's `values`, stacked along a new first axis, on the same device."""
     parts = [values.new_empty(values.shape) for _ in range(settings.solver_count)]
     with _talking():
         dist.all_gather(parts, values.contiguous())
@@ -72,43 +78,64 @@ def gather(values: Tensor) -> Tensor:
 
 
 def copy_from_first(blobs: Sequence[Blob], *numbers: int) -> list[int]:
+    """Give these blobs the first rank's data, and return the first rank's `numbers`."""
+    shared_numbers = torch.tensor(numbers)
     with _talking():
         for blob in blobs:
-            dist.broadcast(values := blob.data_tensor, 0)
+            values = blob.data_tensor
+            dist.broadcast(values, 0)
             blob.data_tensor = values
-        dist.broadcast(shared := torch.tensor(numbers), 0)
-    return shared.tolist()
+        dist.broadcast(shared_numbers, 0)
+    return shared_numbers.tolist()
+
+
+@dataclass(frozen=True)
+class _Bucket:
+    """Parameters whose diffs travel together, once the backward pass is down to `first_layer`."""
+
+    blobs: list[Blob]
+    first_layer: int
+
+
+def _buckets(graph: Graph) -> list[_Bucket]:
+    """Group the learned parameters, in the order in which the backward pass finishes them."""
+    # A shared parameter's diff is whole only after its first layer, which owns it.
+    layer_of = {blob: index for index, node in enumerate(graph.nodes) for blob in node.layer.blobs}
+    learned = [one.blob for one in reversed(graph.learnables) if one.spec.lr_mult]
+    buckets = []
+    waiting: list[Blob] = []
+    for blob in learned:
+        waiting.append(blob)
+        if sum(one.count for one in waiting) >= _VALUES_PER_BUCKET or blob is learned[-1]:
+            buckets.append(_Bucket(waiting, layer_of[blob]))
+            waiting = []
+    return buckets
 
 
 class Averager:
     """Averages the diffs over the ranks, a bucket at a time, while the backward pass goes on."""
 
     def __init__(self, graph: Graph) -> None:
-        # A shared parameter's diff is whole only after its first layer, which owns it.
-        places = {blob: n for n, node in enumerate(graph.nodes) for blob in node.layer.blobs}
-        self._buckets: list[tuple[int, list[Blob]]] = []
-        bucket: list[Blob] = []
-        blobs = [one.blob for one in reversed(graph.learnables) if one.spec.lr_mult]
-        for blob in blobs:
-            bucket.append(blob)
-            if sum(one.count for one in bucket) >= _VALUES_PER_BUCKET or blob is blobs[-1]:
-                self._buckets.append((places[blob], bucket))
-                bucket = []
-        self._sent: list[tuple[Tensor, Any]] = []
+        self._buckets = _buckets(graph)
+        self._sent: list[tuple[Tensor, dist.Work]] = []
 
     def send(self, done_down_to: int) -> None:
-        for place, blobs in self._buckets[len(self._sent) :]:
-            if place < done_down_to:
+        """Start to sum the buckets that are whole, now that the layer of this index is done."""
+        for bucket in self._buckets[len(self._sent) :]:
+            if bucket.first_layer < done_down_to:
                 return
-            flat = torch.cat([blob.diff_tensor.reshape(-1) for blob in blobs])
+            flat = torch.cat([blob.diff_tensor.reshape(-1) for blob in bucket.blobs])
             with _talking():
-                self._sent.append((flat, dist.all_reduce(flat, async_op=True)))
+                work = dist.all_reduce(flat, async_op=True)
+            self._sent.append((flat, work))
 
     def receive(self) -> None:
-        for (_, blobs), (flat, work) in zip(self._buckets, self._sent, strict=True):
+        """Wait for all sums, and leave the means in the parameters' diffs."""
+        for bucket, (flat, work) in zip(self._buckets, self._sent, strict=True):
             with _talking():
                 work.wait()
-            parts = flat.div_(settings.solver_count).split([blob.count for blob in blobs])
-            for blob, part in zip(blobs, parts, strict=True):
+            flat.div_(settings.solver_count)
+            parts = flat.split([blob.count for blob in bucket.blobs])
+            for blob, part in zip(bucket.blobs, parts, strict=True):
                 blob.diff_tensor = part
         self._sent = []

@@ -12,11 +12,17 @@ _POLICIES = ("fixed", "step", "multistep", "exp", "inv", "poly", "sigmoid")
 
 
 class RateSchedule:
+    """A solver's lr_policy.
+
+    `current_step` is how often "step" or "multistep" has applied gamma. Snapshots keep it.
+    """
+
     def __init__(self, param: SolverParameter) -> None:
         self.param = param
-        self.current_step = 0  # How often gamma has been applied. Snapshots keep it.
+        self.current_step = 0
 
     def check(self) -> None:
+        """Raise a CaffeError if the policy is unknown, or lacks a setting that it needs."""
         param = self.param
         if param.lr_policy not in _POLICIES:
             raise CaffeError(f"lr_policy is {param.lr_policy!r}; use one of {', '.join(_POLICIES)}")
@@ -26,6 +32,7 @@ class RateSchedule:
             raise CaffeError('lr_policy "poly" needs a max_iter above 0')
 
     def rate(self, iteration: int) -> float:
+        """Return the learning rate. Call this once for each iteration, in order."""
         return self.param.base_lr * self._factor(iteration)
 
     def _factor(self, iteration: int) -> float:
@@ -48,6 +55,7 @@ class RateSchedule:
                 return (1 + param.gamma * iteration) ** -param.power
             case "poly":
                 return max(1 - iteration / param.max_iter, 0) ** param.power
-            case "sigmoid":  # 1 / (1 + exp(-z)), in a form that cannot overflow.
-                return (1 + math.tanh(param.gamma * (iteration - param.stepsize) / 2)) / 2
+            case "sigmoid":  # This is 1 / (1 + exp(-z)), in a form that cannot overflow.
+                z = param.gamma * (iteration - param.stepsize)
+                return (1 + math.tanh(z / 2)) / 2
         return 1

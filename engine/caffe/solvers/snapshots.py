@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import torch
 
 from caffe import glog
+from caffe.core.blob import Blob
 from caffe.core.storage import to_array
 from caffe.errors import CaffeError, as_caffe_errors
 from caffe.formats import solver_state
@@ -23,27 +25,38 @@ if TYPE_CHECKING:
 
 
 class Snapshots:
-    """Those of one solver. It does not keep the solver alive, whose end frees the prefix."""
+    """The snapshots of one solver.
+
+    Each method is handed the solver. Keeping it here would make a cycle, and the prefix would then
+    stay locked after a script has dropped its solver.
+    """
 
     def __init__(self) -> None:
-        self.last: str | None = None  # The solver state that was last written or restored.
+        self.last: str | None = None  # This is the solver state last written or restored.
         self._last_written: str | None = None
         self._writer: SnapshotWriter | None = None
 
     def prepare(self, solver: Solver) -> SnapshotWriter:
-        """Called before training too, so that a snapshot that must fail costs no finished run."""
+        """Take hold of the prefix, and check that the net fits the snapshot format.
+
+        This is called before training too, so that a snapshot that must fail costs no finished run.
+        """
         prefix = Prefix(solver.param.snapshot_prefix)
-        if not (self._writer and self._writer.close.alive and self._writer.prefix == prefix):
+        writer = self._writer
+        if writer is None or not writer.close.alive or writer.prefix != prefix:
             with as_caffe_errors():
                 if not _is_h5(solver.param):
                     require_binary_fit(_values_in_larger_file(solver), solver.path)
-                self._writer = writer_of(prefix, glog.notice)
-        return self._writer
+                writer = writer_of(prefix, glog.notice)
+            self._writer = writer
+        return writer
 
     def release(self) -> None:
+        """Let go of the prefix, so that another process may write to it."""
         self._writer = None
 
     def save(self, solver: Solver) -> None:
+        """Write the weights and then the solver state, under the names for this iteration."""
         param = solver.param
         weights, state = _names(solver)
         writer = self.prepare(solver)
@@ -64,12 +77,10 @@ class Snapshots:
         self._last_written = state
 
     def restore(self, solver: Solver, path: FileName) -> str:
-        """Returns the name of the weights."""
+        """Load a solver state and the weights that it names. Return the name of those weights."""
         state = solver_state.read(path)
         history = solver.updater.history
-        if len(state.history) != len(history) or not all(
-            stored.fits(blob.shape) for stored, blob in zip(state.history, history, strict=True)
-        ):
+        if not _history_fits(state.history, history):
             raise CaffeError(
                 f"{path} does not fit: it comes from another net or solver type. "
                 f"To take only its weights, use -weights {state.weights}"
@@ -82,9 +93,15 @@ class Snapshots:
         return state.weights
 
     def is_saved(self, solver: Solver) -> bool:
-        """Whether the last snapshot, written or restored, is the one for this iteration."""
-        state = _names(solver)[1]
+        """Return whether the last snapshot, written or restored, is that of this iteration."""
+        _, state = _names(solver)
         return self.last is not None and os.path.realpath(self.last) == os.path.realpath(state)
+
+
+def _history_fits(stored: Sequence[StoredArray], blobs: Sequence[Blob]) -> bool:
+    if len(stored) != len(blobs):
+        return False
+    return all(array.fits(blob.shape) for array, blob in zip(stored, blobs, strict=True))
 
 
 def _is_h5(param: SolverParameter) -> bool:

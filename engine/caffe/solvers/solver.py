@@ -27,19 +27,41 @@ from caffe.solvers.rates import RateSchedule
 from caffe.solvers.snapshots import Snapshots
 from caffe.solvers.update import Updater
 
-Request = Literal["stop", "snapshot", "none"]
-_STEPS_PER_LOOK = 100
+# These are the things that a signal can ask a running solver to do.
+SignalEffect = Literal["stop", "snapshot", "none"]
+
+# Looking at the loss makes a GPU wait, so there it is checked only once in this many iterations.
+_GPU_CHECK_INTERVAL = 100
 
 
 class Solver:
+    """Trains a net as a solver prototxt says. `caffe.get_solver` returns one. For example::
+
+        solver = caffe.get_solver("solver.prototxt")
+        solver.net.copy_from("start.caffemodel")
+        solver.step(100)
+        print(solver.iter, solver.net.blobs["loss"].data)
+        solver.solve()  # This goes on to max_iter, and writes a snapshot.
+
+    Attributes:
+        net: The net that is trained.
+        test_nets: The nets that are tested, which share its parameters.
+        iter: The number of iterations done so far.
+        param: The SolverParameter.
+        restored_weights: The model that `restore` has loaded, if any.
+        requests: What signal handlers have asked for. The loop serves it after each iteration.
+    """
+
     forced_type: ClassVar[str | None] = None  # pycaffe's SGDSolver and its kin ignore `type`.
 
     def __init__(self, path: FileName, param: SolverParameter | None = None) -> None:
         """`param` stands in for the file's content, where the caller has already adjusted it."""
-        self.param = param = prototxt.read_solver(path) if param is None else param
+        if param is None:
+            param = prototxt.read_solver(path)
         param.type = self.forced_type or param.type
+        self.param = param
         self.path = str(path)
-        self._is_first = runtime.solver_rank() == 0
+        self._is_first_rank = runtime.solver_rank() == 0
         self._averager: ranks.Averager | None = None
         if param.random_seed >= 0:
             runtime.set_random_seed(param.random_seed)
@@ -47,51 +69,59 @@ class Solver:
             if param.iter_size < 1 or param.average_loss < 1:
                 raise CaffeError("iter_size and average_loss must be 1 or more")
             self.net = nets.training_net(param)
-            self.test_nets = nets.test_nets(param) if self._is_first else []
+            self.test_nets = nets.test_nets(param) if self._is_first_rank else []
             for net in self.test_nets:
                 net.share_with(self.net)
             self.updater = Updater(param, self.net.graph.learnables)
         self.rates = RateSchedule(param)
         self.iter = 0
-        self.restored_weights: str | None = None  # The file that `restore` took them from.
-        self.requests: deque[Request] = deque()  # Signal handlers append; the loop takes.
+        self.restored_weights: str | None = None
+        self.requests: deque[SignalEffect] = deque()
         self._callbacks: list[tuple[Callable[[], None], Callable[[], None]]] = []
         self._losses: deque[Tensor | float] = deque(maxlen=param.average_loss)
         self._snapshots = Snapshots()
         self._stopped = False
-        self._last_display = (0, time.perf_counter())
+        self._restart_speed_clock()
         glog.info("Solver scaffolding done.")
 
     def add_callback(
         self, on_start: Callable[[], None], on_gradients_ready: Callable[[], None]
     ) -> None:
+        """Have two functions called in each iteration: before its passes, and before its update."""
         self._callbacks.append((on_start, on_gradients_ready))
 
     def join_ranks(self) -> None:
         """Take on the first rank's weights and state, and from now on average the gradients."""
-        blobs = [*(one.blob for one in self.net.graph.learnables), *self.updater.history]
-        self.seek(*ranks.copy_from_first(blobs, self.iter, self.rates.current_step))
+        parameters = [learnable.blob for learnable in self.net.graph.learnables]
+        blobs = [*parameters, *self.updater.history]
+        iteration, rate_step = ranks.copy_from_first(blobs, self.iter, self.rates.current_step)
+        self.seek(iteration, rate_step)
         self._averager = ranks.Averager(self.net.graph)
-        torch.manual_seed(torch.initial_seed() + runtime.solver_rank())  # Each drops its own units.
+        # With one seed, Dropout would drop the same units on every rank.
+        torch.manual_seed(torch.initial_seed() + runtime.solver_rank())
 
     def seek(self, iteration: int, rate_step: int) -> None:
-        self.iter, self.rates.current_step = iteration, rate_step
-        self._last_display = (iteration, time.perf_counter())
+        """Put the iteration, the learning-rate policy and the native data layers at that point."""
+        self.iter = iteration
+        self.rates.current_step = rate_step
+        self._restart_speed_clock()
         for layer in self.net.layers:
             if isinstance(layer, BatchLayer):
                 layer.seek(iteration * self.param.iter_size)
 
     def solve(self, resume_file: FileName | None = None) -> None:
+        """Train until max_iter, optionally from a solver state, and write the last snapshot."""
         param = self.param
         glog.info(f"Solving {self.net.name}")
         glog.info(f"Learning Rate Policy: {param.lr_policy}")
         if resume_file:
             self.restore(resume_file)
-        if param.snapshot_after_train and self._is_first:
+        if param.snapshot_after_train and self._is_first_rank:
             self._snapshots.prepare(self)
-        is_finished = self.iter >= param.max_iter and self._snapshots.is_saved(self)
+        was_already_saved = self.iter >= param.max_iter and self._snapshots.is_saved(self)
         self.step(param.max_iter - self.iter)
-        if param.snapshot_after_train and not self._is_due(param.snapshot) and not is_finished:
+        is_saved = was_already_saved or self._is_due(param.snapshot)
+        if param.snapshot_after_train and not is_saved:
             self.snapshot()
         self._snapshots.release()
         if self._stopped:
@@ -105,19 +135,22 @@ class Solver:
         glog.info("Optimization Done.")
 
     def step(self, iterations: int) -> None:
+        """Train for this many iterations, with the tests and snapshots that fall among them."""
         param = self.param
         with located(self.path):
             self.rates.check()
-        if param.snapshot and self._is_first:
+        if param.snapshot and self._is_first_rank:
             self._snapshots.prepare(self)
         self._losses.clear()
         self._stopped = False
-        for remaining in reversed(range(iterations)):
-            if self._is_due(param.test_interval) and (self.iter or param.test_initialization):
+        for done in range(iterations):
+            may_test = self.iter != 0 or param.test_initialization
+            if may_test and self._is_due(param.test_interval):
                 self._test_all()
                 if self._stopped:
                     return
-            self._train_once(show_updates=not remaining or param.snapshot_diff)
+            is_last = done == iterations - 1
+            self._train_once(show_updates=is_last or param.snapshot_diff)
             if self._is_due(param.snapshot):
                 self.snapshot()
             self._serve_requests()
@@ -133,15 +166,7 @@ class Solver:
             on_start()
         display = self._is_due(self.param.display)
         self.net.debug_info = display and self.param.debug_info
-        loss: Tensor | float = 0.0
-        for remaining in reversed(range(self.param.iter_size)):
-            loss = loss + self._forward()
-            send = self._averager.send if self._averager and not remaining else None
-            with self._among_ranks():
-                self.net.run_backward(send)
-        if self._averager:
-            self._averager.receive()
-        self._losses.append(loss / self.param.iter_size)
+        self._losses.append(self._compute_gradients())
         if display:
             self._display()
         for _, on_gradients_ready in self._callbacks:
@@ -152,28 +177,48 @@ class Solver:
         self.updater.apply(rate, self.iter, show_updates)
         self.iter += 1
 
+    def _compute_gradients(self) -> Tensor | float:
+        """Run iter_size passes forward and backward, and return their mean loss on this rank."""
+        passes = self.param.iter_size
+        loss: Tensor | float = 0.0
+        for done in range(passes):
+            loss = loss + self._forward()
+            # The diffs are whole, and so may go to the other ranks, only in the last pass.
+            send = self._averager.send if self._averager and done == passes - 1 else None
+            with self._among_ranks():
+                self.net.run_backward(send)
+        if self._averager:
+            self._averager.receive()
+        return loss / passes
+
     def _among_ranks(self) -> AbstractContextManager[None]:
         return shared_batch.among_ranks(ranks.gather if self._averager else None)
 
     def _mean_loss(self) -> float:
+        """Return the mean loss over the last average_loss iterations, and over the ranks."""
         loss = float(sum(self._losses)) / len(self._losses)
         return ranks.mean(loss)[0] if self._averager else loss
 
     def _forward(self) -> Tensor | float:
+        """Run the net forward and return its loss. Raise a CaffeError if that is not finite."""
         with self._among_ranks():
             loss = self.net.run_forward()
-        # Looking at the loss makes a GPU wait, so there it is done only now and then.
-        looks = runtime.settings.device == "cpu" or (self.iter + 1) % _STEPS_PER_LOOK == 0
-        if looks and not math.isfinite(loss):
+        is_checked = runtime.settings.device == "cpu" or (self.iter + 1) % _GPU_CHECK_INTERVAL == 0
+        if is_checked and not math.isfinite(loss):
             first = next(divergence.bad_blobs(self.net), "the sum of the losses")
             symptom = f"the loss is {float(loss)}, and the first blob that is not finite is {first}"
             raise divergence.diverged(self.iter, symptom, self._snapshots.last)
         return loss
 
+    def _restart_speed_clock(self) -> None:
+        self._clock_iteration = self.iter
+        self._clock_start = time.perf_counter()
+
     def _display(self) -> None:
-        now = time.perf_counter()
-        done, seconds = self.iter - self._last_display[0], now - self._last_display[1]
-        self._last_display = (self.iter, now)
+        """Log the speed since the last display, the loss, and the net's outputs."""
+        done = self.iter - self._clock_iteration
+        seconds = time.perf_counter() - self._clock_start
+        self._restart_speed_clock()
         glog.info(
             f"Iteration {self.iter} ({done / seconds:g} iter/s, {seconds:g}s/{self.param.display} "
             f"iters), loss = {self._mean_loss():g}"
@@ -188,41 +233,54 @@ class Solver:
 
     def _test(self, index: int) -> None:
         glog.info(f"Iteration {self.iter}, Testing net (#{index})")
-        net, batches = self.test_nets[index], self.param.test_iter[index]
+        net = self.test_nets[index]
         net.share_with(self.net)
-        losses, values = [], []
-        for _ in range(batches):
-            if not self._averager:  # The other ranks could not be told.
+        losses = []
+        values = []
+        for _ in range(self.param.test_iter[index]):
+            # Only the first rank tests, so a request that all ranks must serve has to wait.
+            if not self._averager:
                 self._serve_requests()
             if self._stopped or "stop" in self.requests:
                 glog.info("Test interrupted.")
                 return
             losses.append(float(net.run_forward()))
             values.append(output_values(net))
-        if losses and self.param.test_compute_loss:
+        if not losses:
+            return
+        if self.param.test_compute_loss:
             glog.info(f"Test loss: {np.mean(losses):g}")
-        for number, line in enumerate(describe_outputs(net, np.mean(values, 0)) if values else ()):
+        for number, line in enumerate(describe_outputs(net, np.mean(values, 0))):
             glog.info(f"    Test net output #{number}: {line}")
 
     def _serve_requests(self) -> None:
         taken = [self.requests.popleft() for _ in range(len(self.requests))]
-        wanted: list[float] = ["snapshot" in taken, "stop" in taken]
-        # A signal reaches each rank at its own moment, but all must stop after the same step.
-        snapshot, stop = ranks.mean(*wanted) if self._averager else wanted
-        if snapshot:
+        wants_snapshot = "snapshot" in taken
+        wants_stop = "stop" in taken
+        if self._averager:
+            # A signal reaches each rank at its own moment, but all must act after the same step.
+            snapshot_share, stop_share = ranks.mean(wants_snapshot, wants_stop)
+            wants_snapshot = snapshot_share > 0
+            wants_stop = stop_share > 0
+        if wants_snapshot:
             self.snapshot()
-        self._stopped |= bool(stop)
+        if wants_stop:
+            self._stopped = True
 
     def snapshot(self) -> None:
-        if not self._is_first:
+        """Write PREFIX_iter_N.caffemodel and .solverstate, unless a parameter is not finite."""
+        if not self._is_first_rank:
             return
-        if bad := next(divergence.bad_parameters(self.net), None):
+        bad = next(divergence.bad_parameters(self.net), None)
+        if bad:
             raise divergence.diverged(self.iter, f"{bad} is not finite", self._snapshots.last)
         self._snapshots.save(self)
 
     def restore(self, solverstate: FileName) -> None:
+        """Go back to a snapshot: its weights, iteration, momentum and place in the data."""
         glog.info(f"Restoring previous solver status from {solverstate}")
         self.restored_weights = self._snapshots.restore(self, solverstate)
 
     def share_weights(self, net: Net) -> None:
+        """Make another net use the very parameters that this solver trains."""
         net.share_with(self.net)
