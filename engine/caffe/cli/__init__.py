@@ -59,31 +59,46 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    words = []
+    for word in arguments:
+        # glog's switches may come without a value, and must then not take the command for one.
+        is_bare_switch = word.startswith("-") and word.endswith("logtostderr")
+        words.append(f"{word}=1" if is_bare_switch else word)
+    return _parser().parse_args(words or ["--help"])
+
+
+def _start_log(flags: argparse.Namespace) -> None:
+    if flags.log_dir:
+        os.environ[glog.FOLDER_VARIABLE] = flags.log_dir
+    if flags.minloglevel:
+        os.environ[glog.LEVEL_VARIABLE] = flags.minloglevel
+    try:
+        glog.open_log_file()
+    except OSError as error:
+        sys.exit(f"caffe: cannot write a log file in -log_dir: {error}")
+
+
 def main() -> None:
-    # A flag without a value must not take the command for one.
-    words = [
-        f"{word}=1" if word.lstrip("-").endswith("logtostderr") and word[0] == "-" else word
-        for word in sys.argv[1:]
-    ]
-    flags = _parser().parse_args(words or ["--help"])
-    gc.disable()  # Collecting among PyTorch's objects would add a third to its import and its exit.
-    import torch  # Only now, since --help can do without it.
+    """Run the command in `sys.argv`. Bad input ends it with one line in the log and status 1."""
+    flags = _parse(sys.argv[1:])
+
+    # PyTorch is imported only now, since --help can do without it. Collecting garbage among its
+    # objects would add a third to its import and its exit.
+    gc.disable()
+    import torch
 
     from caffe.cli import commands
 
     gc.freeze()
     gc.enable()
-    for name in ("log_dir", "minloglevel"):
-        if getattr(flags, name):
-            os.environ[f"GLOG_{name}"] = getattr(flags, name)
-    try:
-        glog.open_log_file()
-    except OSError as error:
-        sys.exit(f"caffe: cannot write a log file in -log_dir: {error}")
+
+    _start_log(flags)
     try:
         runtime.reuse_freed_memory()
         runtime.set_precision(flags.precision)
-        getattr(commands, flags.command)(flags)
+        command = getattr(commands, flags.command)
+        command(flags)
     except CaffeError as error:
         glog.fatal(str(error))
         sys.exit(1)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
-from time import perf_counter
 
 import numpy as np
 import torch
 
 from caffe import glog, runtime
+from caffe.cli.timing import benchmark
 from caffe.cli.training import solve
 from caffe.errors import CaffeError
 from caffe.formats import prototxt
@@ -21,18 +21,19 @@ from caffe.solvers.outputs import describe_outputs, output_names, output_values
 
 
 def train(flags: Namespace) -> None:
-    _require(flags, "solver")
+    """Train alone, as one rank of a job, or by starting a rank for each of several GPUs."""
+    _require_files(flags, "solver")
     if flags.snapshot and flags.weights:
         raise CaffeError("give -snapshot to resume or -weights to fine-tune, not both")
     param = prototxt.read_solver(flags.solver)
     if flags.level:
         param.train_state.level = flags.level
     param.train_state.stage.extend(_split(flags.stage))
-    gpus = _gpu_ids(flags.gpu or _solver_gpu(param) or "")
+    gpus = _gpu_ids(flags.gpu or _solver_gpu(param))
     if ranks.launched_ranks() > 1:
-        _choose_device(_gpu_of_this_rank(gpus, bool(flags.gpu)))
+        _choose_device(_gpu_of_this_rank(gpus, named_by_flag=bool(flags.gpu)))
         if os.environ["RANK"] != "0":
-            glog.init_log(2)
+            glog.init_log(2)  # One rank's progress is enough, so the others log only errors.
         with ranks.joined():
             solve(flags, param, _split(flags.weights))
     elif len(gpus) > 1:
@@ -42,11 +43,16 @@ def train(flags: Namespace) -> None:
         solve(flags, param, _split(flags.weights))
 
 
-def _gpu_of_this_rank(gpus: list[int], given: bool) -> list[int]:
-    rank, count = (int(os.environ.get(f"LOCAL_{name}", 0)) for name in ("RANK", "WORLD_SIZE"))
-    if given and len(gpus) < count:
+def _gpu_of_this_rank(gpus: list[int], named_by_flag: bool) -> list[int]:
+    """Return a list of this rank's one GPU, or an empty list for the CPU."""
+    rank = int(os.environ.get("LOCAL_RANK", 0))
+    count = int(os.environ.get("LOCAL_WORLD_SIZE", 0))
+    if named_by_flag and len(gpus) < count:
         raise CaffeError(f"this machine runs {count} ranks, so -gpu must name that many GPUs")
-    return gpus and [gpus[rank] if given else rank]
+    if not gpus:
+        return []
+    # A solver's device_id names only one GPU, so without -gpu each rank takes that of its number.
+    return [gpus[rank]] if named_by_flag else [rank]
 
 
 def _start_a_rank_for_each(gpus: list[int]) -> None:
@@ -59,10 +65,13 @@ def _start_a_rank_for_each(gpus: list[int]) -> None:
 
 
 def test(flags: Namespace) -> None:
-    _require(flags, "model", "weights", "iterations")
+    """Log a model's outputs for each of some batches, and then their means."""
+    _require_files(flags, "model", "weights")
+    _require_iterations(flags)
     net = _net(flags, TEST)
     glog.info(f"Running for {flags.iterations} iterations.")
-    losses, values = [], []
+    losses = []
+    values = []
     for batch in range(flags.iterations):
         losses.append(float(net.run_forward()))
         values.append(output_values(net))
@@ -74,49 +83,14 @@ def test(flags: Namespace) -> None:
 
 
 def time(flags: Namespace) -> None:
-    """Layers that run fused are timed under the first one's name."""
-    _require(flags, "model", "iterations")
-    net = _net(flags, Phase.Value(flags.phase))
-    glog.info("Performing Forward")
-    glog.info(f"Initial loss: {float(net.run_forward()):g}")
-    glog.info("Performing Backward")
-    net.run_backward()
-
-    last = len(net.layers) - 1
-    layer_ms = np.zeros((last + 1, 2))
-    glog.info("*** Benchmark begins ***")
-    glog.info(f"Testing for {flags.iterations} iterations.")
-    start = _now_ms()
-    for iteration in range(flags.iterations):
-        began = _now_ms()
-        before = began
-        net.release()
-        for step in net.schedule.forward_steps(0, last):
-            step.forward()
-            after = _now_ms()
-            layer_ms[step.first, 0] += after - before
-            before = after
-        for step in net.schedule.backward_steps(last, 0):
-            step.backward()
-            after = _now_ms()
-            layer_ms[step.first, 1] += after - before
-            before = after
-        glog.info(f"Iteration: {iteration + 1} forward-backward time: {before - began:g} ms.")
-    total = _now_ms() - start
-
-    layer_ms /= flags.iterations
-    glog.info("Average time per layer: ")
-    for node, (forward, backward) in zip(net.graph.nodes, layer_ms, strict=True):
-        glog.info(f"{node.name:>10}\tforward: {forward:g} ms.")
-        glog.info(f"{node.name:>10}\tbackward: {backward:g} ms.")
-    glog.info(f"Average Forward pass: {layer_ms[:, 0].sum():g} ms.")
-    glog.info(f"Average Backward pass: {layer_ms[:, 1].sum():g} ms.")
-    glog.info(f"Average Forward-Backward: {total / flags.iterations:g} ms.")
-    glog.info(f"Total Time: {total:g} ms.")
-    glog.info("*** Benchmark ends ***")
+    """Log how long each layer's forward and backward pass takes."""
+    _require_files(flags, "model")
+    _require_iterations(flags)
+    benchmark(_net(flags, Phase.Value(flags.phase)), flags.iterations)
 
 
 def device_query(flags: Namespace) -> None:
+    """Log the properties of the GPUs that -gpu names, or of all."""
     gpus = _gpu_ids(flags.gpu) if flags.gpu else range(runtime.gpu_count())
     glog.info(f"Querying GPUs {flags.gpu or 'all'}: PyTorch sees {runtime.gpu_count()}")
     for gpu in gpus:
@@ -131,28 +105,33 @@ def device_query(flags: Namespace) -> None:
         glog.info(f"Number of multiprocessors:     {found.multi_processor_count}")
 
 
-def _require(flags: Namespace, *names: str) -> None:
+def _require_files(flags: Namespace, *names: str) -> None:
     for name in names:
-        value = getattr(flags, name)
-        if not value or (isinstance(value, int) and value < 0):
-            detail = " above 0" if name == "iterations" else " FILE"
-            raise CaffeError(f"`caffe {flags.command}` needs -{name}{detail}")
+        if not getattr(flags, name):
+            raise CaffeError(f"`caffe {flags.command}` needs -{name} FILE")
+
+
+def _require_iterations(flags: Namespace) -> None:
+    if flags.iterations <= 0:
+        raise CaffeError(f"`caffe {flags.command}` needs -iterations above 0")
 
 
 def _split(text: str | None) -> list[str]:
+    """Return the parts of a flag's value that commas separate."""
     return [part for part in (text or "").split(",") if part]
 
 
 def _net(flags: Namespace, phase: int) -> Net:
-    _choose_device(_gpu_ids(flags.gpu or ""))
+    _choose_device(_gpu_ids(flags.gpu))
     net = Net(flags.model, phase, level=flags.level, stages=_split(flags.stage))
     for path in _split(flags.weights):
         net.copy_from(path)
     return net
 
 
-def _gpu_ids(text: str) -> list[int]:
+def _gpu_ids(text: str | None) -> list[int]:
     if text == "all":
+        # Where there is no GPU, asking for the first leads to the message that says so.
         return list(range(runtime.gpu_count() or 1))
     if not all(part.isdecimal() for part in _split(text)):
         raise CaffeError(f"-gpu is {text!r}; give a GPU's number, such as 0")
@@ -160,6 +139,7 @@ def _gpu_ids(text: str) -> list[int]:
 
 
 def _solver_gpu(param: SolverParameter) -> str | None:
+    """Return the GPU that the solver asks for, as a value of -gpu, or None for the CPU."""
     if not param.HasField("solver_mode") or param.solver_mode != SolverParameter.GPU:
         return None
     if not runtime.gpu_count():
@@ -169,7 +149,7 @@ def _solver_gpu(param: SolverParameter) -> str | None:
 
 
 def _choose_device(gpus: list[int]) -> None:
-    """Only training can use several."""
+    """Run on the first of these GPUs, or on the CPU if there are none."""
     if not gpus:
         glog.info("Use CPU.")
         return
@@ -177,9 +157,3 @@ def _choose_device(gpus: list[int]) -> None:
     runtime.set_mode_gpu()
     torch.backends.cudnn.benchmark = True  # A command's shapes stay the same.
     glog.info(f"Using GPUs {gpus[0]}")
-
-
-def _now_ms() -> float:
-    if runtime.settings.device != "cpu":
-        torch.cuda.synchronize(runtime.settings.device)
-    return perf_counter() * 1000

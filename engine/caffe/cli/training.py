@@ -17,35 +17,41 @@ from facecaffe_files.snapshot_writer import SnapshotWriter, writing
 
 
 def solve(flags: Namespace, param: SolverParameter, weights: list[str]) -> None:
-    is_first = runtime.solver_rank() == 0  # The others need no weights, and write nothing.
+    """Train from -snapshot, from these models, or from the start, with signals as the flags say."""
+    is_first_rank = runtime.solver_rank() == 0  # The others need no weights, and write nothing.
     with ExitStack() as stack:
         writer = None
         with as_caffe_errors():
             note = solver_note.parse(files.text_of(flags.solver), flags.solver)
-            if is_first and not weights and not flags.snapshot:
+            if is_first_rank and not weights and not flags.snapshot:
                 noted = note.starting_weights(flags.solver)
                 weights = [noted] if noted else []
-            if is_first and (param.snapshot or param.snapshot_after_train):
+            if is_first_rank and (param.snapshot or param.snapshot_after_train):
                 writer = stack.enter_context(writing(Prefix(param.snapshot_prefix), glog.notice))
         solver = Solver(flags.solver, param)
         if note.final_momentum is not None:
             _follow_momentum(solver, note.final_momentum)
-        if is_first:
+        if is_first_rank:
             _load(solver, flags.snapshot, weights)
         if writer:
             _tell_start(writer, solver, flags.snapshot, weights)
-        if runtime.solver_count() > 1:
-            glog.info(f"Training on {runtime.solver_count()} ranks, each with its own batch")
-            solver.join_ranks()
-        _on_signal(signal.SIGINT, flags.sigint_effect, solver)
-        _on_signal(signal.SIGHUP, flags.sighup_effect, solver)
-        _on_signal(signal.SIGTERM, "stop", solver)
-        glog.info("Starting Optimization")
-        solver.solve()
+        _run(solver, flags)
     glog.info("Optimization Done.")
 
 
+def _run(solver: Solver, flags: Namespace) -> None:
+    if runtime.solver_count() > 1:
+        glog.info(f"Training on {runtime.solver_count()} ranks, each with its own batch")
+        solver.join_ranks()
+    _on_signal(signal.SIGINT, flags.sigint_effect, solver)
+    _on_signal(signal.SIGHUP, flags.sighup_effect, solver)
+    _on_signal(signal.SIGTERM, "stop", solver)
+    glog.info("Starting Optimization")
+    solver.solve()
+
+
 def _follow_momentum(solver: Solver, final: float) -> None:
+    """Have the momentum move towards `final` as the solver goes on."""
     with as_caffe_errors():
         schedule = solver_note.MomentumSchedule(solver.param, final, solver.path)
     glog.info(f"The momentum goes from {solver.param.momentum:g} towards {final:g}")
@@ -69,6 +75,7 @@ def _load(solver: Solver, state: str | None, weights: list[str]) -> None:
 def _tell_start(
     writer: SnapshotWriter, solver: Solver, state: str | None, weights: list[str]
 ) -> None:
+    """Tell the writer how the run starts, so that it knows which files are of an earlier run."""
     with as_caffe_errors():
         if state and solver.restored_weights:
             writer.resume(state, [solver.restored_weights])
