@@ -107,7 +107,7 @@ def test_a_name_in_a_data_file_cannot_write_outside(engine, faces, tmp_path, nam
         ("jitter_faces", root, out / "2", *listed, "--balance", 2),
         ("megaface_bin", tmp_path / "f.h5", out / "3", "--ending", ".bin"),
     ]:
-        assert_refused(engine.tool(tool, *flags, check=False), "lies outside")
+        assert_refused(engine.tool(tool, *flags, check=False), "would lie outside")
     assert {path: path.read_bytes() for path in before} == before
     assert list((tmp_path / "outside").iterdir()) == [tmp_path / "outside/1.png"]
     assert {path.name for path in out.iterdir()} <= set("123")
