@@ -28,7 +28,13 @@ BOX_SIDE = 95
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:
+    """Points as complex numbers, from an array whose last axis is x and y."""
     return points[..., 0] + 1j * points[..., 1]
+
+
+def middle_of(size: tuple[int, ...]) -> complex:
+    """The centre of an image whose size starts with height and width."""
+    return complex(size[1] - 1, size[0] - 1) / 2
 
 
 class Similarity(NamedTuple):
@@ -41,6 +47,7 @@ class Similarity(NamedTuple):
         return self.factor * np.asarray(points) + self.shift
 
     def after(self, first: Similarity) -> Similarity:
+        """The transform that applies `first`, and then this one."""
         return Similarity(self.factor * first.factor, complex(self(first.shift)))
 
     def inverse(self) -> Similarity:
@@ -48,11 +55,14 @@ class Similarity(NamedTuple):
 
 
 def fit(points: np.ndarray) -> Similarity:
-    """From the template to an image, by least squares on the first two to five landmarks.
+    """The transform from the template to an image, by least squares on its landmarks.
+
+    `points` is 2 to 5 rows of x and y, in pixels and in the order of TEMPLATE.
 
     This is the direction in which MATLAB's cp2tform solves. The other gives a smaller face.
     """
-    source, target = TEMPLATE[: len(points)], as_complex(points)
+    source = TEMPLATE[: len(points)]
+    target = as_complex(points)
     centred = source - source.mean()
     factor = np.vdot(centred, target) / np.vdot(centred, centred)
     return Similarity(factor, target.mean() - factor * source.mean())
@@ -71,38 +81,42 @@ def misfit_and_roll(points: np.ndarray) -> tuple[float, float]:
     target = as_complex(points) - as_complex(points).mean()
     cosines = views.conj() @ target / np.linalg.norm(views, axis=1) / np.linalg.norm(target)
     best = cosines[np.abs(cosines).argmax()]
-    return float(np.sqrt(max(0, 1 - abs(best) ** 2))), float(np.angle(best, deg=True))
+    misfit = np.sqrt(max(0, 1 - abs(best) ** 2))
+    roll = np.angle(best, deg=True)
+    return float(misfit), float(roll)
 
 
 def from_box(box: np.ndarray) -> Similarity:
+    """The transform from the template to an image, by a box's x, y, width and height."""
     x, y, width, height = box
     factor = np.sqrt(width * height) / BOX_SIDE
-    return Similarity(
-        factor, complex(x + (width - 1) / 2, y + (height - 1) / 2) - factor * BOX_CENTRE
-    )
+    centre = complex(x + (width - 1) / 2, y + (height - 1) / 2)
+    return Similarity(factor, centre - factor * BOX_CENTRE)
 
 
 def frame(size: tuple[int, ...]) -> Similarity:
-    """From the template to an aligned image of this size: scaled to its height, and centred."""
+    """The transform from the template to an aligned image: scaled to its height, and centred."""
     height, width = size[:2]
     return centred(height / TEMPLATE_HEIGHT, (TEMPLATE_HEIGHT, TEMPLATE_WIDTH), (height, width))
 
 
 def centred(factor: float, source: tuple[int, ...], target: tuple[int, ...]) -> Similarity:
     """The scaling that takes the centre of an image of one size to that of another."""
-    start, end = (complex(size[1] - 1, size[0] - 1) / 2 for size in (source, target))
-    return Similarity(factor, end - factor * start)
+    return Similarity(factor, middle_of(target) - factor * middle_of(source))
 
 
 def warp(image: np.ndarray, to_image: Similarity, size: tuple[int, int]) -> np.ndarray:
     """The picture of `size` whose pixel z shows the image at to_image(z). Outside it is black."""
     steps = min(int(abs(to_image.factor) + 0.5), *image.shape[:2])
     if steps > 1:  # Interpolation alone would alias, so whole blocks are averaged first.
-        height, width = (side // steps for side in image.shape[:2])
+        height = image.shape[0] // steps
+        width = image.shape[1] // steps
         image = images.resize(image[: height * steps, : width * steps], (height, width))
-        to_image = Similarity(1 / steps, (1 / steps - 1) * (0.5 + 0.5j)).after(to_image)
-    a, b = to_image.factor.real, to_image.factor.imag
-    shift = to_image.shift
-    matrix = np.array([[a, -b, shift.real], [b, a, shift.imag]])
+        to_shrunk = Similarity(1 / steps, (1 / steps - 1) * (0.5 + 0.5j))
+        to_image = to_shrunk.after(to_image)
+    factor, shift = to_image
+    matrix = np.array(
+        [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
+    )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.atleast_3d(cv2.warpAffine(image, matrix, size[::-1], flags=flags))

@@ -23,23 +23,27 @@ class Jitter:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value, limit = getattr(self, field.name), 180 if field.name == "rotation" else 1
+            value = getattr(self, field.name)
+            limit = 180 if field.name == "rotation" else 1
             if not 0 <= value < limit:
                 raise InputError(f"jitter's {field.name} is {value}; give 0 to below {limit}")
 
     def draw(self, size: Sequence[int], random: np.random.Generator, flip: bool = False) -> Change:
-        """For an image of that height and width. With `flip`, half of the draws mirror it too."""
+        """A random change for an image of that height and width. With `flip`, half mirror it."""
         zoom, turn, right, down, light = random.uniform(-1, 1, 5)
-        height, width, warp = size[0], size[1], None
+        height, width = size[:2]
+        warp = None
         if self.scale or self.rotation or self.shift:
             centre = ((width - 1) / 2, (height - 1) / 2)
             warp = cv2.getRotationMatrix2D(centre, turn * self.rotation, 1 + zoom * self.scale)
             warp[:, 2] += right * self.shift * width, down * self.shift * height
-        return Change(warp, 1 + light * self.brightness, flip and random.random() < 0.5)
+        mirrored = flip and random.random() < 0.5
+        return Change(warp, 1 + light * self.brightness, mirrored)
 
     def apply(
         self, image: np.ndarray, random: np.random.Generator, flip: bool = False
     ) -> np.ndarray:
+        """The image, height x width x channels, after a random change."""
         return self.draw(image.shape, random, flip).apply(image)
 
 
@@ -51,15 +55,20 @@ class Change(NamedTuple):
     mirrored: bool = False
 
     def apply(self, image: np.ndarray) -> np.ndarray:
+        """The changed image, of the same shape."""
         if self.warp is not None:
-            size = image.shape[1], image.shape[0]
-            image = cv2.warpAffine(image, self.warp, size, borderMode=cv2.BORDER_REPLICATE)
+            height, width = image.shape[:2]
+            image = cv2.warpAffine(
+                image, self.warp, (width, height), borderMode=cv2.BORDER_REPLICATE
+            )
         if self.brightness != 1:
             image = cv2.addWeighted(image, self.brightness, image, 0, 0)  # Saturates.
-        return np.atleast_3d(cv2.flip(image, 1) if self.mirrored else image)
+        if self.mirrored:
+            image = cv2.flip(image, 1)
+        return np.atleast_3d(image)
 
     def move(self, values: np.ndarray, points: Points, size: Sequence[int]) -> np.ndarray:
-        """Where the points of an image of that size end up."""
+        """Where the points of an image of that size end up. `values` is points x 2, from -1 to 1."""
         if self.warp is not None:
             centres = Points(points.names)
             pixels = centres.to_pixels(values, size) @ self.warp[:, :2].T + self.warp[:, 2]
