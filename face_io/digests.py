@@ -13,19 +13,21 @@ _READ_WHOLE = 64 << 20
 
 
 def digest(path: Path) -> str:
+    """The SHA-256 of a whole file, in hexadecimal."""
     sha256 = hashlib.sha256()
     with open(path, "rb") as file:
-        while block := file.read(_BLOCK):
+        for block in iter(lambda: file.read(_BLOCK), b""):
             sha256.update(block)
     return sha256.hexdigest()
 
 
 def content_mark(content: bytes) -> str:
+    """The `file_mark` that a file with this content has."""
     return _mark(io.BytesIO(content))
 
 
 def file_mark(path: str | Path) -> str:
-    """Tells a file that we wrote from any other, and survives copying."""
+    """A word that tells a file that we wrote from any other, and survives copying."""
     if os.path.islink(path):
         return f"link to {os.readlink(path)}"
     with open(path, "rb") as file:
@@ -33,7 +35,7 @@ def file_mark(path: str | Path) -> str:
 
 
 def _mark(file: BinaryIO) -> str:
-    """Of a large file it reads both ends only, since a training set may fill a disk."""
+    """The size and a hash. A training set may fill a disk, so of a large file only ends count."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     sha256 = hashlib.sha256()
@@ -45,7 +47,7 @@ def _mark(file: BinaryIO) -> str:
 
 
 def stamp(path: str | Path) -> str:
-    """Changes when an input is edited, replaced, swapped or removed, and costs no reading."""
+    """A word that changes when a file is edited, replaced or removed, and costs no reading."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from facecaffe_files import versioned
 
 
 def check_version(version: object, newest: int, place: object) -> None:
+    """Raise unless `version` is one that this release reads. `place` names the file."""
     try:
         versioned.check_version(version, newest, place)
     except versioned.BadFile as error:
@@ -18,13 +20,15 @@ def check_version(version: object, newest: int, place: object) -> None:
 
 
 def read_versioned_json(path: Path, newest: int) -> dict[str, Any] | None:
-    """None if there is no such file."""
+    """The object in a JSON file, with its checked `format_version`. None if there is no file."""
     try:
-        content = json.loads(path.read_bytes())
-        version = content["format_version"]
+        text = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged. Delete it.") from None
-    check_version(version, newest, path)
+    try:
+        versioned.loads(text, sys.maxsize, str(path))  # A newer file is not one to delete.
+    except versioned.BadFile as error:
+        raise InputError(f"{error}. Delete it.") from None
+    content: dict[str, Any] = json.loads(text)
+    check_version(content["format_version"], newest, path)
     return content

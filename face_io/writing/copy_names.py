@@ -12,11 +12,13 @@ _COPY_MARK = re.compile(r"\.jitter\d+(?=(\.\w+)?$)")
 
 
 def copy_name(path: str, number: int) -> str:
+    """The name of a copy, such as `a/1.jitter3.jpg` for the third of `a/1.jpg`."""
     stem, ending = os.path.splitext(path)
     return f"{stem}.jitter{number}{ending}"
 
 
 def original_name(path: str) -> str:
+    """The path without the marks of `copy_name`, of which a copy of a copy has several."""
     while ".jitter" in path and _COPY_MARK.search(path):
         path = _COPY_MARK.sub("", path)
     return path
@@ -25,10 +27,10 @@ def original_name(path: str) -> str:
 def jittered_twins(paths: Sequence[str], others: Sequence[str]) -> np.ndarray:
     """Which of `paths` share their original with one of `others`, where either is jittered."""
     jittered = {original_name(path) for path in others if _COPY_MARK.search(path)}
-    plain = set(others)
+    other_paths = set(others)
 
     def has_twin(path: str) -> bool:
         original = original_name(path)
-        return original in jittered or (original != path and original in plain)
+        return original in jittered or (original != path and original in other_paths)
 
     return np.fromiter(map(has_twin, paths), bool, len(paths))

@@ -10,14 +10,19 @@ from face_io.errors import InputError
 from face_io.writing.ownership import ONE_FILE, Layout
 from face_io.writing.staging import staged
 
+_DOTS_PER_INCH = 110
+_MOST_PIXELS_A_SIDE = 30_000  # Matplotlib refuses much larger pictures.
+
 
 def plain(text: str) -> str:
-    """Users' names stay text: Matplotlib would take what is between dollar signs as a formula."""
+    """The text escaped, since Matplotlib takes what is between dollar signs for a formula."""
     return text.replace("$", r"\$")
 
 
 def save_figure(figure: Figure, path: Path, force: bool, layout: Layout = ONE_FILE) -> None:
+    """Save it in the format of the name's ending, which needs neither pyplot nor its backend."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: a picture's name must end in .png, .svg or .pdf")
-    with staged(path, force, layout) as new:
-        figure.savefig(new, dpi=min(110, 30_000 / max(figure.get_size_inches())))
+    longest_side = max(figure.get_size_inches())
+    with staged(path, force, layout) as stand_in:
+        figure.savefig(stand_in, dpi=min(_DOTS_PER_INCH, _MOST_PIXELS_A_SIDE / longest_side))

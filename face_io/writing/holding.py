@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Iterator
 
-from face_io.errors import InputError
+from face_io.errors import FileError, InputError, OutputExists
 from facecaffe_files.locks import BeingWritten, sole_writer
 
 _NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
@@ -16,9 +16,10 @@ _NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 @contextmanager
 def holding(output: Path, resumes: bool = False, through: str = "") -> Iterator[None]:
-    """Makes the folders above it, and takes them away again if they stay empty.
+    """Keep other runs from writing `output` during the block, and explain a full disk.
 
-    A folder that is filled in place is held `through` a name inside: its parent may be read-only.
+    It makes the folders above it, and takes them away again if they stay empty. A folder that is
+    filled in place is held `through` a name inside it, since its parent may be read-only.
     """
     held = output / through
     made = [folder for folder in held.parents if not folder.exists()]
@@ -28,7 +29,7 @@ def holding(output: Path, resumes: bool = False, through: str = "") -> Iterator[
             try:
                 stack.enter_context(sole_writer(held))
             except BeingWritten as error:
-                raise InputError(str(error).replace(str(held), str(output))) from None
+                raise OutputExists(str(error).replace(str(held), str(output))) from None
             except OSError as error:  # Its own message would name the hidden lock.
                 raise InputError(f"cannot write {output}: {error.strerror}") from None
             yield
@@ -36,7 +37,7 @@ def holding(output: Path, resumes: bool = False, through: str = "") -> Iterator[
         if error.errno not in _NO_ROOM:
             raise
         advice = " Free some space; the same command resumes." if resumes else ""
-        raise OSError(f"cannot write {output}: {os.strerror(error.errno)}.{advice}") from None
+        raise FileError(f"cannot write {output}: {os.strerror(error.errno)}.{advice}") from None
     finally:
         with suppress(OSError):
             for folder in made:

@@ -3,40 +3,52 @@
 from __future__ import annotations
 
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Iterator
 
 from face_io.errors import InputError
+from face_io.placing.aligner_note import AlignerNote
 from face_io.versions import read_versioned_json
 
 RECORD = "made-by.json"
 FORMAT_VERSION = 2
-DEMO = "demo"  # The one tool whose folder other tools read while it runs.
+DEMO = "demo"
+# These tools fill their folder by running others, which read there what the last step wrote.
+_WORKSPACE_TOOLS = (DEMO,)
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:
+    """The record in that very folder, or None if it has none."""
     record = read_versioned_json(folder / RECORD, FORMAT_VERSION)
     if record and not record.keys() >= {"tool", "aligner", "settings", "complete"}:
         raise InputError(f"{folder / RECORD} is damaged. Delete it.")
     return record
 
 
-def check_whole(folder: Path, as_shard: bool = False) -> None:
+def _records_around(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Each folder with a record, and that record, from this folder outwards."""
     folder = folder.resolve()
     for place in [folder, *folder.parents]:
         record = read_record(place)
-        if record and not record["complete"] and record["tool"] != DEMO:
+        if record:
+            yield place, record
+
+
+def check_whole(folder: Path, as_shard: bool = False) -> None:
+    """Raise if the folder lies within an unfinished output or, unless `as_shard`, a shard."""
+    for place, record in _records_around(folder):
+        if not record["complete"] and record["tool"] not in _WORKSPACE_TOOLS:
             raise InputError(f"{record['tool']} did not finish {place}. Run it again; it resumes.")
-        if record and record.get("settings", {}).get("shard") and not as_shard:
+        if record["settings"].get("shard") and not as_shard:
             raise InputError(f"{place} is one shard of several. Join them with merge_shards.")
 
 
 def aligner_of(folder: Path) -> str:
-    """How the faces there were aligned, or "" if that is not recorded."""
-    folder = folder.resolve()
-    record = next(filter(None, map(read_record, [folder, *folder.parents])), None)
-    if record and record.get("usual_method"):
-        return f"mostly {record['usual_method']}; {record['aligner']}"
-    return record["aligner"] if record else ""
+    """The text of the AlignerNote for the faces there, or "" if none is recorded."""
+    for _, record in _records_around(folder):
+        if not record.get("usual_method"):
+            return str(record["aligner"])
+        return AlignerNote.parse(record["aligner"]).with_usual_method(record["usual_method"]).text
+    return ""
 
 
 def is_inside(path: str) -> bool:

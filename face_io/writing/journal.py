@@ -1,41 +1,35 @@
-"""A file of arrays that only grows, and can be read up to where a kill cut it off."""
+"""The arrays that a job has finished, kept until it writes its output from them."""
 
 from __future__ import annotations
 
 import io
-import struct
-import zlib
+from contextlib import closing
 from pathlib import Path
 from typing import Iterator, Sequence
 
 import numpy as np
 
-_HEADER = struct.Struct("<QI")  # An entry's length and checksum.
+from face_io.writing.append_log import CHECKSUMS, AppendLog
 
 
 class Journal:
+    """Entries of one or more arrays each. Those that were appended before a kill survive it."""
+
     def __init__(self, path: Path) -> None:
-        self._path = path
-        path.touch()
+        self._log = AppendLog(path, CHECKSUMS)
 
     def append(self, arrays: Sequence[np.ndarray]) -> None:
         content = io.BytesIO()
         for array in arrays:
             np.save(content, array, allow_pickle=False)
-        with open(self._path, "ab") as file:
-            file.write(_HEADER.pack(content.tell(), zlib.crc32(content.getvalue())))
-            file.write(content.getvalue())
+        with closing(self._log):
+            self._log.append(content.getvalue())
 
     def __iter__(self) -> Iterator[list[np.ndarray]]:
         """Reading to the end also removes a last entry that is not whole."""
-        with open(self._path, "r+b") as file:
-            size, whole = self._path.stat().st_size, 0
-            while len(header := file.read(_HEADER.size)) == _HEADER.size:
-                length, checksum = _HEADER.unpack(header)
-                if not 0 < length <= size or zlib.crc32(entry := file.read(length)) != checksum:
-                    break
-                whole, content, arrays = file.tell(), io.BytesIO(entry), []
-                while content.tell() < length:
-                    arrays.append(np.load(content))
-                yield arrays
-            file.truncate(whole)
+        for entry in self._log:
+            content = io.BytesIO(entry)
+            arrays = []
+            while content.tell() < len(entry):
+                arrays.append(np.load(content))
+            yield arrays

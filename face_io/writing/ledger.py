@@ -3,66 +3,49 @@
 from __future__ import annotations
 
 import json
-import os
-import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from face_io.writing.append_log import LINES, AppendLog
+
 LEDGER = ".written.jsonl"
-EXPECTED = "expected"  # The mark of a pattern, whose files another program is writing.
 
 
 class Entry(NamedTuple):
-    mark: str  # of the file's content
-    origin: str = ""  # of its inputs
-    note: Any = None  # The tool's own.
+    """What is known of one file."""
+
+    mark: str  # Of its content, from `digests.content_mark`.
+    origin: str = ""  # Of its inputs, from `digests.origin_of`.
+    note: Any = None  # The tool's own, in the types of JSON.
 
 
 class Ledger:
-    """A line of JSON for each entry, appended before its file appears. The last line counts."""
+    """A line of JSON for each entry, appended before its file appears.
+
+    `entries` has the last for each name. A change that is made there is stored by `rewrite`.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / LEDGER
+        self._log = AppendLog(folder / LEDGER, LINES)
         self.entries: dict[str, Entry] = {}
-        self._lock = threading.Lock()
-        self._file = open(self._path, "a+b", buffering=0)  # noqa: SIM115 (closed in `close`)
-        self._read()
-
-    def _read(self) -> None:
-        whole = 0
-        with open(self._path, "rb") as lines:
-            for line in lines:
-                if not line.endswith(b"]\n"):
-                    break  # A kill cut it off, so its file was never written.
-                whole += len(line)
-                try:
-                    name, *fields = json.loads(line)
-                    self.entries[name] = Entry(*fields)
-                except (ValueError, TypeError):
-                    continue  # Its file then counts as somebody else's, which is safe.
-        self._file.truncate(whole)
+        for line in self._log:
+            try:
+                name, *fields = json.loads(line)
+                self.entries[name] = Entry(*fields)
+            except (ValueError, TypeError):
+                continue  # Its file then counts as somebody else's, which is safe.
 
     def add(self, name: str, entry: Entry) -> None:
-        line = _line(name, entry)
-        with self._lock:
-            while line:  # Only a disk that is filling up takes a part.
-                line = line[self._file.write(line) :]
-            self.entries[name] = entry
+        self._log.append(_line(name, entry))
+        self.entries[name] = entry
 
     def rewrite(self) -> None:
-        """Without the lines that no longer count."""
-        partial = self._path.with_name(f"{LEDGER}.partial")
-        with open(partial, "wb") as file:
-            file.writelines(_line(name, entry) for name, entry in self.entries.items())
-            file.flush()
-            os.fsync(file.fileno())
-        self._file.close()
-        partial.replace(self._path)
-        self._file = open(self._path, "a+b", buffering=0)  # noqa: SIM115
+        """Store the entries as they are now, without the lines that no longer count."""
+        self._log.rewrite(_line(name, entry) for name, entry in self.entries.items())
 
     def close(self) -> None:
-        self._file.close()
+        self._log.close()
 
 
 def _line(name: str, entry: Entry) -> bytes:
-    return json.dumps([name, *entry], separators=(",", ":")).encode() + b"\n"
+    return json.dumps([name, *entry], separators=(",", ":")).encode()

@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 import shutil
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Iterator, Mapping
 
 from face_io import inputs
-from face_io.digests import origin_of, stamp
 from face_io.errors import InputError, OutOfMemory
 from face_io.writing.holding import holding
+from face_io.writing.job import Job
 from face_io.writing.ownership import (
     ONE_FILE,
     Layout,
@@ -23,22 +22,7 @@ from face_io.writing.ownership import (
     write_record,
 )
 
-__all__ = ["Job", "Layout", "check_free", "staged"]
-
-
-@dataclass(frozen=True)
-class Job:
-    """What a long job's output follows from. Only the same job takes up a killed run's work."""
-
-    settings: object
-    root: Path
-    paths: Sequence[str]
-    other_inputs: Sequence[Path] = ()
-
-    @cached_property
-    def key(self) -> str:
-        others = [stamp(path) for path in self.other_inputs]
-        return origin_of(self.root, self.paths, self.settings, others)
+__all__ = ["Job", "Layout", "check_free", "scratch_file", "staged"]
 
 
 @contextmanager
@@ -51,8 +35,11 @@ def staged(
 ) -> Iterator[Path]:
     """Yield a stand-in for `path`. On success it, and any files written beside it, move there.
 
-    With a `job`, an unfinished run's files are still in and beside the stand-in's folder.
-    `facts` go into the output's record.
+    With a `job`, what an unfinished run of that job left in the stand-in, or in a `scratch_file`,
+    is still there. `facts` go into the output's record.
+
+        with staged(Path("scores.txt"), force=False) as stand_in:
+            stand_in.write_text("0.99")
     """
     final = Path(os.path.realpath(path))
     check_free(path, force, layout)
@@ -60,10 +47,7 @@ def staged(
         stand_in = scratch / "new" / final.name
         stand_in.parent.mkdir(exist_ok=True)
         yield stand_in
-        for file in stand_in.parent.rglob("*"):
-            if file.is_file():
-                with open(file, "r+b") as opened:
-                    os.fsync(opened.fileno())
+        _flush_to_disk(stand_in.parent)
         if stand_in.is_dir():
             check_free(path, force, layout)
             _move_folder(stand_in, final, scratch / "old", layout, facts or {})
@@ -71,9 +55,22 @@ def staged(
             _move_files(stand_in, final, force, layout, facts or {})
 
 
+def scratch_file(stand_in: Path, name: str) -> Path:
+    """A place for a job's own use, which lasts as long as the stand-in but is no part of it."""
+    return stand_in.parent.with_name(name)
+
+
+def _flush_to_disk(folder: Path) -> None:
+    for file in folder.rglob("*"):
+        if file.is_file():
+            with open(file, "r+b") as opened:
+                os.fsync(opened.fileno())
+
+
 def _move_folder(
     stand_in: Path, final: Path, old: Path, layout: Layout, facts: Mapping[str, Any]
 ) -> None:
+    """Put the stand-in in place of `final`, which goes to `old`."""
     if layout.inside:
         files = [file for file in sorted(stand_in.iterdir()) if file != record_of(stand_in)]
         write_record(record_of(stand_in), files, facts)
@@ -87,6 +84,7 @@ def _move_folder(
 def _move_files(
     stand_in: Path, final: Path, force: bool, layout: Layout, facts: Mapping[str, Any]
 ) -> None:
+    """Move the stand-in's companions, and last the stand-in itself, to their final names."""
     companions = sorted(file for file in stand_in.parent.iterdir() if file != stand_in)
     targets = [final.with_name(file.name) for file in companions]
     if not layout.beside:
@@ -96,9 +94,10 @@ def _move_files(
     if final.is_dir():
         final.rmdir()
     earlier = []
-    if companions or facts or not layout.named:
+    needs_record = companions or facts or not layout.named
+    if needs_record:
         earlier = own_files(final, layout)
-        record = stand_in.parent.with_name("record")
+        record = scratch_file(stand_in, "record")
         write_record(record, [*earlier, stand_in, *companions], facts)
         record.replace(record_of(final))
     for file in earlier:
@@ -113,28 +112,33 @@ def _move_files(
 
 @contextmanager
 def _scratch_for(path: Path, job: Job | None) -> Iterator[Path]:
-    """Always under one name, so that the next run finds what a killed one left."""
+    """The folder for a run's work. Its name is fixed, so that a run finds what the last left."""
     holder = path.with_name(f".{path.name}.partial")
     scratch = holder / "work"
-    key = scratch / "job"
-    keep = False
+    may_resume = False
     try:
         _put_back(scratch / "old", path)
         shutil.rmtree(scratch / "old", ignore_errors=True)
-        if not (job and key.exists() and key.read_text() == job.key):
-            shutil.rmtree(scratch, ignore_errors=True)
-            scratch.mkdir(parents=True, exist_ok=True)
-            key.write_text(job.key if job else "")
+        _empty_unless_of(job, scratch)
         yield scratch
     except BaseException as error:
         is_bad_input = isinstance(error, InputError) and not isinstance(error, OutOfMemory)
-        keep = job is not None and not is_bad_input
+        may_resume = job is not None and not is_bad_input
         raise
     finally:
         _put_back(scratch / "old", path)
-        if not keep:
+        if not may_resume:
             # On a network folder, a replaced file that another program still reads cannot go yet.
             shutil.rmtree(holder, ignore_errors=True)
+
+
+def _empty_unless_of(job: Job | None, scratch: Path) -> None:
+    key_file = scratch / "job"
+    if job and key_file.exists() and key_file.read_text() == job.key:
+        return
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True, exist_ok=True)
+    key_file.write_text(job.key if job else "")
 
 
 def _put_back(old: Path, path: Path) -> None:

@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any, Callable, Sequence
 
 from face_io.writing.copy_names import original_name
+from face_io.writing.folder_files import FolderFiles
 from face_io.writing.image_folder import DEMO, RECORD
 
-UNKNOWN = "unknown"  # The origin of their files, which are therefore made anew.
+_UNKNOWN = "unknown"  # The origin of their files, which are therefore made anew.
 
-SUMMARIES = ("alignment.csv", "list.txt", "list.txt.names.txt", "skipped.txt")
+_SUMMARIES = ("alignment.csv", "list.txt", "list.txt.names.txt", "skipped.txt")
 _DEMO_MARKER = "made-by-facecaffe-demo"
 _DEMO_FILES = re.compile(
     rf"{_DEMO_MARKER}|train\.txt|pairs\.txt|faces/(labels\.csv|synthetic\d+/synthetic\d+_\d+\.png)"
     r"|train_lmdb/(data\.mdb|lock\.mdb|labels\.npy|names\.txt|mean\.binaryproto|skipped\.txt)"
     r"|center/((solver|train_val|deploy)\.prototxt|snapshot_iter_\d+\.(caffemodel|solverstate))"
 )
-_NAMES = {
+_OWN_NAMES = {
     DEMO: _DEMO_FILES,
     "import_faces": re.compile(r"[^/]+/(\d+-)?FaceId-\d+(-\d+)?\.jpg"),
     "deepid2": re.compile(
@@ -30,7 +31,7 @@ _NAMES = {
 
 
 def demo_record(folder: Path) -> dict[str, Any] | None:
-    """The demo's folder had only a marker."""
+    """The record that the demo's folder would have had, if it has only the old marker."""
     if not (folder / _DEMO_MARKER).is_file():
         return None
     record = {"format_version": 1, "tool": DEMO, "aligner": "", "settings": {}, "complete": True}
@@ -45,22 +46,35 @@ def settings_like(current: dict[str, Any], stored: dict[str, Any]) -> dict[str, 
     return {key: stored.get(key, value) for key, value in current.items()}
 
 
-def sort_files(
-    folder: Path, record: dict[str, Any], images: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """Of the files with the tool's endings: those that it can be shown to have written, and the
-    others. `images` are the job's inputs now."""
+def take_over(
+    folder: Path, record: dict[str, Any], images: Sequence[str], files: FolderFiles
+) -> None:
+    """Enter in the ledger the files with the tool's endings. `images` are the job's inputs now.
+
+    One that the tool cannot be shown to have written is the user's, or stale, and is refused.
+    """
+    names = _with_endings(folder, record["writes"])
     is_own = _test_for(folder, record, images)
-    endings = tuple(ending.lower() for ending in record["writes"])
-    files = (file for file in folder.rglob("[!.]*") if not file.is_dir() and file.name != RECORD)
-    names = (file.relative_to(folder).as_posix() for file in files)
-    candidates = sorted(name for name in names if name.lower().endswith(endings))
-    return [n for n in candidates if is_own(n)], [n for n in candidates if not is_own(n)]
+    files.refuse([name for name in names if not is_own(name)])
+    for name in names:
+        files.adopt(name, "" if name in _SUMMARIES else _UNKNOWN)
+    files.ledger.rewrite()
+
+
+def _with_endings(folder: Path, endings: Sequence[str]) -> list[str]:
+    wanted = tuple(ending.lower() for ending in endings)
+    names = []
+    for file in folder.rglob("[!.]*"):
+        name = file.relative_to(folder).as_posix()
+        if not file.is_dir() and file.name != RECORD and name.lower().endswith(wanted):
+            names.append(name)
+    return sorted(names)
 
 
 def _test_for(folder: Path, record: dict[str, Any], images: Sequence[str]) -> Callable[[str], bool]:
-    if record["tool"] in _NAMES:
-        pattern = _NAMES[record["tool"]]
+    """A function that tells whether the record's tool wrote the file of a name."""
+    if record["tool"] in _OWN_NAMES:
+        pattern = _OWN_NAMES[record["tool"]]
         return lambda name: bool(pattern.fullmatch(name)) or (folder / name).is_symlink()
     if record["tool"] == "megaface_bin":
         finished = (folder / RECORD).stat().st_mtime_ns if record["complete"] else float("inf")
@@ -68,22 +82,21 @@ def _test_for(folder: Path, record: dict[str, Any], images: Sequence[str]) -> Ca
     listed = _listed(folder)
     # crop_patches lists nothing, and a killed run had not listed everything yet.
     inputs = set() if listed and record["complete"] else set(images)
-    return lambda name: name in SUMMARIES or name in listed or original_name(name) in inputs
+    return lambda name: name in _SUMMARIES or name in listed or original_name(name) in inputs
 
 
 def _listed(folder: Path) -> set[str]:
-    for name, first_cell in [("alignment.csv", _before_comma), ("list.txt", _before_label)]:
-        if (folder / name).is_file():
-            lines = (
-                (folder / name).read_text("utf-8", "surrogateescape").replace("\0", "").split("\n")
-            )
-            return {os.path.normpath(first_cell(line)) for line in lines if line}
-    return set()
+    """The paths in the folder's table or list."""
+    if (folder / "alignment.csv").is_file():
+        paths = [next(csv.reader([line]))[0] for line in _lines_of(folder / "alignment.csv")]
+    elif (folder / "list.txt").is_file():
+        paths = [line.rpartition(" ")[0] for line in _lines_of(folder / "list.txt")]
+    else:
+        paths = []
+    return set(map(os.path.normpath, paths))
 
 
-def _before_comma(line: str) -> str:
-    return next(csv.reader([line]))[0]
-
-
-def _before_label(line: str) -> str:
-    return line.rpartition(" ")[0]
+def _lines_of(file: Path) -> list[str]:
+    text = file.read_text("utf-8", "surrogateescape")
+    lines = text.replace("\0", "").split("\n")  # A power cut may have left zeros.
+    return [line for line in lines if line]
