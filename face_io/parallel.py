@@ -31,7 +31,7 @@ def core_count() -> int:
     return os.cpu_count() or 1
 
 
-class _HiddenBar(tqdm):  # type: ignore[type-arg]
+class _HiddenBar(tqdm):
     """Even a disabled tqdm starts a thread, and its lock fixes multiprocessing's start method."""
 
     monitor_interval = 0

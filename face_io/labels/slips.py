@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 from typing import Mapping
 
 _SHORTEST_WORD = 4  # Shorter ones are a letter apart by chance, as "sad" and "mad" are.
 _RARE = 4  # How many times as common the right spelling is, where the spelling alone is no proof.
-_FEW_ROWS, _VERY_RARE = 3, 20
+_FEW_ROWS = 3
+_VERY_RARE = 20  # How many times as common every other class is than a stray one.
 _NUMBER = re.compile(r"-?[\d.]+(e[-+]\d+)?")
 _RANGE = re.compile(r"[<>]=? ?[\d.]+|[\d.]+\+|\(?[\d.]+ ?[-,] ?[\d.]+\)?")
 _SYNONYMS = [
@@ -36,9 +38,10 @@ def word_among_numbers(counts: Mapping[str, int]) -> str | None:
 
 
 def stray_class(counts: Mapping[str, int]) -> str | None:
-    """One that is not alike to any other, as `W` or `1` beside hundreds of male and female."""
+    """A class that is like no other, as `W` or `1` is beside hundreds of male and female."""
     words = [name for name in counts if name.isalpha()]
-    if all(any(name in group for name in words) for group in _SYNONYMS):
+    has_both_genders = all(group.intersection(words) for group in _SYNONYMS)
+    if has_both_genders:
         for name in counts:
             if _NUMBER.fullmatch(name):
                 return name
@@ -54,18 +57,21 @@ def _words(name: str) -> list[str]:
 
 
 def _is_other_spelling(first: str, second: str) -> bool:
-    """As `m` and `male` are, or `man` and `male`, or `far_left` and `far left.`."""
+    """Whether they are one, as `m`, `man` and `male` are, or `far_left` and `far left.`."""
     short, long = sorted([first, second], key=len)
     if len(short) == 1 and long.isalpha() and len(long) >= _SHORTEST_WORD:
         return long.startswith(short)
     if any({first, second} <= group for group in _SYNONYMS):
         return True
-    letters = [re.sub(r"[\s_.]+|(?<=\w)-(?=[^\W\d])", "", name) for name in (first, second)]
-    return letters[0] == letters[1] and letters[0].isalpha()
+    return _letters(first) == _letters(second) and _letters(first).isalpha()
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_.]+|(?<=\w)-(?=[^\W\d])", "", name)
 
 
 def _is_typo(usual: str, other: str, is_rare: bool) -> bool:
-    """One word differs by a letter. Real pairs, such as `right` and `bright`, do too."""
+    """Whether one word differs by a letter. Real pairs, such as `right` and `bright`, do too."""
     if len(_words(usual)) != len(_words(other)):
         return False
     differing = [pair for pair in zip(_words(usual), _words(other)) if pair[0] != pair[1]]
@@ -74,7 +80,7 @@ def _is_typo(usual: str, other: str, is_rare: bool) -> bool:
     short, long = sorted(differing[0], key=len)
     if len(long) < _SHORTEST_WORD or not (short + long).isalpha():
         return False
-    at = next((n for n, (a, b) in enumerate(zip(short, long)) if a != b), len(short))
+    at = len(os.path.commonprefix([short, long]))  # noqa: RUF071 (these are words)
     is_left_out = short[at:] == long[at + 1 :]
     is_swapped = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
     is_replaced = len(short) == len(long) and short[at + 1 :] == long[at + 1 :]

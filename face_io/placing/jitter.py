@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple, Sequence
+from typing import NamedTuple, Protocol, Sequence
 
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.labels.points import Points
 from face_io.pixels.opencv import cv2
 
 
@@ -47,6 +46,14 @@ class Jitter:
         return self.draw(image.shape, random, flip).apply(image)
 
 
+class _Points(Protocol):
+    """What is needed here of `labels.points.Points`, whose package stands on this one."""
+
+    def warped(self, values: np.ndarray, warp: np.ndarray, size: Sequence[int]) -> np.ndarray: ...
+
+    def mirrored(self, values: np.ndarray) -> np.ndarray: ...
+
+
 class Change(NamedTuple):
     """One draw: a warp between pixel centres, a factor on the values, and then the mirror."""
 
@@ -67,10 +74,8 @@ class Change(NamedTuple):
             image = cv2.flip(image, 1)
         return np.atleast_3d(image)
 
-    def move(self, values: np.ndarray, points: Points, size: Sequence[int]) -> np.ndarray:
-        """Where the points of an image of that size end up. `values` is points x 2, from -1 to 1."""
+    def move(self, values: np.ndarray, points: _Points, size: Sequence[int]) -> np.ndarray:
+        """Where an image's points end up. `values` is points x 2, from -1 to 1."""
         if self.warp is not None:
-            centres = Points(points.names)
-            pixels = centres.to_pixels(values, size) @ self.warp[:, :2].T + self.warp[:, 2]
-            values = centres.from_pixels(pixels, size)
+            values = points.warped(values, self.warp, size)
         return points.mirrored(values) if self.mirrored else values
