@@ -19,20 +19,22 @@ from face_io.lists.listing import LARGEST_LABEL, Listing
 
 
 def is_built(source: Path) -> bool:
-    """An LMDB or an h5 file, as against a list or a folder of images."""
+    """Whether it is an LMDB or an h5 file, as against a list or a folder of images."""
     return (source / "data.mdb").is_file() or (source.is_file() and h5py.is_hdf5(source))
 
 
 def open_listing(source: Path, root: Path | None = None) -> Listing:
-    """A folder per person, a list, or a table of labels."""
+    """The images and people of a folder with a folder per person, of a list, or of a table."""
     if source.is_dir():
         return list_folder(source)
     root = root or source.parent
-    return LabelTable(source).listing(root) if is_label_table(source) else read_list(source, root)
+    if is_label_table(source):
+        return LabelTable(source).listing(root)
+    return read_list(source, root)
 
 
 def open_faces(source: Path, root: Path | None = None, check_labels: bool = True) -> FaceSet:
-    """`root` is where a list file's paths start: by default, the list's own folder."""
+    """The faces of any source. `root` is where a list's paths start: by default, its folder."""
     faces: FaceSet
     if not source.exists():
         raise InputError(f"{source} does not exist. Make it with build_lmdb or build_h5.")
@@ -41,13 +43,17 @@ def open_faces(source: Path, root: Path | None = None, check_labels: bool = True
     else:
         faces = ListedFaces(source, open_listing(source, root))
 
-    labels = faces.labels
-    if not len(labels):
+    if not len(faces):
         raise InputError(f"{source} holds no images")
-    wrong = labels[(labels < 0) | (labels > LARGEST_LABEL) | (labels != np.floor(labels))]
-    if check_labels and len(wrong):
-        raise InputError(
-            f"{source} has the label {wrong[0]}, but labels must be whole numbers from 0 to "
-            f"{LARGEST_LABEL:,}. build_lmdb numbers people from 0."
-        )
+    if check_labels:
+        _require_usable_labels(faces.labels, source)
     return faces
+
+
+def _require_usable_labels(labels: np.ndarray, source: Path) -> None:
+    is_wrong = (labels < 0) | (labels > LARGEST_LABEL) | (labels != np.floor(labels))
+    if is_wrong.any():
+        raise InputError(
+            f"{source} has the label {labels[is_wrong][0]}, but labels must be whole numbers from "
+            f"0 to {LARGEST_LABEL:,}. build_lmdb numbers people from 0."
+        )

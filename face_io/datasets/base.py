@@ -9,6 +9,7 @@ from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
+from face_io.calls import option
 from face_io.errors import InputError
 from face_io.people import find_people
 from face_io.pixels.images import Shape, describe_shape, shape_of
@@ -18,7 +19,9 @@ from face_io.text.lines import read_names
 from face_io.writing.image_folder import aligner_of
 from face_io.writing.ownership import Layout
 
-NAMES, MEAN, SKIPPED = "names.txt", "mean.binaryproto", "skipped.txt"
+NAMES = "names.txt"
+MEAN = "mean.binaryproto"
+SKIPPED = "skipped.txt"
 FORMAT_VERSION = 1
 
 
@@ -26,8 +29,8 @@ FORMAT_VERSION = 1
 class Provenance:
     """Where a set's images were, and how they were aligned. "" where that is not recorded."""
 
-    folder: str = ""  # as its code
-    aligner: str = ""
+    folder: str = ""  # From `folder_code`.
+    aligner: str = ""  # The text of an AlignerNote.
     size: tuple[int, ...] = ()  # The first image's height and width, before it was resized.
 
     @classmethod
@@ -36,21 +39,29 @@ class Provenance:
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Provenance:
-        return cls(
-            stored.get("folder", ""), stored.get("aligner", ""), tuple(stored.get("size", ()))
-        )
+        size = tuple(stored.get("size", ()))
+        return cls(stored.get("folder", ""), stored.get("aligner", ""), size)
 
     def to_store(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **vars(self)}
 
 
 def companion(dataset: Path, name: str) -> Path:
-    """Inside an LMDB's folder, or beside an h5 file."""
+    """Where a set keeps its file of that name: inside an LMDB's folder, or beside an h5 file."""
     return dataset / name if dataset.is_dir() else dataset.with_name(f"{dataset.name}.{name}")
 
 
 class FaceSet(ABC):
-    """It holds no open file when pickled, so that it can be sent to a loader process."""
+    """N labelled images of one shape.
+
+    It holds no open file when pickled, so that it can be sent to a loader process.
+
+    Attributes:
+        source: The file or folder that it was opened from.
+        labels: N labels.
+        shape: Each image's channels, height and width.
+        has_paths: False for another program's h5 file that does not name its images.
+    """
 
     source: Path
     labels: np.ndarray
@@ -72,8 +83,12 @@ class FaceSet(ABC):
         return read_names(companion(self.source, NAMES))
 
     def labels_as_in(self, other: FaceSet, stranger: int) -> np.ndarray:
-        """The labels that `other` gives these people. Without names, the numbers must agree."""
-        names, known = self.names, other.names
+        """The label that `other` gives each image's person, or `stranger` if it lacks them.
+
+        Without names, the two sets are taken to number their people alike.
+        """
+        names = self.names
+        known = other.names
         if not names or not known or names == known[: len(names)]:
             return np.where(self.labels < other.classes, self.labels, stranger)
         numbers = np.array(find_people(names, known))
@@ -82,25 +97,29 @@ class FaceSet(ABC):
     @property
     @abstractmethod
     def paths(self) -> list[str]:
-        """Of the files that the images came from."""
+        """The paths of the files that the images came from."""
 
     def file_fingerprints(self) -> np.ndarray | None:
-        """Of the files that the images came from, where those are known."""
+        """The fingerprints of the files that the images came from, or None if they are unknown."""
         return None
 
     def pixel_fingerprints(self) -> np.ndarray:
+        """The fingerprints of the stored pixels, for which every image is read."""
         return as_array(pixel_fingerprint(self._read(index)[0]) for index in range(len(self)))
 
     def fingerprints(self) -> np.ndarray:
+        """A fingerprint for each image: its file's if those are known, or else its pixels'."""
         of_files = self.file_fingerprints()
         return self.pixel_fingerprints() if of_files is None else of_files
 
     def image(self, index: int) -> np.ndarray:
+        """One image, as height x width x channels."""
         image, name = self._read(index)
         if shape_of(image) != self.shape:
             raise InputError(
                 f"{self.source}: {name} is {describe_shape(shape_of(image))}, but the first image "
-                f"is {describe_shape(self.shape)}. Make one size with build_lmdb --resize."
+                f"is {describe_shape(self.shape)}. Make one size with build_lmdb "
+                f"{option('resize')}."
             )
         return image
 
@@ -120,6 +139,8 @@ class Record(NamedTuple):
 
 
 class FaceWriter(ABC):
+    """Writes Records in one of the formats that Caffe trains from."""
+
     layout: Layout
 
     @abstractmethod

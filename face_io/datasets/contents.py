@@ -14,22 +14,26 @@ from face_io.writing.copy_names import jittered_twins
 
 
 def people_in(faces: FaceSet, table: LabelTable | None = None, fewest: int = 3) -> set[str]:
-    """From its table, or else its labels. Under `fewest` labels are taken for classes."""
+    """The names of a set's people, from its table or else from its labels.
+
+    Fewer than `fewest` labels are taken for classes, which name nobody.
+    """
     if table and table.person_column:
         named = table.people()
-        return {named[row] for row in table.rows_of(faces.paths, faces.source) if row >= 0} - {
-            NOBODY
-        }
+        rows = table.rows_of(faces.paths, faces.source)
+        return {named[row] for row in rows if row >= 0} - {NOBODY}
     if faces.labels.ndim > 1:  # A keypoint set, whose folders are often those of its sources.
         return set()
     names = faces.names or []
     labelled = {names[int(label)] for label in set(faces.labels.tolist()) if label < len(names)}
     if all(map(str.isdecimal, labelled)) and faces.has_paths:  # The folders may say more.
-        labelled = set(named_by_folders(faces.paths)) - {NOBODY} or labelled
+        by_folders = set(named_by_folders(faces.paths)) - {NOBODY}
+        labelled = by_folders or labelled
     return labelled if len(labelled) >= fewest else set()
 
 
 def record_of(faces: FaceSet, table: LabelTable | None = None) -> TrainingRecord:
+    """The record that a model gets by training on this set."""
     of_files = faces.file_fingerprints()
     images = faces.pixel_fingerprints() if of_files is None else of_files
     people = people_in(faces, table)
@@ -37,31 +41,37 @@ def record_of(faces: FaceSet, table: LabelTable | None = None) -> TrainingRecord
 
 
 def mark_of(faces: FaceSet) -> str:
-    """Tells a set from another of its name, at the cost of reading one image."""
+    """A word that tells a set from another of its name, at the cost of reading one image."""
     labels = np.asarray(faces.labels, np.float32)
     return f"x{fingerprint(labels.tobytes() + faces.image(0).tobytes()):016x}"
 
 
 def image_overlap(tested: FaceSet, trained: FaceSet) -> Overlap:
+    """The images of `tested` that `trained` has too, also as copies."""
     shared = _shared_images(tested, trained)
     return Overlap(str(tested.source), str(trained.source), shared, len(tested))
 
 
 def overlap_with_record(tested: FaceSet, record: TrainingRecord, trained: str) -> Overlap:
+    """The images of `tested` that are in a training record. `trained` says whose it is."""
     seen = _named(tested, record.has_images(tested.fingerprints()))
     return Overlap(str(tested.source), trained, seen, len(tested))
 
 
 def _named(faces: FaceSet, chosen: np.ndarray) -> list[str]:
     rows = np.flatnonzero(chosen).tolist()
-    paths = faces.paths if faces.has_paths and rows else []
-    return [paths[row] if paths else f"row {row}" for row in rows]
+    if not rows or not faces.has_paths:
+        return [f"row {row}" for row in rows]
+    paths = faces.paths
+    return [paths[row] for row in rows]
 
 
 def _shared_images(tested: FaceSet, trained: FaceSet) -> list[str]:
-    own, others = tested.file_fingerprints(), trained.file_fingerprints()
+    own = tested.file_fingerprints()
+    others = trained.file_fingerprints()
     if own is None or others is None:
-        own, others = tested.pixel_fingerprints(), trained.pixel_fingerprints()
+        own = tested.pixel_fingerprints()
+        others = trained.pixel_fingerprints()
     is_shared = among(own, others)
     if tested.has_paths and trained.has_paths:
         is_shared |= jittered_twins(tested.paths, trained.paths)

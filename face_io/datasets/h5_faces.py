@@ -23,21 +23,26 @@ from face_io.datasets.base import (
     companion,
 )
 from face_io.errors import InputError
-from face_io.h5 import NewH5, append_rows, open_h5, plain_attributes
+from face_io.h5 import NewH5, append_rows, open_h5, path_rows, plain_attributes
 from face_io.text.lines import write_lines
 from face_io.writing.ownership import Layout
+from face_io.writing.staging import scratch_file
 
 HDF5_DATA_LIST = "txt"
 
 
 class H5Faces(FaceSet):
+    """The faces in an h5 file. It is kept open only once an image has been read."""
+
     def __init__(self, source: Path) -> None:
-        self.source, self._path = source, source.resolve()
+        self.source = source
+        self._path = source.resolve()
         self._data: h5py.Dataset | None = None
         with open_h5(source, "data", "label") as file:
             self.provenance = Provenance.from_stored(plain_attributes(file, FORMAT_VERSION))
             self.has_paths = "paths" in file
-            shape, self.labels = file["data"].shape, self._read_labels(file)
+            self.labels = self._read_labels(file)
+            shape = file["data"].shape
         if len(shape) != 4 or shape[0] != len(self.labels):
             raise InputError(
                 f"{source} has data of shape {shape} and {len(self.labels)} labels. "
@@ -69,7 +74,7 @@ class H5Faces(FaceSet):
 
 
 class H5Writer(FaceWriter):
-    """Also writes the list file that HDF5Data takes as its `source`."""
+    """Writes an h5 file, and the list file that HDF5Data takes as its `source`."""
 
     layout = Layout(
         beside=(f".{HDF5_DATA_LIST}", f".{NAMES}", f".{MEAN}"), optional=(f".{SKIPPED}",)
@@ -77,47 +82,52 @@ class H5Writer(FaceWriter):
     values_per_part = 2**31 - 1  # HDF5Data loads a whole dataset into one blob.
 
     def __init__(self, path: Path, final_path: Path) -> None:
-        self._path, self._final_path = path, final_path
+        self._path = path
+        self._final_path = final_path
         # Only a file that was closed can be trusted, so closing leaves a note of its whole rows.
-        self._note = path.parent.with_name("whole-rows")
-        self._rows = int(self._note.read_text() or 0) if self._note.exists() else 0
-        self._note.unlink(missing_ok=True)
+        self._note = scratch_file(path, "whole-rows")
+        self._rows = 0
+        if self._note.exists():
+            self._rows = int(self._note.read_text() or 0)
+            self._note.unlink()
         self._file = NewH5(path, go_on=self._rows > 0)
 
     def written(self) -> Iterator[Record]:
         if not self._rows:
             return
-        data, labels, paths = (self._file[name] for name in ("data", "label", "paths"))
-        for dataset in (data, labels, paths):
-            dataset.resize(self._rows, axis=0)
-        for row, (path, label) in enumerate(zip(paths[()], labels[()])):
-            yield Record(os.fsdecode(path), label, data[row], None)
+        for name in ("data", "label", "paths"):
+            self._file[name].resize(self._rows, axis=0)
+        data = self._file["data"]
+        labels = self._file["label"][()]
+        for row, path in enumerate(self._file["paths"][()]):
+            yield Record(os.fsdecode(path), labels[row], data[row], None)
 
     def append(self, records: Sequence[Record]) -> None:
-        paths, labels, planes, *_ = zip(*records)
-        append_rows(self._file, "data", np.stack(planes), rows_per_chunk=1)
-        append_rows(self._file, "label", np.array(labels, np.int32))
-        append_rows(
-            self._file, "paths", np.array(list(map(os.fsencode, paths)), h5py.string_dtype())
-        )
+        planes = np.stack([record.planes for record in records])
+        labels = np.array([record.label for record in records], np.int32)
+        append_rows(self._file, "data", planes, rows_per_chunk=1)
+        append_rows(self._file, "label", labels)
+        append_rows(self._file, "paths", path_rows([record.path for record in records]))
         self._rows += len(records)
 
     def finish(self, fingerprints: np.ndarray, provenance: Provenance) -> None:
         self._file.pop("fingerprints", None)  # A stopped run may have finished this file.
         self._file["fingerprints"] = fingerprints
         self._file.attrs.update(provenance.to_store())
-        count, *shape = self._file["data"].shape
-        rows = self.values_per_part // math.prod(shape)
-        names = [self._path.name]
-        if count > rows:
-            names = [
-                self._write_part(start, min(start + rows, count)) for start in range(0, count, rows)
-            ]
-        listed = (str(self._final_path.with_name(name)) for name in names)
+        listed = [str(self._final_path.with_name(name)) for name in self._loadable_files()]
         write_lines(companion(self._path, HDF5_DATA_LIST), listed)
 
+    def _loadable_files(self) -> list[str]:
+        """The file's own name or, if HDF5Data could not load it whole, those of its parts."""
+        count, *shape = self._file["data"].shape
+        most_rows = self.values_per_part // math.prod(shape)
+        if count <= most_rows:
+            return [self._path.name]
+        starts = range(0, count, most_rows)
+        return [self._write_part(start, min(start + most_rows, count)) for start in starts]
+
     def _write_part(self, start: int, stop: int) -> str:
-        """A small file that shows some of the rows, without copying them."""
+        """Write a small file that shows those rows without copying them, and return its name."""
         path = companion(self._path, f"from{start}.h5")
         with NewH5(path) as part:
             for name in ("data", "label"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Sequence
 
@@ -12,7 +11,7 @@ import numpy as np
 from face_io.datasets.base import SKIPPED, companion
 from face_io.datasets.h5_faces import HDF5_DATA_LIST, H5Faces
 from face_io.errors import InputError
-from face_io.h5 import NewH5, append_rows, plain_attributes
+from face_io.h5 import NewH5, append_rows, path_rows, plain_attributes
 from face_io.labels.points import Points
 from face_io.pixels.preprocessing import Preprocessing
 from face_io.text.lines import write_lines
@@ -22,7 +21,7 @@ FORMAT_VERSION = 1
 
 
 class KeypointFaces(H5Faces):
-    """`labels` is N x points x 2. Images come back as the bytes that they were."""
+    """A keypoint set. `labels` is N x points x 2, from -1 to 1, and images come as uint8."""
 
     def _read_labels(self, file: h5py.File) -> np.ndarray:
         if "points" not in file.attrs:
@@ -41,7 +40,7 @@ class KeypointFaces(H5Faces):
         return np.rint(pixels).astype(np.uint8), name
 
     def usable_rows(self, names: Sequence[str], complete: bool) -> np.ndarray:
-        """Those with all of these points, or with any."""
+        """The rows that have all of these points if `complete`, or else any of them."""
         known = np.isfinite(self.labels[:, self.points.indices(names)]).all(2)
         rows = np.flatnonzero(known.all(1) if complete else known.any(1))
         if not len(rows):
@@ -50,6 +49,8 @@ class KeypointFaces(H5Faces):
 
 
 class KeypointWriter:
+    """Writes a keypoint set, and the list file that HDF5Data takes as its `source`."""
+
     layout = Layout(beside=(f".{HDF5_DATA_LIST}",), optional=(f".{SKIPPED}",))
 
     def __init__(self, path: Path, final_path: Path, preprocessing: Preprocessing) -> None:
@@ -60,12 +61,12 @@ class KeypointWriter:
     def append(
         self, paths: Sequence[str], images: np.ndarray, values: np.ndarray, fingerprints: np.ndarray
     ) -> None:
+        """Add N images (N x H x W x C) with their points (N x points x 2, from -1 to 1)."""
         data = np.empty(images.transpose(0, 3, 1, 2).shape, np.float32)
         self._preprocessing.apply(images, data)
         append_rows(self._file, "data", data, rows_per_chunk=1)
         append_rows(self._file, "label", values.reshape(len(values), -1).astype(np.float32))
-        texts = np.array(list(map(os.fsencode, paths)), h5py.string_dtype())
-        append_rows(self._file, "paths", texts)
+        append_rows(self._file, "paths", path_rows(paths))
         append_rows(self._file, "fingerprints", fingerprints)
 
     def finish(self, points: Points) -> None:

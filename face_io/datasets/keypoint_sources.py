@@ -28,6 +28,8 @@ _CELEBA_POINTS = ("lefteye", "righteye", "nose", "leftmouth", "rightmouth")
 
 @dataclass(frozen=True)
 class KeypointSource:
+    """N images, each of which `image` reads by its row, and their points in pixels."""
+
     file: Path
     paths: Sequence[str]  # In a Kaggle file, the image ids.
     image: Callable[[int], np.ndarray]
@@ -37,6 +39,7 @@ class KeypointSource:
     fingerprints: np.ndarray | None = None  # Of a built set's images, before they were resized.
 
     def fingerprint(self, row: int) -> int:
+        """The fingerprint of an image's pixels, or UNKNOWN if it cannot be read."""
         if self.fingerprints is not None:
             return int(self.fingerprints[row])
         try:
@@ -46,30 +49,55 @@ class KeypointSource:
 
 
 def open_keypoints(source: Path, root: Path | None = None) -> KeypointSource:
-    """`root` is where a table's paths start. A folder gives images with no points."""
+    """Open a keypoint set, a Kaggle CSV, a file of landmarks, or a folder, which has no points.
+
+    `root` is where a file's paths start: by default, its own folder.
+    """
     if source.is_dir():
-        paths = images_under(source)[0]
+        paths, _ = images_under(source)
         return _of_files(source, source, paths, (), np.zeros((len(paths), 0, 2)))
     if source.is_file() and h5py.is_hdf5(source):
-        faces = KeypointFaces(source)
-        pixels = faces.points.to_pixels(faces.labels, faces.shape[1:])
-        stored = faces.file_fingerprints()
-        return KeypointSource(source, faces.paths, faces.image, faces.points, pixels, None, stored)
-    if find_header(source, "image"):
-        first = next(read_table(source, "image"), None)
-        if first and first.get("image").replace(" ", "").isdecimal():
-            return _read_kaggle(source)
+        return _of_built_set(source)
+    if _holds_pixels(source):
+        return _read_kaggle(source)
     root = root or source.parent
-    if is_label_table(source):
-        table = LabelTable(source)
-        columns = point_columns(table.columns)
-        if columns and tuple(columns) != _CELEBA_POINTS:
-            pixels = np.array([_pixels(row, columns) for row in table.rows])
-            people = table.people() if table.person_column else None
-            return _of_files(source, root, table.paths, list(columns), pixels, people)
+    return _of_table(source, root) or _of_hints(source, root)
+
+
+def _of_built_set(source: Path) -> KeypointSource:
+    faces = KeypointFaces(source)
+    pixels = faces.points.to_pixels(faces.labels, faces.shape[1:])
+    stored = faces.file_fingerprints()
+    return KeypointSource(
+        source, faces.paths, faces.image, faces.points, pixels, fingerprints=stored
+    )
+
+
+def _holds_pixels(source: Path) -> bool:
+    """Whether its column `image` holds numbers, as Kaggle's does, and not paths."""
+    if not find_header(source, "image"):
+        return False
+    first = next(read_table(source, "image"), None)
+    return first is not None and first.get("image").replace(" ", "").isdecimal()
+
+
+def _of_table(source: Path, root: Path) -> KeypointSource | None:
+    """The source in a table that names its own points, or None for any other file."""
+    if not is_label_table(source):
+        return None
+    table = LabelTable(source)
+    columns = point_columns(table.columns)
+    if not columns or tuple(columns) == _CELEBA_POINTS:
+        return None
+    pixels = np.array([_pixels(row, columns) for row in table.rows])
+    people = table.people() if table.person_column else None
+    return _of_files(source, root, table.paths, list(columns), pixels, people)
+
+
+def _of_hints(source: Path, root: Path) -> KeypointSource:
     hints = Hints(source)
-    pixels = hints.values[list(hints.rows.values()), : 2 * len(POINTS)].reshape(-1, len(POINTS), 2)
-    return _of_files(source, root, list(hints.rows), POINTS, pixels)
+    values = hints.values[list(hints.rows.values()), : 2 * len(POINTS)]
+    return _of_files(source, root, list(hints.rows), POINTS, values.reshape(-1, len(POINTS), 2))
 
 
 def _of_files(
@@ -85,29 +113,35 @@ def _of_files(
         people = [path.rpartition("/")[0] for path in paths]
         with suppress(InputError):
             people = folder_people(paths, file)
-    return KeypointSource(
-        file, paths, lambda n: read_image(root / paths[n]), Points(tuple(names)), pixels, people
-    )
+
+    def image(row: int) -> np.ndarray:
+        return read_image(root / paths[row])
+
+    return KeypointSource(file, paths, image, Points(tuple(names)), pixels, people)
 
 
 def _pixels(row: Row, columns: dict[str, tuple[str, str]]) -> np.ndarray:
-    """Half a point is no point."""
-    values = np.array([list(map(row.number, pair)) for pair in columns.values()]).reshape(-1, 2)
+    """A row's points, as points x 2. One that lacks its x or its y lacks both."""
+    pairs = [(row.number(x), row.number(y)) for x, y in columns.values()]
+    values = np.array(pairs).reshape(-1, 2)
     return np.where(np.isfinite(values).all(1, keepdims=True), values, np.nan)
 
 
 def _read_kaggle(file: Path) -> KeypointSource:
     """Its coordinates count from the image's edge: the mean face is symmetric about 48."""
     ids: list[str] = []
-    faces, pixels, columns = [], [], None
+    faces = []
+    pixels = []
+    columns: dict[str, tuple[str, str]] = {}
     for row in read_table(file, "image"):
-        columns = point_columns(row.columns) if columns is None else columns
+        if not ids:
+            columns = point_columns(row.columns)
         ids.append(row.get("imageid") or str(len(ids) + 1))
         faces.append(_kaggle_image(row))
         pixels.append(_pixels(row, columns))
         if faces[-1].shape != faces[0].shape:
             raise row.error(f"Image has {faces[-1].size:,} values, and not {faces[0].size:,}")
-    points = Points(tuple(columns or ()), origin=0)
+    points = Points(tuple(columns), origin=0)
     return KeypointSource(file, ids, faces.__getitem__, points, np.array(pixels))
 
 

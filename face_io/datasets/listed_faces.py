@@ -15,10 +15,11 @@ from face_io.text.lines import read_names
 
 
 class ListedFaces(FaceSet):
-    """Always in colour. A list's own labels are kept, so that two lists can agree on them."""
+    """Faces in colour. A list's own labels are kept, so that two lists can agree on them."""
 
     def __init__(self, source: Path, listing: Listing) -> None:
-        self.source, self._listing = source, listing
+        self.source = source
+        self._listing = listing
         self._root = listing.root.resolve()
         self.provenance = Provenance.of_images(listing.root, listing.paths)
         self.labels = listing.written_labels()[listing.labels]
