@@ -25,10 +25,15 @@ class BalanceChanges(NamedTuple):
 
 
 class Balancer:
-    """People with fewer than `least` images have them repeated; those with more than `most` give
-    only that many. Successive turns take a person's images in rotation, so a large class is spread
-    over the turns without repeats until it is used up. With least = most, the turns are the lists
-    of EasyEnsemble (Liu et al. 2009).
+    """Chooses between `least` and `most` images of each person, repeating those of small classes.
+
+    Successive turns take a person's images in rotation, so a large class is spread over the turns
+    without repeats until it is used up. With least = most, the turns are the lists of EasyEnsemble
+    (Liu et al. 2009).
+
+    >>> labels = np.array([0, 1, 1, 1])
+    >>> labels[Balancer(labels, least=2, most=2, seed=0).indices()].tolist()
+    [0, 0, 1, 1]
     """
 
     def __init__(self, labels: np.ndarray, least: int, most: int, seed: int) -> None:
@@ -45,7 +50,7 @@ class Balancer:
         return int(self._wanted.sum())
 
     def indices(self, turn: int = 0) -> np.ndarray:
-        """Person by person."""
+        """The indices into `labels` of that turn's images, person by person."""
         wanted = self._wanted
         first_place = np.cumsum(wanted) - wanted
         places = np.arange(len(self)) + np.repeat(turn * wanted - first_place, wanted)

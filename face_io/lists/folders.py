@@ -18,7 +18,8 @@ from face_io.writing.image_folder import check_whole
 
 def scan_images(root: Path) -> tuple[list[str], int]:
     """The image files below `root`, sorted, and the number of other files."""
-    images, others = [], 0
+    images = []
+    others = 0
     for path in walk_files(root):
         if is_image_name(path) or _is_image_without_ending(root, path):
             images.append(path)
@@ -29,7 +30,7 @@ def scan_images(root: Path) -> tuple[list[str], int]:
 
 
 def _is_image_without_ending(root: Path, path: str) -> bool:
-    """Downloaded sets have a few, FaceScrub's probes among them. Their first bytes tell."""
+    """Downloaded sets have a few such files, as FaceScrub's probes do. Their first bytes tell."""
     file = os.path.join(root, path)
     if os.path.splitext(path)[1][1:].isalnum() or not os.path.isfile(file):
         return False
@@ -41,6 +42,7 @@ def _is_image_without_ending(root: Path, path: str) -> bool:
 
 
 def walk_files(root: Path) -> Iterable[str]:
+    """The path from `root` of every visible file below it, in no order. Links are followed."""
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
     check_whole(root)
@@ -55,12 +57,14 @@ def _walk(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]
             continue  # Thumbnails and resource forks, which often carry an image's ending.
         if not entry.is_dir():
             yield prefix + entry.name
-        elif (real := os.path.realpath(entry.path)) not in ancestors:  # Links can form loops.
+            continue
+        real = os.path.realpath(entry.path)
+        if real not in ancestors:  # Links can form loops.
             yield from _walk(entry.path, f"{prefix}{entry.name}/", (*ancestors, real))
 
 
 def list_folder(root: Path) -> Listing:
-    """One folder per person, at any depth below it."""
+    """The images under `root`, which has a folder for each person. They may lie at any depth."""
     images, others = scan_images(root)
     listing = listing_of(root, images, folder_people(images, root))
     if not listing.paths:

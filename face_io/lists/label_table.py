@@ -16,6 +16,7 @@ from face_io.people import NOBODY, folder_people, named_people
 from face_io.text.paths import is_image_name
 from face_io.text.tables import (
     PATH_COLUMNS,
+    Row,
     column_key,
     find_path_header,
     read_rows,
@@ -34,7 +35,7 @@ _EVERYONE = "unknown"  # The one class of a table that tells nobody apart.
 
 
 def is_label_table(file: Path) -> bool:
-    """As against a list with a header row, whose one other column labels the people."""
+    """Whether it is a table, and not a list, which has at most a label beside each path."""
     if not file.is_file():  # A pipe can be read once only.
         return False
     header = find_path_header(file)
@@ -48,11 +49,19 @@ def is_label_table(file: Path) -> bool:
 
 
 def are_people(names: Collection[str]) -> bool:
-    """One or two folders are more likely classes, and images without a folder name nobody."""
+    """Whether these first folders are people. Two are more likely classes, and files are none."""
     return len(set(names)) > 2 and not any(map(is_image_name, names))
 
 
 class LabelTable:
+    """A table with a column of images' paths.
+
+    Attributes:
+        rows: Its rows.
+        paths: Each row's path.
+        columns: The names of the other columns, in lower case.
+    """
+
     def __init__(self, file: Path) -> None:
         header = find_path_header(file)
         column = header.column(PATH_COLUMNS) if header else None
@@ -77,6 +86,7 @@ class LabelTable:
         return next((own for own in self.columns if column_key(own) == column_key(name)), None)
 
     def cells(self, column: str) -> list[str]:
+        """Each row's value in that column, which the table must have."""
         if not self.column(column):
             raise InputError(
                 f"{self.file} has no column {column!r}; it has {first_few(self.columns, 12)}"
@@ -85,28 +95,42 @@ class LabelTable:
 
     @functools.cached_property
     def person_column(self) -> str | None:
-        if certain := next(filter(None, map(self.column, PERSON_COLUMNS)), None):
-            return certain
-        present = filter(None, map(self.column, _LIKELY_PERSON_COLUMNS))
+        """The column that says who is shown, if there is one."""
+        certain = self._present(PERSON_COLUMNS)
+        if certain:
+            return certain[0]
+        present = self._present(_LIKELY_PERSON_COLUMNS)
         likely = [column for column in present if not self._only_names_the_row(column)]
-        groups = [named_people(self.cells(column), self.paths) for column in likely]
-        if any(len(set(people)) != len(set(zip(*groups))) for people in groups):
+        if not likely:
+            return None
+        self._require_one_grouping(likely)
+        return likely[0]
+
+    def _present(self, names: Sequence[str]) -> list[str]:
+        columns = map(self.column, names)
+        return [column for column in columns if column]
+
+    def _require_one_grouping(self, columns: Sequence[str]) -> None:
+        groupings = [named_people(self.cells(column), self.paths) for column in columns]
+        combinations = set(zip(*groupings))
+        if any(len(set(people)) != len(combinations) for people in groupings):
             raise InputError(
-                f"{self.file}: the columns {' and '.join(likely)} group the images differently. "
+                f"{self.file}: the columns {' and '.join(columns)} group the images differently. "
                 "Rename the one that says who is shown to `person`."
             )
-        return likely[0] if likely else None
 
     def _only_names_the_row(self, column: str) -> bool:
         """An `id` may be a row's number, and a `name` the file's."""
         cells = self.cells(column)
-        if len(set(cells)) < len(cells) or column not in ("id", "name"):
+        if len(set(cells)) < len(cells):
             return False
-        files = map(PurePosixPath, self.paths)
-        return column == "id" or all(cell in (f.name, f.stem) for cell, f in zip(cells, files))
+        if column == "name":
+            files = map(PurePosixPath, self.paths)
+            return all(cell in (file.name, file.stem) for cell, file in zip(cells, files))
+        return column == "id"
 
     def people(self) -> list[str]:
-        """Each row's person from that column, or else from the folders. It may be NOBODY."""
+        """Each row's person, from the person column or else from the folders. It may be NOBODY."""
         if self.person_column:
             return named_people(self.cells(self.person_column), self.paths)
         people = folder_people(self.paths, self.file)
@@ -120,18 +144,22 @@ class LabelTable:
             return
         cells = self.cells(self.columns[0])
         groups = len(set(cells))
-        divides = len(set(folders)) < groups == len(set(zip(cells, folders))) <= len(cells) / 2
-        if divides and all(map(str.isdecimal, cells)):
+        is_finer = groups > len(set(folders))
+        stays_within_folders = groups == len(set(zip(cells, folders)))
+        repeats = groups <= len(cells) / 2
+        if is_finer and stays_within_folders and repeats and all(map(str.isdecimal, cells)):
             raise InputError(
                 f"{self.file}: either the folders or the column {self.columns[0]} may say who is "
                 "who. Name that column `person`, or add one that is."
             )
 
     def listing(self, root: Path) -> Listing:
-        """Rows without a person are passed over. If all are such, they make one class."""
+        """The rows that name a person. If none does, all make one class."""
         check_whole(root)
         people = self.people()
-        return listing_of(root, self.paths, people if any(people) else [_EVERYONE] * len(people))
+        if not any(people):
+            people = [_EVERYONE] * len(people)
+        return listing_of(root, self.paths, people)
 
     def listed(self) -> LabelTable:
         """Only the rows that `listing` keeps, so that its indices are theirs."""
@@ -147,12 +175,15 @@ class LabelTable:
     def rows_of(self, paths: Sequence[str], place: object) -> np.ndarray:
         """For each of `paths`, its row, or -1."""
         rows = np.full(len(paths), -1)
-        first: dict[str, int] = {}
-        for number, (path, found) in enumerate(zip(self.paths, matches(self.paths, paths))):
-            row, earlier = self.rows[number], self.rows[first.setdefault(path, number)]
-            if row is not earlier and any(row.get(c) != earlier.get(c) for c in self.columns):
+        first_rows: dict[str, Row] = {}
+        for number, found in enumerate(matches(self.paths, paths)):
+            row = self.rows[number]
+            path = self.paths[number]
+            earlier = first_rows.setdefault(path, row)
+            if row is not earlier and not self._have_same_labels(row, earlier):
                 raise row.error(f"{path} has other labels on line {earlier.line}")
-            if len(choices := sorted({paths[index] for index in found})) > 1:
+            choices = sorted({paths[index] for index in found})
+            if len(choices) > 1:
                 raise row.error(f"{path} may be any of {first_few(choices)}. Give the whole path.")
             rows[found] = number
         if rows.max() < 0:
@@ -161,3 +192,6 @@ class LabelTable:
                 f"and not like {paths[0]}"
             )
         return rows
+
+    def _have_same_labels(self, row: Row, other: Row) -> bool:
+        return all(row.get(column) == other.get(column) for column in self.columns)

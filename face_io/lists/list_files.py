@@ -15,7 +15,7 @@ from face_io.lists.listing import LARGEST_LABEL, Listing, listing_of
 from face_io.parallel import progress
 from face_io.people import NOBODY, folder_people, named_people, require_told_apart
 from face_io.text.cells import require_storable
-from face_io.text.lines import is_title, read_lines, read_names, write_lines
+from face_io.text.lines import is_title, read_lines, read_names, row_count, write_lines
 from face_io.text.list_lines import Label, parse_line
 from face_io.text.paths import IMAGE_ENDINGS, clean_path, is_image_name
 from face_io.text.tables import PATH_COLUMNS, path_cell, require_promised_count
@@ -31,11 +31,16 @@ class _Columns(NamedTuple):
     numbers: Sequence[int]
     names: list[str]
 
+    @property
+    def are_labelled(self) -> bool:
+        return bool(self.numbers or self.names)
+
 
 def images_and_listing(root: Path, listed: Path | None) -> tuple[list[str], int, Listing | None]:
     """As `images_under`, with the people too if a list or a table labels them."""
     if not listed:
-        return (*images_under(root), None)
+        paths, others = images_under(root)
+        return paths, others, None
     check_whole(root)
     listing = None
     if is_label_table(listed):
@@ -46,7 +51,7 @@ def images_and_listing(root: Path, listed: Path | None) -> tuple[list[str], int,
     else:
         columns = _read_columns(listed, root)
         paths = columns.paths
-        if columns.numbers or columns.names:
+        if columns.are_labelled:
             listing = _labelled(listed, root, columns)
     if listing is None or len(listing.names) < 2:
         return list(dict.fromkeys(paths)), 0, None
@@ -67,22 +72,26 @@ def images_under(root: Path, listed: Path | None = None) -> tuple[list[str], int
 
 def image_files(places: Sequence[Path]) -> list[Path]:
     """These files, and the images under these folders."""
-    return [
-        file
-        for one in places
-        for file in ([one / path for path in images_under(one)[0]] if one.is_dir() else [one])
-    ]
+    files = []
+    for place in places:
+        if place.is_dir():
+            paths, _ = images_under(place)
+            files += [place / path for path in paths]
+        else:
+            files.append(place)
+    return files
 
 
 def names_file(list_file: Path) -> Path:
+    """The file beside a list in which line n names label n."""
     return list_file.with_name(f"{list_file.name}.names.txt")
 
 
 def read_list(file: Path, root: Path) -> Listing:
-    """Without labels or names, the folders say who is who."""
+    """The images of a list whose paths start at `root`. Without labels, folders name people."""
     check_whole(root)
     columns = _read_columns(file, root)
-    if columns.numbers or columns.names:
+    if columns.are_labelled:
         return _labelled(file, root, columns)
     people = folder_people(columns.paths, file)
     if NOBODY in people:
@@ -95,7 +104,7 @@ def read_list(file: Path, root: Path) -> Listing:
 
 
 def _place_of(index: int, file: Path, root: Path) -> str:
-    """Line numbers are found again for an error, since ten million of them take room."""
+    """The file and line of a record. It is read again, since millions of numbers take room."""
     if file.is_file():  # A pipe can be read once only.
         for count, (number, _, _) in enumerate(_records(file, root)):
             if count == index:
@@ -136,10 +145,12 @@ def _read_columns(file: Path, root: Path) -> _Columns:
     paths: list[str] = []
     numbers = array.array("q")
     names: list[str] = []
-    first_line, first_label = 0, None
+    first_line = 0
+    first_label = None
     for number, path, label in _records(file, root):
         if not paths:
-            first_line, first_label = number, label
+            first_line = number
+            first_label = label
         elif type(label) is not type(first_label):
             raise InputError(
                 f"{file}, line {number}: give a label on every line or on none, and of one kind. "
@@ -163,6 +174,7 @@ def _describe(label: Label) -> str:
 
 
 def _records(file: Path, root: Path) -> Iterator[tuple[int, str, Label]]:
+    """The line's number, the path and the label of each record."""
     count = 0
     promised = None
     for number, line in progress(read_lines(file), str(file), "line"):
@@ -176,8 +188,8 @@ def _records(file: Path, root: Path) -> Iterator[tuple[int, str, Label]]:
             except InputError as error:
                 if count:
                     raise InputError(f"{file}, line {number}: {error}") from None
-                if promised is None and line.isdecimal() and len(line) < 13:
-                    promised = int(line)
+                if promised is None and row_count(line) is not None:
+                    promised = row_count(line)
                 elif not is_title(line):
                     raise InputError(
                         f"{file}, line {number}: {error}. If it is a title, put # before it."
@@ -197,20 +209,22 @@ def _refuse_spaced_header(file: Path, number: int, line: str) -> None:
 
 
 def write_list(file: Path, listing: Listing) -> None:
-    """With one space before the label, as stock Caffe needs, and the names beside it."""
+    """Write a list that stock Caffe reads, with one space before each label, and its names file."""
     if is_image_name(file.name):
         raise InputError(f"{file.name} is an image's name. Give the list another.")
     require_storable(listing.paths, listing.root)
-    numbers = listing.written_labels()
-    known = dict(zip(numbers.tolist(), listing.people()))
-    for name in known.values():
+    numbers = listing.written_labels().tolist()
+    name_of = dict(zip(numbers, listing.people()))
+    for name in name_of.values():
         if "\n" in name or "\r" in name:
             raise InputError(f"{listing.root}: the name {name!r} has a line break. Rename it.")
-    labels = list(map(str, numbers))
-    paths = map(_written_path, listing.paths)
-    write_lines(file, (f"{path} {labels[n]}" for path, n in zip(paths, listing.labels.tolist())))
-    count = int(numbers.max()) + 1 if numbers.max() <= LARGEST_LABEL else 0
-    write_lines(names_file(file), (known.get(number, str(number)) for number in range(count)))
+
+    written = list(map(str, numbers))
+    records = zip(listing.paths, listing.labels.tolist())
+    write_lines(file, (f"{_written_path(path)} {written[label]}" for path, label in records))
+    # Labels that are too large to train on would take millions of lines, so they go unnamed.
+    count = max(numbers) + 1 if max(numbers) <= LARGEST_LABEL else 0
+    write_lines(names_file(file), (name_of.get(number, str(number)) for number in range(count)))
 
 
 def _written_path(path: str) -> str:

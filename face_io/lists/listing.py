@@ -35,6 +35,7 @@ class Listing:
         return int(np.count_nonzero(np.bincount(self.labels)))
 
     def written_labels(self) -> np.ndarray:
+        """For each label, the number that stands for it in a list file."""
         return np.array(self.numbers or range(len(self.names)))
 
     def people(self) -> list[str]:
@@ -44,33 +45,36 @@ class Listing:
         return folder_names(self.paths, self.labels, len(self.names)) or self.names
 
     def people_by_path(self) -> dict[str, str]:
+        """The name of each image's person."""
         names = self.people()
         return {path: names[label] for path, label in zip(self.paths, self.labels.tolist())}
 
     def select(self, indices: np.ndarray) -> Listing:
         """Those images, with their labels as they are."""
-        paths, labels = [self.paths[i] for i in indices], self.labels[indices]
+        paths = [self.paths[index] for index in indices]
+        labels = self.labels[indices]
         return replace(self, paths=paths, labels=labels, names=self.people(), named=True)
 
     def relabelled(self) -> Listing:
-        """With labels from 0 and no gaps."""
+        """The same images, with labels that count from 0 and have no gaps."""
         used, labels = np.unique(self.labels, return_inverse=True)
         people = self.people()
         return Listing(self.root, self.paths, labels, [people[label] for label in used])
 
     def from_root(self, root: Path) -> Listing:
+        """The same images, with paths that start from another root."""
         prefix = Path(os.path.relpath(self.root, root)).as_posix()
         paths = self.paths if prefix == "." else [f"{prefix}/{path}" for path in self.paths]
         return replace(self, root=root, paths=paths)
 
 
 def person_of(path: str) -> str:
-    """For a layout in which the first folder is known to be the person. Else see `people_of`."""
+    """A path's first folder. Unless that is known to be the person, use `people_of`."""
     return path.partition("/")[0]
 
 
 def listing_of(root: Path, paths: list[str], people: Sequence[Any]) -> Listing:
-    """People are labelled in sorted order. Images of NOBODY are passed over."""
+    """A listing in which people are labelled in sorted order. NOBODY's images are passed over."""
     everyone = set(people)
     given = len(paths)
     if NOBODY in everyone:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from typing import Sequence
+from typing import Iterable, Sequence
 
 import numpy as np
 
@@ -21,32 +21,53 @@ def _stem(path: str) -> str:
 
 
 def matches(wanted: Sequence[str], paths: Sequence[str]) -> list[list[int]]:
-    """For each name, the paths that are it; else those that differ in the file's ending; else
-    those that also lie deeper, under some folder of their own."""
+    """For each wanted name, the indices of the paths that it may mean.
+
+    Those are the paths that are it; else those that differ only in the file's ending; else those
+    that also lie deeper, under some folder of their own.
+
+    >>> matches(["a/1.jpg", "2", "3.jpg"], ["a/1.png", "b/2.jpg"])
+    [[0], [1], []]
+    """
     names = list(map(_comparable, wanted))
     known = list(map(_comparable, paths))
-    found: list[list[int]] = [[] for _ in names]
-    depths = {name.count("/") + 1 for name in names}
-    attempts = [(False, 0), (True, 0), *((True, depth) for depth in sorted(depths))]
-    for loose, depth in attempts:
+    found = _look_up(names, known)
+    if all(found):
+        return found
+
+    stems = list(map(_stem, names))
+    known_stems = list(map(_stem, known))
+    depths = sorted({name.count("/") + 1 for name in names})
+    for depth in [None, *depths]:
+        tails = known_stems if depth is None else (_tail(stem, depth) for stem in known_stems)
+        found = [earlier or later for earlier, later in zip(found, _look_up(stems, tails))]
         if all(found):
             break
-        index: dict[str, list[int]] = {}
-        for number, path in enumerate(map(_stem, known) if loose else known):
-            tail = "/".join(path.split("/")[-depth:]) if depth else path
-            index.setdefault(tail, []).append(number)
-        found = [one or index.get(_stem(n) if loose else n, []) for one, n in zip(found, names)]
     return found
+
+
+def _tail(path: str, parts: int) -> str:
+    return "/".join(path.split("/")[-parts:])
+
+
+def _look_up(names: Sequence[str], known: Iterable[str]) -> list[list[int]]:
+    indices: dict[str, list[int]] = {}
+    for index, name in enumerate(known):
+        indices.setdefault(name, []).append(index)
+    return [indices.get(name, []) for name in names]
+
+
+def _with_ending(name: str) -> str:
+    """LFW's pairs give no ending, but a user looks for a file."""
+    return name if "." in name[-5:] else f"{name}.jpg"
 
 
 def locate(
     wanted: Sequence[str], paths: Sequence[str], place: object, protocol: object
 ) -> np.ndarray:
-    """For each of `wanted`, its index in `paths`."""
+    """The index in `paths` of each wanted image. Errors name the `place` and the `protocol`."""
     found = matches(wanted, paths)
-    missing = [
-        name if "." in name[-5:] else f"{name}.jpg" for name, one in zip(wanted, found) if not one
-    ]
+    missing = [_with_ending(name) for name, one in zip(wanted, found) if not one]
     if missing:
         raise InputError(
             f"{place} lacks {len(missing):,} of the {len(wanted):,} images that "
@@ -70,7 +91,8 @@ def _refuse_stand_ins(
 ) -> None:
     """Endings may differ, but a/1.jpg cannot serve as both a/1.jpg and a/1.png."""
     names: dict[int, str] = {}
-    for shared in np.flatnonzero(np.bincount(indices)[indices] > 1).tolist():
+    is_shared = np.bincount(indices)[indices] > 1
+    for shared in np.flatnonzero(is_shared).tolist():
         name = _comparable(wanted[shared])
         if not is_image_name(name):
             continue
