@@ -10,6 +10,7 @@ from typing import Collection, Mapping, Sequence
 
 import numpy as np
 
+from face_io import calls
 from face_io.errors import InputError, first_few
 from face_io.people.names import NOBODY
 
@@ -33,6 +34,7 @@ _MOST_IMAGES = 0.9  # Of a label's, to be named after a folder. Cleaned lists mo
 
 
 def folders_of(path: str) -> list[str]:
+    """The folders of a path, outermost first."""
     return path.split("/")[:-1]
 
 
@@ -50,6 +52,7 @@ def people_of(paths: Sequence[str], place: object) -> list[str]:
 
 
 def require_told_apart(people: Collection[str], place: object) -> None:
+    """Raise unless there are two people or more."""
     if len(set(people) - {NOBODY}) < 2:
         raise InputError(
             f"{place} does not tell people apart. Give each person a folder, a label in a list, "
@@ -68,15 +71,22 @@ def folder_people(paths: Sequence[str], place: object) -> list[str]:
     below = Counter({folder[start:]: count for folder, count in images_in.items()})
     person_in = {folder: folder[start:].partition("/")[0] for folder in images_in}
     tops = set(person_in.values()) - {NOBODY}
-    if batches := _batches(below):
+    batches = _batches(below)
+    if batches:
         raise InputError(
             f"{place}: the first folder should name the person, but the images lie in folders "
             f"within {first_few(batches)}. Start from inside one, or merge them into a list with "
-            "`make_list ROOT/*`. If they are people after all, give a list with labels."
+            f"{_merging_call()}. If they are people after all, give a list with labels."
         )
     if len(tops) > 1 and all(map(is_no_name, tops)):
         return [NOBODY] * len(paths)
     return [person_in[folder] for folder in folders]
+
+
+def _merging_call() -> str:
+    if calls.current().in_python:
+        return "make_list, giving it each of them"
+    return "`make_list ROOT/*`"
 
 
 def is_no_name(folder: str) -> bool:
@@ -102,47 +112,63 @@ def _shared_folders(images_in: Counter[str]) -> str:
 
 def _batches(images_in: Counter[str]) -> list[str]:
     """The top folders that, by their names or their contents, look like batches of people."""
+    inside = _inner_folders(images_in)
+    if len(inside) < 2:
+        return []
+    nested = sorted(top for top, inner in inside.items() if inner)
+    named_as_parts = [top for top in nested if is_no_name(top)]
+    if named_as_parts:
+        return named_as_parts
+    if _names_lie_inside(inside):
+        return nested
+    # A crowded folder may stand beside the people's own, which hold only images.
+    crowded = [top for top in nested if len(inside[top]) >= _MANY_INSIDE]
+    if crowded and 2 * len(nested) <= len(inside):
+        return crowded
+    if _hold_many_folders(inside) and _are_mostly_deep(images_in):
+        return nested
+    return []
+
+
+def _inner_folders(images_in: Counter[str]) -> dict[str, set[str]]:
+    """For each top folder, the folders in it that are not called as recordings are."""
     inside: dict[str, set[str]] = {}
     for folder in filter(None, images_in):
         top, inner, *_ = folder.split("/")
         own = inside.setdefault(top, set())
         if inner and not _RECORDING.fullmatch(inner):
             own.add(inner)
-    if len(inside) < 2:
-        return []
-    nested = sorted(top for top, own in inside.items() if own)
-    if named := list(filter(is_no_name, nested)):
-        return named
-    if _names_lie_inside(inside):
-        return nested
-    # One crowded folder beside the people's own, which hold only images.
-    if 2 * len(nested) <= len(inside):
-        crowded = [top for top in nested if len(inside[top]) >= _MANY_INSIDE]
-        if crowded:
-            return crowded
-    enough = _FEW_INSIDE if len(inside) <= _FEW_FOLDERS else max(_MANY_INSIDE, len(inside))
-    deep_images = sum(count for folder, count in images_in.items() if folder.count("/") > 1)
-    is_mostly_deep = 2 * deep_images > sum(images_in.values())
-    holds_enough = sum(map(len, inside.values())) >= enough * len(inside)
-    return nested if holds_enough and is_mostly_deep else []
+    return inside
+
+
+def _hold_many_folders(inside: Mapping[str, set[str]]) -> bool:
+    tops = len(inside)
+    enough_each = _FEW_INSIDE if tops <= _FEW_FOLDERS else max(_MANY_INSIDE, tops)
+    return sum(map(len, inside.values())) >= enough_each * tops
+
+
+def _are_mostly_deep(images_in: Counter[str]) -> bool:
+    deep = sum(count for folder, count in images_in.items() if folder.count("/") > 1)
+    return 2 * deep > sum(images_in.values())
 
 
 def _names_lie_inside(inside: Mapping[str, set[str]]) -> bool:
-    """As in A/Ann_Lee: the inner folders look like people's names, and those on top do not."""
+    """Whether the inner folders look like people's names and the top ones not, as in A/Ann_Lee."""
     inner = [name for own in inside.values() for name in own]
     if len(inner) < 2 * len(inside):
         return False
-    if all(
-        len(top) == 1 and all(name[0].lower() == top.lower() for name in own)
-        for top, own in inside.items()
-    ):
-        return True  # Sorted by their initials.
+    if all(_is_initial_of(top, own) for top, own in inside.items()):
+        return True
+    return _share_of_names(inner) > 0.8 and _share_of_names(inside) < 0.2
 
-    def share_of_names(folders: Collection[str]) -> float:
-        names = (one for one in folders if _FULL_NAME.fullmatch(one) and not one.islower())
-        return len(set(names)) / len(folders)
 
-    return share_of_names(inner) > 0.8 and share_of_names(inside) < 0.2
+def _is_initial_of(top: str, names: Collection[str]) -> bool:
+    return len(top) == 1 and all(name[0].lower() == top.lower() for name in names)
+
+
+def _share_of_names(folders: Collection[str]) -> float:
+    names = {one for one in folders if _FULL_NAME.fullmatch(one) and not one.islower()}
+    return len(names) / len(folders)
 
 
 def folder_names(paths: Sequence[str], labels: np.ndarray, count: int) -> list[str] | None:
@@ -159,6 +185,7 @@ def folder_names(paths: Sequence[str], labels: np.ndarray, count: int) -> list[s
         if 2 * sum(map(is_no_name, names)) >= count:
             continue
         wanted = np.array([f"{name}/" for name in names], object)[labels]
-        if sum(map(operator.contains, paths, wanted)) >= _MOST_IMAGES * len(paths):
+        agreeing = sum(map(operator.contains, paths, wanted))
+        if agreeing >= _MOST_IMAGES * len(paths):
             return names
     return None

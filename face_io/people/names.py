@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from decimal import Decimal
-from typing import Sequence
+from typing import Callable, Sequence
 
 from face_io.text.cells import BLANKS
 
@@ -28,7 +28,7 @@ def person_key(name: str) -> str:
 
 
 def cell_key(cell: str) -> str:
-    """Within one column, only case, spacing and a number's form are slips: Hà is not Hạ."""
+    """The form in which one column's cells are compared. Accents count here: Hà is not Hạ."""
     number = _whole_number(cell)
     if number is not None:
         return str(number)
@@ -64,10 +64,15 @@ def named_people(cells: Sequence[str], paths: Sequence[str]) -> list[str]:
             spellings[cell_key(cell.strip())].append(cell)
 
     # Two folders are two people, however alike their names, and so are the cells that name them.
-    in_doubt = {cell for alike in spellings.values() if len(alike) > 1 for cell in alike}
-    folders = {
-        cell for cell, path in zip(cells, paths) if cell in in_doubt and cell in path.split("/")
-    }
+    in_doubt = set()
+    for alike in spellings.values():
+        if len(alike) > 1:
+            in_doubt.update(alike)
+    folders = set()
+    for cell, path in zip(cells, paths):
+        if cell in in_doubt and cell in path.split("/"):
+            folders.add(cell)
+
     for alike in spellings.values():
         usual = next((cell for cell in alike if cell in folders), alike[0])
         for cell in alike:
@@ -83,14 +88,23 @@ def find_people(names: Sequence[str], known: Sequence[str]) -> list[int]:
     """
     found = [-1] * len(names)
     for key in (str, person_key):
-        if -1 not in found:
-            break
-        taken = set(found)
-        free = defaultdict(list)
-        for index in reversed(range(len(known))):
-            if index not in taken:
-                free[key(known[index])].append(index)
-        for place, name in enumerate(names):
-            if found[place] == -1 and (candidates := free.get(key(name))):
-                found[place] = candidates.pop()
+        if -1 in found:
+            _pair_the_rest(found, names, known, key)
     return found
+
+
+def _pair_the_rest(
+    found: list[int], names: Sequence[str], known: Sequence[str], key: Callable[[str], str]
+) -> None:
+    """Replace each -1 in `found` by the first free index of a known name with the same `key`."""
+    taken = set(found)
+    free = defaultdict(list)
+    for index in reversed(range(len(known))):
+        if index not in taken:
+            free[key(known[index])].append(index)
+    for place, name in enumerate(names):
+        if found[place] != -1:
+            continue
+        candidates = free.get(key(name))
+        if candidates:
+            found[place] = candidates.pop()
