@@ -12,15 +12,16 @@ import numpy as np
 from face_io.parallel import progress
 from face_io.pixels.images import UnreadableImage, read_content
 
-UNKNOWN = 0  # Of a file that cannot be read. It is the copy of nothing.
+UNKNOWN = 0  # The fingerprint of a file that cannot be read, which is the copy of nothing.
 
 
 def fingerprint(content: bytes) -> int:
+    """The first 64 bits of the content's SHA-256."""
     return int.from_bytes(hashlib.sha256(content).digest()[:8], "little")
 
 
 def pixel_fingerprint(image: np.ndarray) -> int:
-    """For images that come from no file, or whose files are not known."""
+    """The fingerprint of an image that comes from no file, or whose file is not known."""
     return fingerprint(image.tobytes())
 
 
@@ -29,6 +30,7 @@ def as_array(fingerprints: Iterable[int]) -> np.ndarray:
 
 
 def file_fingerprint(path: str | Path) -> int:
+    """The fingerprint of a file's content, or UNKNOWN if it is unreadable or empty."""
     try:
         content = read_content(path)
     except UnreadableImage:
@@ -37,9 +39,11 @@ def file_fingerprint(path: str | Path) -> int:
 
 
 def file_fingerprints(root: Path, paths: Sequence[str]) -> np.ndarray:
+    """A uint64 for each of the files at these paths under `root`."""
     files = (os.path.join(root, path) for path in progress(paths, "Comparing"))
     return as_array(map(file_fingerprint, files))
 
 
 def among(fingerprints: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which of the fingerprints are among the others. UNKNOWN never is."""
     return np.isin(fingerprints, others) & (fingerprints != UNKNOWN)

@@ -8,20 +8,22 @@ from typing import Any, Iterable, Sequence
 
 import numpy as np
 
-from face_io.errors import InputError, first_few
+from face_io.calls import option
+from face_io.errors import InputError, OverlapError, first_few
 from face_io.people import NOBODY, folder_people
-from face_io.provenance.training_record import person_codes
+from face_io.provenance.training_record import ANY_FOLDER, person_codes
 
 _CLASSES_EACH = 1.25  # Above 1, to allow for wrong labels.
-_USUAL_REMEDY = "Score it on others, or train without them (make_list --exclude)"
 
 
 @dataclass(frozen=True)
 class Overlap:
+    """What a tested set shares with a training set. It is false if they share nothing."""
+
     tested: str
     trained: str  # Such as "what w.caffemodel was trained on".
     images: Sequence[str] = ()  # Those that both have, also as copies.
-    image_count: int = 0  # of all that are tested
+    image_count: int = 0  # All that are tested.
     people: Sequence[str] = ()
     people_count: int = 0
 
@@ -29,16 +31,16 @@ class Overlap:
         return bool(self.images or self.people)
 
     def __str__(self) -> str:
-        kinds = [
-            (self.people, self.people_count, "people"),
-            (self.images, self.image_count, "images"),
-        ]
-        shared = [
-            f"{len(items):,} of its {count:,} {kind} ({first_few(items, 3)})"
-            for items, count, kind in kinds
-            if items
-        ]
+        shared = []
+        if self.people:
+            shared.append(_part_of(self.people, self.people_count, "people"))
+        if self.images:
+            shared.append(_part_of(self.images, self.image_count, "images"))
         return f"{self.tested} shares {' and '.join(shared)} with {self.trained}"
+
+
+def _part_of(shared: Sequence[str], count: int, kind: str) -> str:
+    return f"{len(shared):,} of its {count:,} {kind} ({first_few(shared, 3)})"
 
 
 @dataclass
@@ -49,15 +51,21 @@ class Overlaps:
     found: list[Overlap] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # What could not be checked.
 
-    def add(self, overlap: Overlap, remedy: str = _USUAL_REMEDY) -> None:
-        if overlap and not self.allowed:
-            raise InputError(
-                f"{overlap}, so a score would flatter. {remedy}, or go on with --allow-overlap."
+    def add(self, overlap: Overlap, remedy: str = "") -> None:
+        """Note an overlap, if there is one, or raise OverlapError if it is not allowed."""
+        if not overlap:
+            return
+        if not self.allowed:
+            usual = f"Score it on others, or train without them (make_list {option('exclude')})"
+            raise OverlapError(
+                f"{overlap}, so a score would flatter. {remedy or usual}, or go on with "
+                f"{option('allow_overlap', True)}."
             )
-        if overlap and overlap not in self.found:
+        if overlap not in self.found:
             self.found.append(overlap)
 
     def doubt(self, text: str) -> None:
+        """Note what could not be checked."""
         if text not in self.doubts:
             self.doubts.append(text)
 
@@ -65,7 +73,7 @@ class Overlaps:
         """Those of `names`, from that folder, who are among a training record's people."""
         names = sorted(set(filter(None, names)))
         is_known = np.isin(person_codes(names, folder), codes)
-        alike = np.isin(person_codes(names, "any"), codes) & ~is_known
+        alike = np.isin(person_codes(names, ANY_FOLDER), codes) & ~is_known
         if alike.any():
             self.doubt(
                 f"{alike.sum():,} people have the numbers of people who were trained on. They are "
@@ -74,6 +82,7 @@ class Overlaps:
         return [name for name, known in zip(names, is_known) if known]
 
     def lines(self) -> list[str]:
+        """A sentence for each overlap and each doubt, for a result's notes."""
         lines = [f"Overlap allowed, so scores flatter: {overlap}" for overlap in self.found]
         return lines + [f"Overlap unchecked: {text}" for text in self.doubts]
 
@@ -101,5 +110,9 @@ def named_by_folders(paths: Sequence[str]) -> list[str]:
 
 def goes_with_the_person(people: Sequence[str], labels: np.ndarray) -> bool:
     """Whether nearly everyone has one class only. Negative labels are missing ones."""
-    pairs = {pair for pair in zip(people, labels.tolist()) if pair[0] and pair[1] >= 0}
-    return len(pairs) <= _CLASSES_EACH * len({person for person, _ in pairs})
+    pairs = set()
+    for person, label in zip(people, labels.tolist()):
+        if person != NOBODY and label >= 0:
+            pairs.add((person, label))
+    labelled_people = {person for person, _ in pairs}
+    return len(pairs) <= _CLASSES_EACH * len(labelled_people)
