@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 
 from caffe_layers.data.training import training_of
 from face_eval.verification.pairs import Pairs
+from face_io import calls
 from face_io.errors import InputError, first_few
 from face_io.features import Features
 from face_io.lists.folders import scan_images
@@ -30,7 +32,9 @@ _CPU_BATCH = 8
 _GPU_BATCH = 128
 _IMAGES_IN_A_CHUNK = 16  # Small batches go to a worker several at a time, up to this many images.
 # A net for each core beats one net on all of them, once the processes' start has paid off.
-_FEWEST_FOR_PROCESSES = 256
+# A forked process starts at once, but a new one takes seconds to import Caffe.
+_FEWEST_FOR_FORKS = 256
+_FEWEST_FOR_NEW_PROCESSES = 4096
 _MOST_PROCESSES = 32
 
 
@@ -132,7 +136,7 @@ class Extraction:
         self.strict = strict
         self.training = training_of(model.choice.weights)
         self.unreadable = UnreadableImages()
-        self._workers = workers or _usual_workers(model.choice, len(paths))
+        self._workers = workers
         self._images_by_size: Counter[tuple[int, int]] = Counter()
 
     def origin(self) -> dict[str, object]:
@@ -167,9 +171,11 @@ class Extraction:
             wants_fingerprints=bool(self.training.record),
             loaded_model=self.model,
         )
-        if self._workers > 1:
+        forks = on_cpu and _is_safe_to_fork()
+        workers = self._workers or (_usual_workers(len(self.paths), forks) if on_cpu else 1)
+        if workers > 1:
             return map_chunks(
-                work, paths, chunk_size, "Extracting", processes=self._workers, forked=on_cpu
+                work, paths, chunk_size, "Extracting", processes=workers, forked=forks
             )
         # Other threads read the next images while this one runs the net.
         return map(work.extract, map_chunks(work.load, paths, chunk_size, "Extracting"))
@@ -213,8 +219,18 @@ class Extraction:
         return notes
 
 
-def _usual_workers(choice: ModelChoice, image_count: int) -> int:
-    if choice.gpu is not None or image_count < _FEWEST_FOR_PROCESSES:
+def _is_safe_to_fork() -> bool:
+    """A fork hangs if another thread is inside OpenBLAS, and any thread of a caller's might be.
+
+    The idle threads that earlier training leaves behind do no harm, since a forked worker computes
+    on one thread, and so never waits for them.
+    """
+    return not calls.current().in_python or threading.active_count() == 1
+
+
+def _usual_workers(image_count: int, forks: bool) -> int:
+    fewest = _FEWEST_FOR_FORKS if forks else _FEWEST_FOR_NEW_PROCESSES
+    if image_count < fewest:
         return 1
     return min(core_count(), _MOST_PROCESSES)
 
