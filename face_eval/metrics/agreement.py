@@ -2,39 +2,62 @@
 
 from __future__ import annotations
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 
 def mcnemar(first_right: np.ndarray, second_right: np.ndarray) -> float:
-    """The exact two-sided p-value that two systems, run on the same pairs, are equally good."""
-    wins, losses = (
-        int(np.sum(first_right & ~second_right)),
-        int(np.sum(second_right & ~first_right)),
-    )
-    count = wins + losses
-    logs = (
-        math.lgamma(count + 1) - math.lgamma(k + 1) - math.lgamma(count - k + 1)
-        for k in range(min(wins, losses) + 1)
-    )
-    return min(1, 2 * sum(math.exp(log - count * math.log(2)) for log in logs))
+    """The exact two-sided p-value that two systems, run on the same pairs, are equally good.
+
+    Each array says for each pair whether that system judged it rightly.
+    """
+    from scipy.special import bdtr  # scipy.stats would take three times as long to import.
+
+    wins = np.count_nonzero(first_right & ~second_right)
+    losses = np.count_nonzero(second_right & ~first_right)
+    if wins == losses:
+        return 1.0
+    one_tail = float(bdtr(min(wins, losses), wins + losses, 0.5))
+    return min(1.0, 2 * one_tail)
 
 
-def cluster_scores(
-    clusters: np.ndarray, people: np.ndarray
-) -> dict[str, tuple[float, float, float]]:
-    """Precision, recall and F, over pairs of faces and by BCubed."""
-    cluster, person = (np.unique(labels, return_inverse=True)[1] for labels in (clusters, people))
-    cell = np.unique(cluster * (person.max() + 1) + person, return_inverse=True)[1]
-    both, *sizes = (
-        np.bincount(labels)[labels] for labels in (cell, cluster, person)
-    )  # for each face
-    pairwise: list[float] = [
-        np.sum(both - 1) / np.sum(size - 1) if size.max() > 1 else 1.0 for size in sizes
-    ]
-    bcubed = [float(np.mean(both / size)) for size in sizes]
+class ClusterScore(NamedTuple):
+    """All three are shares. `f_score` is the harmonic mean of the other two."""
+
+    precision: float
+    recall: float
+    f_score: float
+
+
+def cluster_scores(clusters: np.ndarray, people: np.ndarray) -> dict[str, ClusterScore]:
+    """The "pairwise" and the "BCubed" score, from each face's cluster and its true person."""
+    cluster = _numbered(clusters)
+    person = _numbered(people)
+    in_cluster = _group_sizes(cluster)
+    of_person = _group_sizes(person)
+    in_both = _group_sizes(_numbered(cluster * (person.max() + 1) + person))
     return {
-        name: (float(p), float(r), float(2 * p * r / (p + r)) if p + r else 0.0)
-        for name, (p, r) in [("pairwise", pairwise), ("BCubed", bcubed)]
+        "pairwise": _score(_pair_share(in_both, in_cluster), _pair_share(in_both, of_person)),
+        "BCubed": _score(float(np.mean(in_both / in_cluster)), float(np.mean(in_both / of_person))),
     }
+
+
+def _numbered(labels: np.ndarray) -> np.ndarray:
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _group_sizes(groups: np.ndarray) -> np.ndarray:
+    """For each face, how many faces are in its group, itself included."""
+    return np.bincount(groups)[groups]
+
+
+def _pair_share(subgroup_sizes: np.ndarray, group_sizes: np.ndarray) -> float:
+    """Of the pairs of faces within a group, the share that is within a subgroup too."""
+    pairs = np.sum(group_sizes - 1)
+    return float(np.sum(subgroup_sizes - 1) / pairs) if pairs else 1.0
+
+
+def _score(precision: float, recall: float) -> ClusterScore:
+    total = precision + recall
+    return ClusterScore(precision, recall, 2 * precision * recall / total if total else 0.0)

@@ -3,23 +3,39 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from face_eval.scorers.base import Scorer
+from face_io.calls import option
 from face_io.errors import InputError
+
+
+class _Statistics(NamedTuple):
+    """All that EM needs to know of the faces of P people."""
+
+    means: np.ndarray  # P x D, less the mean of them all.
+    counts: np.ndarray  # P x 1 numbers of images.
+    scatter: np.ndarray  # D x D, of the faces around their own person's mean.
 
 
 @dataclass
 class JointBayesian(Scorer):
     """The score is log p(a, b | one person) - log p(a, b | two people).
 
-    It learns `between_` and `within_`, the covariances of the two Gaussian parts, by exact EM.
+    `fit` learns `between_` and `within_`, the D x D covariances of the two Gaussian parts, by
+    exact EM. It needs at least D images beyond each person's first, so put a Pca in front.
+
+    Attributes:
+        max_iter: The most steps of EM.
+        tolerance: EM stops when both covariances change by less than this share.
+        ridge: Added to the diagonal of `within_`, as a share of the mean variance.
     """
 
     max_iter: int = 50
-    tolerance: float = 1e-3  # of the relative change in both covariances
-    ridge: float = 1e-4  # as a share of the mean variance
+    tolerance: float = 1e-3
+    ridge: float = 1e-4
 
     needs_people = True
 
@@ -29,60 +45,80 @@ class JointBayesian(Scorer):
         people: np.ndarray | None = None,
         weights: np.ndarray | None = None,
     ) -> JointBayesian:
+        """Learn from N x D features and their N `people`. Each face counts once."""
         labels = np.arange(len(features)) if people is None else people
         _, person, counts = np.unique(labels, return_inverse=True, return_counts=True)
-        size, repeats = features.shape[1], len(features) - len(counts)
+        size = features.shape[1]
+        repeats = len(features) - len(counts)
         if repeats < size or len(counts) < 2:
             raise InputError(
                 f"Joint Bayesian in {size} dimensions needs as many images beyond each person's "
-                f"first, but has {repeats:,}. Give a smaller --pca, or more people to fit on."
+                f"first, but has {repeats:,}. "
+                f"Give a smaller {option('pca')}, or more people to fit on."
             )
-        ordered = features[np.argsort(person, kind="stable")].astype(float)
-        means = np.add.reduceat(ordered, np.cumsum(counts) - counts) / counts[:, None]
-        residuals = ordered - np.repeat(means, counts, axis=0)
-        scatter = residuals.T @ residuals
-        self.mean_ = means.mean(0)
-        means -= self.mean_
+        means, scatter = _means_and_scatter(features, person, counts)
+        self.mean_ = means.mean(axis=0)
+        self._run_em(_Statistics(means - self.mean_, counts[:, None], scatter), repeats)
+        return self
 
-        between, within = means.T @ means / len(means), scatter / repeats
+    def _run_em(self, statistics: _Statistics, repeats: int) -> None:
+        between = statistics.means.T @ statistics.means / len(statistics.means)
+        within = statistics.scatter / repeats
+        size = len(between)
         floor = self.ridge * np.trace(between + within) / size * np.eye(size)
         self.set_covariances(between, within + floor)
         for _ in range(self.max_iter):
-            before = self.between_, self.within_
-            between, within = self._em_step(means, counts[:, None], scatter)
-            self.set_covariances(between, within + floor)
-            changes = [
-                np.linalg.norm(new - old) / np.linalg.norm(old)
-                for new, old in zip((self.between_, self.within_), before)
-            ]
-            if max(changes) < self.tolerance:
+            between, within = self._em_step(statistics)
+            within += floor
+            change = max(_change(self.between_, between), _change(self.within_, within))
+            self.set_covariances(between, within)
+            if change < self.tolerance:
                 break
-        return self
 
     def set_covariances(self, between: np.ndarray, within: np.ndarray) -> None:
-        """Finds the basis in which `within` is the identity and `between` is diag(ratios_)."""
-        self.between_, self.within_ = between, within
+        """Also find `basis_`, in which `within` is the identity and `between` is diag(ratios_)."""
+        self.between_ = between
+        self.within_ = within
         whitening = np.linalg.inv(np.linalg.cholesky(within)).T
         ratios, rotation = np.linalg.eigh(whitening.T @ between @ whitening)
-        self.ratios_, self.basis_ = np.maximum(ratios, 0), whitening @ rotation
+        self.ratios_ = np.maximum(ratios, 0)
+        self.basis_ = whitening @ rotation
 
-    def _em_step(
-        self, means: np.ndarray, counts: np.ndarray, scatter: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """In that basis every person's posterior is diagonal, whatever their number of images."""
-        observed, back = means @ self.basis_, self.within_ @ self.basis_
+    def _em_step(self, statistics: _Statistics) -> tuple[np.ndarray, np.ndarray]:
+        """New covariances. In `basis_`, each person's posterior is diagonal for any count."""
+        means, counts, scatter = statistics
+        observed = means @ self.basis_
         variances = self.ratios_ / (1 + counts * self.ratios_)
         identities = observed * counts * variances
         misses = (observed - identities) * np.sqrt(counts)
-        between = identities.T @ identities + np.diag(variances.sum(0))
-        within = misses.T @ misses + np.diag((counts * variances).sum(0))
-        return back @ between @ back.T / len(means), (
-            scatter + back @ within @ back.T
-        ) / counts.sum()
+        between_in_basis = identities.T @ identities + np.diag(variances.sum(axis=0))
+        within_in_basis = misses.T @ misses + np.diag((counts * variances).sum(axis=0))
+
+        from_basis = self.within_ @ self.basis_
+        between = from_basis @ between_in_basis @ from_basis.T / len(means)
+        within = (scatter + from_basis @ within_in_basis @ from_basis.T) / counts.sum()
+        return between, within
 
     def embed(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        u, k = (features - self.mean_) @ self.basis_, self.ratios_
-        constant = np.sum(np.log1p(k) - np.log1p(2 * k) / 2)
-        return u * np.sqrt(k / (1 + 2 * k)), (
-            constant - u**2 @ (k**2 / ((1 + k) * (1 + 2 * k)))
-        ) / 2
+        # In `basis_` the axes are independent, so the log ratio is a sum with a term for each.
+        coordinates = (features - self.mean_) @ self.basis_
+        ratios = self.ratios_
+        product_weights = ratios / (1 + 2 * ratios)
+        square_weights = ratios**2 / ((1 + ratios) * (1 + 2 * ratios))
+        constant = np.sum(np.log1p(ratios) - np.log1p(2 * ratios) / 2)
+        offsets = (constant - coordinates**2 @ square_weights) / 2
+        return coordinates * np.sqrt(product_weights), offsets
+
+
+def _means_and_scatter(
+    features: np.ndarray, person: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    by_person = features[np.argsort(person, kind="stable")].astype(float)
+    starts = np.cumsum(counts) - counts
+    means = np.add.reduceat(by_person, starts) / counts[:, None]
+    residuals = by_person - np.repeat(means, counts, axis=0)
+    return means, residuals.T @ residuals
+
+
+def _change(old: np.ndarray, new: np.ndarray) -> float:
+    return float(np.linalg.norm(new - old) / np.linalg.norm(old))

@@ -32,6 +32,7 @@ class StochasticRouting(Scorer):
 
     @classmethod
     def of(cls, stored: Features, fusion: str) -> StochasticRouting:
+        """The routing of the net that made these features, for use after that fusion."""
         if not stored.routing:
             raise InputError(f"{stored.name} is not from a pose_directed net, so it has no routing")
         if fusion not in _FUSIONS:
@@ -40,11 +41,21 @@ class StochasticRouting(Scorer):
 
     def embed(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         width = self.pose.shape[1] - 1
-        x = features.reshape(-1, width)
-        x = np.column_stack([x, np.ones(len(x))])
-        logits = x @ self.pose.T
-        shares = np.exp(logits - logits.max(1, keepdims=True)) @ self.membership
-        shares /= shares.sum(1, keepdims=True)
-        routed = sum(p[:, None] * unit_rows(x @ head.T) for p, head in zip(shares.T, self.groups))
-        vectors = np.hstack([unit_rows(x @ self.generic.T), routed]).reshape(len(features), -1)
-        return vectors / np.sqrt(2 * len(x) / len(features)), np.zeros(len(features))
+        sides = features.shape[1] // width  # It is 2 where the mirror's feature is concatenated.
+        faces = features.reshape(-1, width)
+        inputs = np.column_stack([faces, np.ones(len(faces))])
+
+        generic = unit_rows(inputs @ self.generic.T)
+        routed = np.zeros((len(inputs), self.groups.shape[1]))
+        for probabilities, head in zip(self._group_probabilities(inputs).T, self.groups):
+            routed += probabilities[:, None] * unit_rows(inputs @ head.T)
+
+        vectors = np.hstack([generic, routed]).reshape(len(features), -1)
+        terms = 2 * sides  # The score is the mean of this many inner products.
+        return vectors / np.sqrt(terms), np.zeros(len(features))
+
+    def _group_probabilities(self, inputs: np.ndarray) -> np.ndarray:
+        """N x groups: the softmax over the poses, summed within each group."""
+        logits = inputs @ self.pose.T
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True)) @ self.membership
+        return weights / weights.sum(axis=1, keepdims=True)

@@ -21,14 +21,19 @@ SCORERS: dict[str, type[Scorer]] = {
     "routing": StochasticRouting,
 }
 _KINDS: dict[str, type[Estimator]] = {**SCORERS, "pca": Pca, "svm": SvmFusion}
+_NAME_OF_KIND = {kind: name for name, kind in _KINDS.items()}
 
 
 def new_scorer(name: str, stored: Features, fusion: str) -> Scorer:
-    return StochasticRouting.of(stored, fusion) if name == "routing" else SCORERS[name]()
+    """An unfitted scorer by its name. Routing takes its classifiers from the features' file."""
+    if name == "routing":
+        return StochasticRouting.of(stored, fusion)
+    return SCORERS[name]()
 
 
 def save_estimator(estimator: Estimator, group: h5py.Group) -> None:
-    group.attrs["kind"] = next(name for name, kind in _KINDS.items() if type(estimator) is kind)
+    """Store its settings and what it has learned. An estimator within it gets a sub-group."""
+    group.attrs["kind"] = _NAME_OF_KIND[type(estimator)]
     for name, value in vars(estimator).items():
         if isinstance(value, Estimator):
             save_estimator(value, group.create_group(name))
@@ -37,8 +42,11 @@ def save_estimator(estimator: Estimator, group: h5py.Group) -> None:
 
 
 def load_estimator(group: h5py.Group) -> Any:
+    """What `save_estimator` stored. Raises KeyError if the group holds no estimator."""
     estimator = _KINDS[group.attrs["kind"]]()
     for name, item in group.items():
         value = load_estimator(item) if isinstance(item, h5py.Group) else item[()]
-        vars(estimator)[name] = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, np.generic):
+            value = value.item()
+        vars(estimator)[name] = value
     return estimator

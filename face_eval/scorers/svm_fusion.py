@@ -11,18 +11,23 @@ from face_eval.scorers.base import Estimator
 
 @dataclass
 class SvmFusion(Estimator):
-    """A linear SVM on standardised scores, which come as pairs x scorers."""
+    """A linear SVM on standardised scores. `C` is its penalty, as in scikit-learn."""
 
     C: float = 1
 
     def fit(self, scores: np.ndarray, same: np.ndarray) -> SvmFusion:
-        from sklearn.svm import LinearSVC  # Here, because it is slow to import.
+        """Learn from pairs x scorers `scores`, and from whether each pair shows one person."""
+        from sklearn.svm import LinearSVC  # It takes a second to import.
 
-        mean, spread = scores.mean(0), np.where(scores.std(0) > 0, scores.std(0), 1)
+        mean = scores.mean(axis=0)
+        spread = scores.std(axis=0)
+        spread[spread == 0] = 1
         svm = LinearSVC(C=self.C, dual=False).fit((scores - mean) / spread, same)
+        # The standardising is folded into the weights, so that they act on raw scores.
         self.weights_ = svm.coef_[0] / spread
         self.offset_ = np.array(svm.intercept_[0] - mean @ self.weights_)
         return self
 
     def decision_function(self, scores: np.ndarray) -> np.ndarray:
+        """One fused score for each row of pairs x scorers `scores`."""
         return scores @ self.weights_ + self.offset_

@@ -67,7 +67,7 @@ class Pairs:
     def outsiders(self, paths: Sequence[str], people: Mapping[str, str] | None) -> list[str]:
         """The paths that show nobody in the pairs, by their folders, file name or listed name."""
         listed = people or {}
-        own_images = set()
+        own_images: set[str] = set()
         for found in matches(self.images, paths):
             own_images.update(paths[index] for index in found)
         names = self.names or [listed[path] for path in own_images if path in listed]
