@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import Counter
 from typing import Any, KeysView, Mapping, ValuesView
@@ -96,23 +97,27 @@ def as_array(values: Any, what: str, dtype: Any = None) -> np.ndarray:
         ) from None
 
 
-def as_labels(values: Any, what: str, count: int) -> list[str]:
+def as_labels(values: Any, what: str, count: int, allows_fractions: bool = False) -> list[str]:
     """`count` labels as text. One that is missing becomes the empty text."""
     labels = []
     for label in _column(values, what, count):
-        if isinstance(label, float) and np.isnan(label):
-            label = None
-        elif isinstance(label, float) and label.is_integer():
-            label = int(label)
-        if label is None:
+        if _is_missing(label):
             labels.append("")
-        elif isinstance(label, bytes):
+        elif isinstance(label, (bytes, os.PathLike)):
             labels.append(os.fsdecode(label))
-        elif isinstance(label, (str, int)):
+        elif isinstance(label, float) and label.is_integer():
+            labels.append(str(int(label)))
+        elif isinstance(label, (str, int)) or (isinstance(label, float) and allows_fractions):
             labels.append(str(label))
         else:
             raise InputError(f"{what} must hold text or whole numbers, but has {label!r}")
     return labels
+
+
+def _is_missing(label: Any) -> bool:
+    if isinstance(label, float):
+        return math.isnan(label)
+    return label is None or type(label).__name__ == "NAType"  # That is pandas.NA.
 
 
 def as_python(item: Any) -> Any:

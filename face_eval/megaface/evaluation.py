@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, NamedTuple, Sequence, Union
 
 import numpy as np
-from tabulate import tabulate
 
 from face_eval.fusion import fuse
 from face_eval.leaks import check_unseen
 from face_eval.megaface import lists
+from face_eval.megaface.results import DistractorScores, MegaFaceScores, as_json
 from face_eval.megaface.search import Search, exact_scores
 from face_eval.metrics.ranking import cmc
-from face_eval.metrics.roc import false_accepts_allowed, percent, tar_at
+from face_eval.metrics.roc import false_accepts_allowed, tar_at
+from face_eval.result_files import ResultFiles
 from face_eval.scorers.base import unit_rows
+from face_eval.sources import ArrayFile, load_features, open_features, require_names
+from face_io.calls import option
 from face_io.errors import InputError, first_few
-from face_io.features import FeatureFile, read_features, require_same_origin
+from face_io.features import FeatureFile, Features, require_same_origin
 from face_io.lists.listing import indices_by_label
 from face_io.lists.lookup import locate
 from face_io.models.extras import fastest_screen
@@ -25,12 +28,22 @@ from face_io.parallel import progress
 from face_io.provenance.overlap import Overlap, Overlaps
 
 _ROWS_AT_ONCE = 8192
+_Distractors = Union[FeatureFile, ArrayFile]
+
+
+class _GenuinePairs(NamedTuple):
+    """Every ordered pair of two probes of one person."""
+
+    probes: np.ndarray  # The row of each pair's first image.
+    scores: np.ndarray
 
 
 @dataclass
 class MegaFace:
-    probes: Path
-    distractors: Path
+    """One evaluation. The fields are megaface_eval's options; the first two may be arrays."""
+
+    probes: Any
+    distractors: Any
     fusion: str | None = None
     probe_list: Path | None = None
     distractor_lists: Sequence[Path] = ()
@@ -40,174 +53,194 @@ class MegaFace:
     fars: Sequence[float] = (1e-6,)
     allow_mixed: bool = False
     seed: int = 0
-    notes: list[str] = field(default_factory=list)
     overlaps: Overlaps = field(default_factory=Overlaps)
 
-    def run(self) -> list[dict[str, Any]]:
-        """One result for each number of distractors, rising."""
-        file = FeatureFile(self.distractors)
-        vectors, people = self._probes(file)
-        rows, mates = _genuine_pairs(people)
-        if not len(rows):
+    def run(self, files: ResultFiles | None = None) -> MegaFaceScores:
+        self._notes: list[str] = []
+        distractors = open_features(self.distractors, "distractors")
+        probes = load_features(self.probes, "probes")
+        self._check_made_alike(probes, distractors)
+        has_mirrors = probes.mirror_features is not None and distractors.has_mirrors
+        fusion = self.fusion or ("concat" if has_mirrors else "original")
+
+        vectors, people = self._probe_vectors(probes, fusion)
+        genuine = _genuine_pairs(vectors, people)
+        if not len(genuine.scores):
             raise InputError(
-                f"{self.probes} has nobody with two images. Each person needs a folder."
+                f"{probes.name} has nobody with two images. Each person needs a folder, or a label."
             )
-        self.notes.append(
-            f"{len(people):,} probes of {len(set(people)):,} people give {len(rows):,} genuine "
-            f"pairs; fusion {self.fusion}"
+        self._notes.append(
+            f"{len(people):,} probes of {len(set(people)):,} people give "
+            f"{len(genuine.scores):,} genuine pairs; fusion {fusion}"
         )
-        genuine, floors = (
-            exact_scores(vectors, rows, vectors, mates),
-            np.full(len(vectors), np.inf, np.float32),
+
+        subsets = self._subsets(distractors)
+        self._check_distractors_unseen(distractors, np.any(subsets, axis=0))
+        searches = self._new_searches(vectors, genuine, subsets)
+        _search_all(distractors, fusion, subsets, searches)
+
+        by_size = [self._scores_of(search, genuine) for search in searches]
+        self.ranks = [scores.ranks for scores in by_size]
+        largest = by_size[-1]
+        result = MegaFaceScores(
+            rank1=largest.cmc[0],
+            distractors=largest.distractors,
+            tar_at_far=largest.tar_at_far,
+            cmc=largest.cmc,
+            by_size=by_size,
+            notes=[*self._notes, *self.overlaps.lines()],
         )
-        np.minimum.at(
-            floors, rows, genuine
-        )  # A distractor below all of a probe's mates moves no rank.
+        if files:
+            files.write(self.overlaps.marked(as_json(by_size, self._notes)), result.rows())
+        return result
 
-        subsets = self._subsets(file.paths)
-        self._check_distractors(file, np.any(subsets, 0))
-        screen = fastest_screen(len(vectors) * len(file.paths) * vectors.shape[1])
-        searches = [
-            Search(
-                vectors,
-                floors,
-                self.max_rank,
-                1 + false_accepts_allowed(max(self.fars), len(vectors) * int(s.sum())),
-                screen,
-            )
-            for s in subsets
-        ]
-        starts = range(0, len(file.paths), _ROWS_AT_ONCE)
-        for start, part in zip(
-            progress(starts, "Searching", "block"),
-            file.parts(_ROWS_AT_ONCE, self.fusion != "original"),
-        ):
-            block = unit_rows(fuse(part, self.fusion))
-            if block.shape[1] != vectors.shape[1]:
-                raise InputError(
-                    f"the probes have {vectors.shape[1]} dimensions, the distractors "
-                    f"{block.shape[1]}"
-                )
-            if len(blank := np.flatnonzero(~block.any(1))):  # They would outrank nobody.
-                names = first_few([part.paths[row] for row in blank])
-                raise InputError(
-                    f"{file.name} has features of all zeros for {names}. Extract again."
-                )
-            for subset, search in zip(subsets, searches):
-                members = subset[start : start + len(block)]
-                search.add(block if members.all() else block[members])
-        self.ranks = [_ranks(search, rows, genuine) for search in searches]
-        return [self._result(search, ranks, genuine) for search, ranks in zip(searches, self.ranks)]
-
-    def _probes(self, distractors: FeatureFile) -> tuple[np.ndarray, np.ndarray]:
-        stored = read_features(self.probes)
+    def _check_made_alike(self, probes: Features, distractors: _Distractors) -> None:
+        remedy = (
+            "Mixing them inflates the score. "
+            f"Extract both alike, or give {option('allow_mixed', True)}."
+        )
         try:
-            remedy = "Mixing them inflates the score. Extract both alike, or give --allow-mixed."
-            require_same_origin(stored, distractors, remedy)
+            require_same_origin(probes, distractors, remedy)
         except InputError:
             if not self.allow_mixed:
                 raise
-            self.notes.append(
+            self._notes.append(
                 "Warning: probes and distractors were not made alike, which inflates the score"
             )
-        else:
-            if not stored.origin.get("aligner"):
-                self.notes.append(
-                    "No aligner is recorded, so it is unchecked that both sets had the same"
-                )
-        has_mirrors = stored.mirror_features is not None and distractors.has_mirrors
-        self.fusion = self.fusion or ("concat" if has_mirrors else "original")
+            return
+        if not probes.origin.get("aligner"):
+            self._notes.append(
+                "No aligner is recorded, so it is unchecked that both sets had the same"
+            )
 
-        names = None
+    def _probe_vectors(self, probes: Features, fusion: str) -> tuple[np.ndarray, np.ndarray]:
+        """The unit vectors of the probes that take part, and their people."""
+        listed_people = None
         if self.probe_list:
-            paths, names = lists.read_list(self.probe_list)
-            stored = stored.take(locate(paths, stored.paths, stored.name, self.probe_list))
-        vectors, people = (
-            unit_rows(fuse(stored, self.fusion)),
-            np.array(names or stored.people()),
-        )
-        check_unseen(self.overlaps, stored, self.probes, people.tolist())
-        if self.probe_noise:  # As insightface does, so that cleaned scores can be compared.
-            wrong = lists.noisy(self.probe_noise, stored.paths, depth=1)
-            for row in np.flatnonzero(wrong):
-                clean = (people == people[row]) & ~wrong
-                vectors[row] = unit_rows(vectors[clean].sum(0, keepdims=True))[0]
-            self.notes.append(
-                f"Cleaned: {wrong.sum():,} noisy probes replaced by their person's mean"
+            require_names(probes, self.probe_list)
+            paths, listed_people = lists.read_list(self.probe_list)
+            probes = probes.take(locate(paths, probes.paths, probes.name, self.probe_list))
+        vectors = unit_rows(fuse(probes, fusion))
+        people = np.array(listed_people or probes.people())
+        check_unseen(self.overlaps, probes, probes.name, people.tolist())
+
+        if self.probe_noise:  # This is insightface's way, so that cleaned scores can be compared.
+            require_names(probes, self.probe_noise)
+            is_noise = lists.noisy(self.probe_noise, probes.paths, depth=1)
+            for row in np.flatnonzero(is_noise):
+                clean = vectors[(people == people[row]) & ~is_noise]
+                vectors[row] = unit_rows(clean.sum(axis=0, keepdims=True))[0]
+            self._notes.append(
+                f"Cleaned: {is_noise.sum():,} noisy probes replaced by their person's mean"
             )
         return vectors, people
 
-    def _check_distractors(self, file: FeatureFile, used: np.ndarray) -> None:
-        """A model has learned to keep the faces that it was trained on away from all others."""
-        if file.trained_rows is not None:
-            seen = [file.paths[row] for row in np.flatnonzero(file.trained_rows & used)]
-            trained = f"what {file.origin.get('weights')} was trained on"
-            self.overlaps.add(Overlap(file.name, trained, seen, int(used.sum())))
-
-    def _subsets(self, paths: list[str]) -> list[np.ndarray]:
-        """Those of the devkit's lists, or nested random ones of 10, 100 and so on."""
+    def _subsets(self, distractors: _Distractors) -> list[np.ndarray]:
+        """A mask for each set of distractors, from the smallest."""
         if self.distractor_lists:
-            subsets = [np.zeros(len(paths), bool) for _ in self.distractor_lists]
-            for subset, file in zip(subsets, self.distractor_lists):
-                subset[locate(lists.read_list(file)[0], paths, self.distractors, file)] = True
+            subsets = [_listed_subset(distractors, file) for file in self.distractor_lists]
         else:
-            places = np.random.default_rng(self.seed).permutation(len(paths))
-            sizes = [10**n for n in range(1, 10) if 10**n < len(paths)]
-            subsets = [places < size for size in [*sizes, len(paths)]]
+            subsets = _nested_subsets(len(distractors.paths), self.seed)
         if self.distractor_noise:
-            wrong = lists.noisy(self.distractor_noise, paths, depth=3)
-            subsets = [subset & ~wrong for subset in subsets]
-            self.notes.append(f"Cleaned: {wrong.sum():,} noisy distractors left out")
+            require_names(distractors, self.distractor_noise)
+            is_noise = lists.noisy(self.distractor_noise, distractors.paths, depth=3)
+            subsets = [subset & ~is_noise for subset in subsets]
+            self._notes.append(f"Cleaned: {is_noise.sum():,} noisy distractors left out")
         if not self.probe_noise and not self.distractor_noise:
-            self.notes.append("No noise lists were applied")
-        return sorted(subsets, key=np.sum)
+            self._notes.append("No noise lists were applied")
+        return sorted(subsets, key=np.count_nonzero)
 
-    def _result(self, search: Search, ranks: np.ndarray, genuine: np.ndarray) -> dict[str, Any]:
-        curve, impostors = cmc(ranks, self.max_rank).tolist(), len(search.probes) * search.count
-        return {
-            "distractors": search.count,
-            **{
-                f"rank{k}": curve[k - 1]
-                for k in sorted({1, 10, self.max_rank})
-                if k <= self.max_rank
-            },
-            **{
-                f"tar_at_far_{far:g}": tar_at(far, genuine, search.highest, impostors)
-                for far in self.fars
-            },
-            "cmc": curve,
+    def _check_distractors_unseen(self, distractors: _Distractors, used: np.ndarray) -> None:
+        """A model has learned to keep the faces that it was trained on away from all others."""
+        if distractors.trained_rows is None:
+            return
+        seen = [distractors.paths[row] for row in np.flatnonzero(distractors.trained_rows & used)]
+        trained = f"what {distractors.origin.get('weights')} was trained on"
+        self.overlaps.add(Overlap(distractors.name, trained, seen, int(used.sum())))
+
+    def _new_searches(
+        self, vectors: np.ndarray, genuine: _GenuinePairs, subsets: Sequence[np.ndarray]
+    ) -> list[Search]:
+        # A distractor below all of a probe's mates moves no rank.
+        floors = np.full(len(vectors), np.inf, np.float32)
+        np.minimum.at(floors, genuine.probes, genuine.scores)
+        distractors = len(subsets[0])  # Each subset is a mask over them all.
+        screen = fastest_screen(vectors.size * distractors)
+        searches = []
+        for subset in subsets:
+            impostor_pairs = len(vectors) * int(subset.sum())
+            scores_needed = 1 + false_accepts_allowed(max(self.fars), impostor_pairs)
+            searches.append(Search(vectors, floors, self.max_rank, scores_needed, screen))
+        return searches
+
+    def _scores_of(self, search: Search, genuine: _GenuinePairs) -> DistractorScores:
+        ranks = _ranks(search, genuine)
+        impostor_pairs = len(search.probes) * search.count
+        tars = {
+            far: tar_at(far, genuine.scores, search.highest, impostor_pairs) for far in self.fars
         }
+        return DistractorScores(search.count, cmc(ranks, self.max_rank).tolist(), tars, ranks)
 
 
-def _genuine_pairs(people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    groups = indices_by_label(np.unique(people, return_inverse=True)[1])
-    rows = np.concatenate([np.repeat(own, len(own)) for own in groups])
-    mates = np.concatenate([np.tile(own, len(own)) for own in groups])
-    return rows[rows != mates], mates[rows != mates]
+def _genuine_pairs(vectors: np.ndarray, people: np.ndarray) -> _GenuinePairs:
+    _, labels = np.unique(people, return_inverse=True)
+    rows_by_person = indices_by_label(labels)
+    probes = np.concatenate([np.repeat(own, len(own)) for own in rows_by_person])
+    mates = np.concatenate([np.tile(own, len(own)) for own in rows_by_person])
+    are_two = probes != mates
+    scores = exact_scores(vectors, probes[are_two], vectors, mates[are_two])
+    return _GenuinePairs(probes[are_two], scores)
 
 
-def _ranks(search: Search, rows: np.ndarray, genuine: np.ndarray) -> np.ndarray:
+def _listed_subset(distractors: _Distractors, file: Path) -> np.ndarray:
+    require_names(distractors, file)
+    paths, _ = lists.read_list(file)
+    subset = np.zeros(len(distractors.paths), bool)
+    subset[locate(paths, distractors.paths, distractors.name, file)] = True
+    return subset
+
+
+def _nested_subsets(count: int, seed: int) -> list[np.ndarray]:
+    """Random sets of 10, 100 and so on, each within the next, and then all."""
+    places = np.random.default_rng(seed).permutation(count)
+    sizes = [10**power for power in range(1, 10) if 10**power < count]
+    return [places < size for size in [*sizes, count]]
+
+
+def _search_all(
+    distractors: _Distractors,
+    fusion: str,
+    subsets: Sequence[np.ndarray],
+    searches: Sequence[Search],
+) -> None:
+    """Read the distractors once, and give each search those of its subset."""
+    width = searches[0].probes.shape[1]
+    starts = range(0, len(distractors.paths), _ROWS_AT_ONCE)
+    parts = distractors.parts(_ROWS_AT_ONCE, mirrors=fusion != "original")
+    for start, part in zip(progress(starts, "Searching", "block"), parts):
+        block = _unit_block(part, fusion, width)
+        for subset, search in zip(subsets, searches):
+            members = subset[start : start + len(block)]
+            search.add(block if members.all() else block[members])
+
+
+def _unit_block(part: Features, fusion: str, width: int) -> np.ndarray:
+    block = unit_rows(fuse(part, fusion))
+    if block.shape[1] != width:
+        raise InputError(f"the probes have {width} dimensions, the distractors {block.shape[1]}")
+    blank = np.flatnonzero(~block.any(axis=1))
+    if len(blank):  # They would outrank nobody.
+        names = first_few([part.paths[row] for row in blank])
+        raise InputError(f"{part.name} has features of all zeros for {names}. Extract again.")
+    return block
+
+
+def _ranks(search: Search, genuine: _GenuinePairs) -> np.ndarray:
     """Ties count against the mate. A rank past the longest asked for comes out as one more."""
-    ranks = np.empty(len(rows), int)
-    for own in indices_by_label(rows):
-        best = search.best[rows[own[0]]]
-        ranks[own] = 1 + len(best) - np.searchsorted(best, genuine[own])
+    ranks = np.empty(len(genuine.scores), int)
+    for own_pairs in indices_by_label(genuine.probes):
+        probe = genuine.probes[own_pairs[0]]
+        rivals = search.best[probe]
+        beaten = np.searchsorted(rivals, genuine.scores[own_pairs])
+        ranks[own_pairs] = 1 + len(rivals) - beaten
     return ranks
-
-
-def without_curves(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [{key: value for key, value in one.items() if key != "cmc"} for one in results]
-
-
-def as_text(results: list[dict[str, Any]]) -> str:
-    records = without_curves(results)
-    titles = [
-        key.replace("rank", "rank-").replace("tar_at_far_", "TAR at FAR ") for key in records[0]
-    ]
-    rows = [[f"{one.pop('distractors'):,}", *map(percent, one.values())] for one in records]
-    return tabulate(
-        rows,
-        [titles[0], *(f"{title} (%)" for title in titles[1:])],
-        disable_numparse=True,
-        stralign="right",
-    )

@@ -21,21 +21,24 @@ _SEPARATOR = re.compile(r'\t|(?:(?<=[\d"])|(?<=\.\w{3})|(?<=\.\w{4}))[,;]')
 
 
 def read_list(file: Path) -> tuple[list[str], list[str] | None]:
-    """The paths and, in a list of probes, their people."""
+    """The paths in one of the devkit's JSON lists and, in a list of probes, their people."""
     try:
         content = json.loads(file.read_bytes())
     except ValueError as error:
         raise InputError(f"{file} is not a devkit list, which is JSON: {error}") from None
     paths = content.get("path") if isinstance(content, dict) else None
-    if not paths or not isinstance(paths, list) or not all(isinstance(p, str) for p in paths):
+    if not paths or not isinstance(paths, list) or not all(isinstance(one, str) for one in paths):
         raise InputError(f'{file} is not a devkit list: it needs "path", with a list of paths')
     paths = list(map(clean_path, paths))
-    people = content.get("id")
-    if people is None:
+    if content.get("id") is None:
         return paths, None
-    if not isinstance(people, list) or len(people) != len(paths):
+    return paths, _people_of_probes(file, paths, content["id"])
+
+
+def _people_of_probes(file: Path, paths: Sequence[str], ids: object) -> list[str]:
+    if not isinstance(ids, list) or len(ids) != len(paths):
         raise InputError(f'{file} is not a devkit list: it needs an "id" for each of its paths')
-    people = named_people(["" if one is None else str(one) for one in people], paths)
+    people = named_people(["" if one is None else str(one) for one in ids], paths)
     seen = set()
     for path, person in zip(paths, people):
         if person == NOBODY:
@@ -43,11 +46,11 @@ def read_list(file: Path) -> tuple[list[str], list[str] | None]:
         if path in seen:  # It would be its own mate, and always come first.
             raise InputError(f"{file} lists the probe {path} twice. Keep one.")
         seen.add(path)
-    return paths, people
+    return people
 
 
 def noise_key(path: str, depth: int) -> str:
-    """The lists differ from the files in spaces and in the files' endings."""
+    """The last `depth` parts of a path, without the spaces and endings in which lists differ."""
     tail = "/".join(clean_path(path).split("/")[-depth:])
     if is_image_name(tail):
         tail = tail.rpartition(".")[0]
@@ -55,28 +58,32 @@ def noise_key(path: str, depth: int) -> str:
 
 
 def noisy(file: Path, paths: Sequence[str], depth: int) -> np.ndarray:
-    """Which paths the list names: probes by file name (depth 1), distractors by a/b/file."""
+    """For each path, whether the noise list names it.
+
+    Probes are listed by their file names (`depth` 1), and distractors as a/b/file (`depth` 3).
+    """
     listed = {noise_key(path, depth): path for path in _noise_paths(file)}
     if not listed:
         raise InputError(f"{file} names no images")
     found = np.fromiter((noise_key(path, depth) in listed for path in paths), bool, len(paths))
     if not found.any():
+        example = next(iter(listed.values()))
         raise InputError(
-            f"{file} names none of these images, so nothing would be cleaned. It has "
-            f"{next(iter(listed.values()))!r}, and they are named like {paths[0]!r}. "
+            f"{file} names none of these images, so nothing would be cleaned. "
+            f"It has {example!r}, and they are named like {paths[0]!r}. "
             "Give the list for this set, or none."
         )
     return found
 
 
 def _noise_paths(file: Path) -> Iterator[str]:
-    """A line has one image's path, and perhaps other cells."""
-    started = False
+    """The path on each line, which may have other cells too. Titles may come first."""
+    has_started = False
     for number, line in read_lines(file):
         cells = [cell.strip().strip('"') for cell in _SEPARATOR.split(line)]
         paths = [cell for cell in cells if is_image_name(cell) or _NO_ENDING.search(cell)]
         if len(paths) == 1:
-            started = True
+            has_started = True
             yield paths[0]
-        elif started or not is_title(line):
+        elif has_started or not is_title(line):
             raise InputError(f"{file}, line {number}: {line!r} is not one image's path")

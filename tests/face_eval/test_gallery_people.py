@@ -7,6 +7,7 @@ import pytest
 
 from face_eval.matcher import scoring_for
 from face_eval.protocols import gallery
+from face_eval.protocols.identification import identify_all
 from face_io.errors import InputError
 from face_io.features import Features
 
@@ -20,12 +21,12 @@ def score(tmp_path, stored=STORED, probes=None, labels=None, by=None):
     if not (tmp_path / "gallery").exists():
         (tmp_path / "gallery").write_text("\n".join(PATHS[::3]))
     protocol = gallery.from_lists(stored, tmp_path / "gallery", probes, labels, by)
-    return gallery.identify_all(protocol, *scoring_for(stored, None, "original", "cosine"), 3)
+    return identify_all(protocol, *scoring_for(stored, None, "original", "cosine"), 3)
 
 
 def test_the_feature_files_people(tmp_path):
     result = score(tmp_path, replace(STORED, listed_people=dict(zip(PATHS, PEOPLE))))
-    assert (result["gallery_people"], result["rank1"]) == (3, pytest.approx(5 / 6))
+    assert (result.gallery_people, result.rank1) == (3, pytest.approx(5 / 6))
 
 
 def test_a_tables_people_and_groups(tmp_path):
@@ -34,8 +35,8 @@ def test_a_tables_people_and_groups(tmp_path):
     rows = map(",".join, zip(PATHS, people, poses))
     (tmp_path / "t").write_text("\n".join(["file,subject,pose", *rows]))
     result = score(tmp_path, labels=tmp_path / "t", by="pose")
-    assert (result["images_without_person"], result["rank1"]) == (1, pytest.approx(4 / 5))
-    groups = [(one["group"], one["probes"], one["rank1"]) for one in result["groups"][1:]]
+    assert (result.images_without_person, result.rank1) == (1, pytest.approx(4 / 5))
+    groups = [(one.group, one.probes, one.rank1) for one in result.groups[1:]]
     assert groups == [("down", 1, 0), ("missing", 1, 1), ("up", 3, 1)]
 
 
@@ -43,7 +44,7 @@ def test_the_lists_own_labels(tmp_path):
     lines = [f"{path} {number // 3}" for number, path in enumerate(PATHS)]
     (tmp_path / "gallery").write_text("\n".join(lines[::3]))
     (tmp_path / "probes").write_text("\n".join([lines[8], lines[4]]))
-    assert score(tmp_path, probes=tmp_path / "probes")["rank1"] == 0.5
+    assert score(tmp_path, probes=tmp_path / "probes").rank1 == 0.5
 
 
 def test_a_gallery_of_one_person_is_refused(tmp_path):

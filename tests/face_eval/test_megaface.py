@@ -63,18 +63,19 @@ def test_real_features_give_the_brute_force_figures(lfw_features, tmp_path, monk
     run = MegaFace(
         save(tmp_path / "p", probes), save(tmp_path / "d", distractors), max_rank=30, fars=fars
     )
-    results, places = run.run(), np.random.default_rng(0).permutation(len(singles))
-    assert [one["distractors"] for one in results] == [10, 100, 1000, 4069]
-    for result, found in zip(results, run.ranks):
-        subset = distractors.features[places < result["distractors"]]
+    results = run.run().by_size
+    places = np.random.default_rng(0).permutation(len(singles))
+    assert [one.distractors for one in results] == [10, 100, 1000, 4069]
+    for result in results:
+        subset = distractors.features[places < result.distractors]
         ranks, tars = brute_force(
             probes.features, np.array(list(map(person_of, probes.paths))), subset, fars
         )
-        assert np.array_equal(found, np.minimum(ranks, 31))
-        assert result["cmc"] == [np.mean(ranks <= k) for k in range(1, 31)]
-        assert [result[f"tar_at_far_{far:g}"] for far in fars] == tars
+        assert np.array_equal(result.ranks, np.minimum(ranks, 31))
+        assert result.cmc == [np.mean(ranks <= k) for k in range(1, 31)]
+        assert [result.tar_at_far[far] for far in fars] == tars
     assert ranks.max() > 30
-    assert 0.9 < results[-1]["rank1"] < results[0]["rank1"]
+    assert 0.9 < results[-1].cmc[0] < results[0].cmc[0]
 
 
 @pytest.fixture

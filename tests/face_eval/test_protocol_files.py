@@ -7,7 +7,7 @@ import pytest
 
 from face_eval.megaface import lists
 from face_eval.protocols.cfp import read_cfp
-from face_eval.protocols.ijba import Templates, read_comparisons
+from face_eval.protocols.ijba_files import Templates, read_comparisons
 from face_io.errors import InputError
 from face_io.labels.points import Points
 from facecaffe.recognition.prediction.kaggle import submission_rows
@@ -67,7 +67,7 @@ def test_ijba_never_takes_another_subjects_face(tmp_path):
     header = "TEMPLATE_ID,SUBJECT_ID,FILE,MEDIA_ID\n"
     file = write(tmp_path / "t.csv", header + "1,7,img/a.jpg,1\n2,8,img/b.jpg,2\n")
     with pytest.raises(InputError, match=r"lacks 1 of the 2 images .*: 8/img/b\.jpg"):
-        Templates.read(file).pool(["7/img/a.jpg", "9/img/b.jpg"], np.eye(2), "here")
+        Templates.read(file).locate(["7/img/a.jpg", "9/img/b.jpg"], "here")
     with pytest.raises(InputError, match="line 3: template 1 shows subject 8 here, but 7"):
         Templates.read(write(file, header + "1,7,img/a.jpg,1\n1,8,img/b.jpg,2\n"))
 

@@ -6,7 +6,7 @@ import pytest
 
 from data_prep.synthetic import POSE_NAMES
 from face_eval.protocols.cfp import read_cfp
-from face_eval.protocols.ijba import Templates
+from face_eval.protocols.ijba_files import Templates
 from face_io.errors import InputError
 from face_io.features import Features, write_features
 from face_io.text.landmarks import Hints
@@ -98,18 +98,15 @@ HEADER = "TEMPLATE_ID,SUBJECT_ID,FILE,MEDIA_ID,FACE_X,FACE_Y,FACE_WIDTH,FACE_HEI
 def test_a_video_counts_as_much_as_a_photo(tmp_path):
     rows = ["1,7,a.jpg,1", *(f"1,7,frame/{n}.jpg,2" for n in range(3))]
     (tmp_path / "t.csv").write_text(HEADER + "\n".join(rows))
-    paths, features = (
-        ["a.jpg", "frame/0.jpg", "frame/1.jpg", "frame/2.jpg"],
-        np.array([[5, 0], [0, 1], [0, 1], [0, 1]]),
-    )
-    (vector,) = Templates.read(tmp_path / "t.csv").pool(paths, features, "f")[2]
-    assert vector[0] == pytest.approx(vector[1])
+    features = np.array([[5, 0], [0, 1], [0, 1], [0, 1]])
+    (vector,) = Templates.read(tmp_path / "t.csv").pool(features).vectors
+    assert vector == pytest.approx([3 / 2**0.5] * 2)  # The photo is 5 long, and the video 1.
 
 
 def test_two_subjects_in_one_image_need_a_feature_each(engine, tmp_path):
     (tmp_path / "t.csv").write_text(HEADER + "1,7,img/a.jpg,1,0,0,9,9\n2,8,img/a.jpg,1,20,0,9,9\n")
     with pytest.raises(InputError, match=r"7/img/a\.jpg, 8/img/a\.jpg"):
-        Templates.read(tmp_path / "t.csv").pool(["img/a.jpg"], np.ones((1, 2)), "f")
+        Templates.read(tmp_path / "t.csv").locate(["img/a.jpg"], "f")
     (tmp_path / "img").mkdir()
     (tmp_path / "img/a.jpg").write_text("pixels")
     engine.tool("import_faces", "ijb-a", ".", "t.csv", "--out", "out", cwd=tmp_path)
