@@ -62,6 +62,10 @@ class BatchOptions:
     def open_faces(self) -> FaceSet:
         raise NotImplementedError
 
+    def sources(self) -> list[str]:
+        """The files and folders that these options name."""
+        return [name for name in (self.source, self.unseen_by) if name]
+
     def cut(self) -> Patch | None:
         return None
 

@@ -70,6 +70,10 @@ class FaceOptions(BatchOptions):
         if self.member and not self.balance:
             raise InputError("member needs balance, the number of images per person")
 
+    def sources(self) -> list[str]:
+        own = [name for name in (self.labels, self.people_from) if name]
+        return [*super().sources(), *own]
+
     def cut(self) -> Patch | None:
         return patch_named(self.patch) if self.patch else None
 

@@ -23,6 +23,13 @@ class ClampedScaleOptions:
     axis: int = 1
     num_axes: int = 1
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that a scale may be, with infinity where none is given."""
+        least = -math.inf if self.min_value is None else self.min_value
+        most = math.inf if self.max_value is None else self.max_value
+        return least, most
+
 
 class ClampedScale(FaceLayer):
     """Caffe's Scale, whose learned values are pushed back into a range before each pass."""

@@ -5,73 +5,90 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Dict, Sequence, Tuple
-
-from matplotlib.figure import Figure
+from typing import Dict, Tuple
 
 from face_io.errors import InputError
-from face_io.writing.figures import plain
 
-Curves = Dict[Tuple[str, str], Dict[int, float]]  # (panel, name) -> iteration -> value
+# For each curve's (panel, name), its value at each iteration.
+Curves = Dict[Tuple[str, str], Dict[int, float]]
 
-_PANELS = ("loss", "accuracy", "RMSE", "task weights", "other outputs", "learning rate")
-_NUMBER = r"(-?(?:nan|inf|[\d.]+(?:e[-+]?\d+)?))"
-_ITERATION = re.compile(
-    rf"Iteration (\d+)[ ,](?:.*?(loss|lr) = {_NUMBER}|.*Testing net \(#(\d+)\))?"
+PANELS = ("loss", "accuracy", "RMSE", "task weights", "other outputs", "learning rate")
+
+# An output goes in the panel of the first pattern that its name has.
+_PANEL_OF_PATTERN = {
+    "acc": "accuracy",
+    "_weight$": "task weights",
+    "_loss$": "loss",
+    "rmse": "RMSE",
+}
+_CURVE_OF_FIGURE = {"loss": ("loss", "train total"), "lr": ("learning rate", "rate")}
+
+_VALUE = r"(?P<value>-?(?:nan|inf|[\d.]+(?:e[-+]?\d+)?))"
+# Such as "Iteration 20 (3 iter/s, 6s/20 iters), loss = 1.5" or "Iteration 20, Testing net (#0)".
+_ITERATION_LINE = re.compile(
+    r"Iteration (?P<iteration>\d+)[ ,]"
+    rf"(?:.*?(?P<figure>loss|lr) = {_VALUE}|.*Testing net \(#(?P<test_net>\d+)\))?"
 )
-_OUTPUT = re.compile(rf"(Train|Test) net output #(\d+): (.+?) = {_NUMBER}( \(\*)?")
+# Such as "Train net output #0: softmax = 1.5 (* 1 = 1.5 loss)".
+_OUTPUT_LINE = re.compile(
+    r"(?P<phase>Train|Test) net output #(?P<number>\d+): "
+    rf"(?P<blob>.+?) = {_VALUE}(?P<loss_weight> \(\*)?"
+)
 
 
 def read_curves(path: Path) -> Curves:
-    """Where a resumed run repeats iterations, the later values count."""
-    curves: Curves = defaultdict(dict)
-    iteration, test_net, first_output = None, "", {}  # type: int | None, str, dict[str, str]
+    """Read every curve of a log. Where a resumed run repeats iterations, the later values count."""
+    reader = _LogReader()
     with open(path, encoding="utf-8-sig", errors="replace") as file:
         for line in file:
-            if match := _ITERATION.search(line):
-                iteration = int(match[1])
-                test_net = f" #{match[4]}" if match[4] not in (None, "0") else ""
-                if match[2]:
-                    key = (
-                        ("loss", "train total") if match[2] == "loss" else ("learning rate", "rate")
-                    )
-                    curves[key][iteration] = float(match[3])
-            elif iteration is not None and (match := _OUTPUT.search(line)):
-                name = f"{match[1].lower()}{test_net} {match[3]}"
-                if first_output.setdefault(name, match[2]) != match[2]:  # A blob of many values
-                    name += f" (#{match[2]})"
-                panel = "loss" if match[5] else _panel(match[3])
-                curves[panel, name][iteration] = float(match[4])
-    if not curves:
+            reader.read(line)
+    if not reader.curves:
         raise InputError(
-            f"{path} has no line like `Iteration 100, loss = ...`. Caffe logs to stderr, so save "
-            "it with `caffe train ... 2> train.log`, as UTF-8."
+            f"{path} has no line like `Iteration 100, loss = ...`. Caffe logs to stderr, "
+            "so save it with `caffe train ... 2> train.log`, as UTF-8."
         )
-    return curves
+    return dict(reader.curves)
 
 
-def _panel(output: str) -> str:
-    kinds = {"acc": "accuracy", "_weight$": "task weights", "_loss$": "loss", "rmse": "RMSE"}
-    found = (panel for pattern, panel in kinds.items() if re.search(pattern, output.lower()))
-    return next(found, "other outputs")
+class _LogReader:
+    """An output's line has no iteration of its own, so this remembers the latest one."""
+
+    def __init__(self) -> None:
+        self.curves: Curves = defaultdict(dict)
+        self._iteration: int | None = None
+        self._test_net = 0
+        self._first_number: dict[str, str] = {}  # The number of each output's first value.
+
+    def read(self, line: str) -> None:
+        match = _ITERATION_LINE.search(line)
+        if match:
+            self._read_iteration(match)
+            return
+        match = _OUTPUT_LINE.search(line)
+        if match and self._iteration is not None:
+            panel = "loss" if match["loss_weight"] else _panel_for(match["blob"])
+            self.curves[panel, self._name_of(match)][self._iteration] = float(match["value"])
+
+    def _read_iteration(self, match: re.Match[str]) -> None:
+        self._iteration = int(match["iteration"])
+        self._test_net = int(match["test_net"] or 0)
+        if match["figure"]:
+            curve = _CURVE_OF_FIGURE[match["figure"]]
+            self.curves[curve][self._iteration] = float(match["value"])
+
+    def _name_of(self, output: re.Match[str]) -> str:
+        net = output["phase"].lower()
+        if self._test_net:
+            net += f" #{self._test_net}"
+        name = f"{net} {output['blob']}"
+        first_number = self._first_number.setdefault(name, output["number"])
+        if output["number"] != first_number:  # A blob of several values has a line for each.
+            name += f" (#{output['number']})"
+        return name
 
 
-def plot_curves(logs: Sequence[tuple[str, Curves]]) -> Figure:
-    present = {panel for _, curves in logs for panel, _ in curves}
-    panels = [panel for panel in _PANELS if panel in present]
-    figure = Figure(figsize=(9, 2.8 * len(panels)), constrained_layout=True)
-    for panel, axes in zip(panels, figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]):
-        lines, labels = [], []
-        for log, curves in logs:
-            for (own_panel, name), points in curves.items():
-                if own_panel == panel:
-                    marker = "o" if name.startswith("test") or len(points) == 1 else ""
-                    lines += axes.plot(*zip(*sorted(points.items())), marker=marker, markersize=3)
-                    labels.append(plain(f"{log}: {name}" if len(logs) > 1 else name))
-        values = [value for line in lines for value in line.get_ydata()]
-        is_wide = min(values) > 0 and max(values) > 20 * min(values) and panel != "accuracy"
-        axes.set(ylabel=panel, yscale="log" if is_wide else "linear")
-        axes.grid(alpha=0.3)
-        axes.legend(lines[:12], labels[:12], fontsize=8)
-    axes.set_xlabel("iteration")
-    return figure
+def _panel_for(blob: str) -> str:
+    for pattern, panel in _PANEL_OF_PATTERN.items():
+        if re.search(pattern, blob.lower()):
+            return panel
+    return "other outputs"

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import textwrap
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from google.protobuf import text_format
 
@@ -12,61 +14,151 @@ from caffe.proto import caffe_pb2
 from face_io.errors import InputError
 from face_io.models import prototxt
 from face_io.models.weights import read_shapes
-from facecaffe.nets.convert.fork_layers import REWRITES, parse_layer
+from face_io.results import Result
+from face_io.writing.staging import staged
+from facecaffe.nets.convert.fork_layers import rewrite
+from facecaffe.nets.convert.fork_options import parse_layer
 from facecaffe.nets.convert.mending import Mender
 from facecaffe.nets.outline import Field, outline
 
+# The engine lacks these, but they need no conversion for stock Caffe.
 _STOCK_ONLY = ("LSTM", "LSTMUnit", "RNN", "WindowData")
 
 
-def convert(path: Path, weights: Path | None) -> tuple[str, list[str]]:
-    """The new text, and a line for each change."""
-    text = prototxt.read_text(path)
-    net = outline(text, path)
-    if not net.all("layer"):
-        raise InputError(f"{path} has no `layer {{ }}`. Solvers and V1 nets need no conversion.")
-    mender = Mender(read_shapes(weights) if weights else {}, _input_channels(net))
-    pieces, position, report, refusals = [], 0, [], []
-    for layer in net.all("layer"):
-        place = f"{path}, line {layer.line}: layer {layer.get('name')!r} ({layer.get('type')})"
+@dataclass(frozen=True)
+class LayerChange:
+    """What convert_prototxt did to one layer. A field is None where that part was left alone.
+
+    Attributes:
+        line: The line at which the layer starts in the source.
+        layer: Its name.
+        old_type: Its type in the source.
+        new_type: What it was rewritten to, such as "Convolution" or "caffe_layers.CenterLoss".
+            This equals `old_type` if only the fork's own options were removed.
+        new_bias_term: The bias_term that the weights call for.
+        old_group: The group that did not fit the weights.
+        new_group: The group that does.
+    """
+
+    line: int
+    layer: str
+    old_type: str
+    new_type: str | None
+    new_bias_term: bool | None
+    old_group: int | None
+    new_group: int | None
+
+
+@dataclass(frozen=True, repr=False)
+class ConvertedNet(Result):
+    """What convert_prototxt wrote. Its rows are the changed layers.
+
+    Attributes:
+        source: The fork's prototxt.
+        out: The new prototxt.
+        layers_changed: The number of layers that differ between them.
+        changes: What was done to each of those.
+    """
+
+    source: Path
+    out: Path
+    layers_changed: int
+    changes: list[LayerChange] = field(repr=False)
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [asdict(change) for change in self.changes]
+
+
+class _Replacement(NamedTuple):
+    old: Field
+    new: caffe_pb2.LayerParameter
+    change: LayerChange
+
+
+def convert_file(source: Path, out: Path, weights: Path | None, force: bool) -> ConvertedNet:
+    """Write the converted net to `out`."""
+    with staged(out, force) as new:
+        text, changes = convert(source, weights)
+        new.write_text(text, "utf-8")
+    return ConvertedNet(source, out, len(changes), changes)
+
+
+def convert(source: Path, weights: Path | None) -> tuple[str, list[LayerChange]]:
+    """Return the new text and the changes, or raise and name every layer that is in the way."""
+    text = prototxt.read_text(source)
+    replacements = _replacements(outline(text, source), source, weights)
+    new_text = _with_replacements(text, replacements)
+    prototxt.parse(new_text, caffe_pb2.NetParameter(), source)  # This checks what is not a layer.
+    return new_text, [replacement.change for replacement in replacements]
+
+
+def _replacements(net: Field, source: Path, weights: Path | None) -> list[_Replacement]:
+    if not net.has("layer"):
+        raise InputError(f"{source} has no `layer {{ }}`. Solvers and V1 nets need no conversion.")
+    stored = read_shapes(weights) if weights else {}
+    mender = Mender(stored, _input_channels(net))
+    replacements = []
+    refusals = []
+    for layer in net.find_all("layer"):
         try:
-            spec, changes = _convert_layer(layer)
-            changes += mender.mend(spec, is_depthwise="Depthwise" in layer.get("type"))
+            replacement = _replacement_for(layer, mender)
         except InputError as error:
-            refusals.append(f"{place} {error}")
+            described = f"layer {layer.value_of('name')!r} ({layer.value_of('type')})"
+            refusals.append(f"{source}, line {layer.line}: {described} {error}")
             continue
-        if changes:
-            report.append(f"{place}: {'; '.join(changes)}")
-            body = textwrap.indent(text_format.MessageToString(spec), "  ")
-            pieces += [text[position : layer.span[0]], f"layer {{\n{body}}}"]
-            position = layer.span[1]
+        if replacement:
+            replacements.append(replacement)
     if refusals:
         raise InputError("\n".join([f"{len(refusals)} layers cannot be converted:", *refusals]))
-    if weights and not mender.matched:
-        raise InputError(f"{weights} has weights for none of the layers of {path}")
-    result = "".join([*pieces, text[position:]])
-    prototxt.parse(result, caffe_pb2.NetParameter(), path)
-    return result, report
+    if weights and not mender.has_met_weights:
+        raise InputError(f"{weights} has weights for none of the layers of {source}")
+    return replacements
 
 
-def _convert_layer(layer: Field) -> tuple[caffe_pb2.LayerParameter, list[str]]:
-    kind = layer.get("type")
-    spec = REWRITES[kind](layer) if kind in REWRITES else None
-    if spec is not None:
-        target = f"caffe_layers.{spec.python_param.layer}" if spec.type == "Python" else spec.type
-        return spec, ["the fork's options removed" if target == kind else f"now {target}"]
-    if kind not in {*caffe.layer_type_list(), *_STOCK_ONLY}:
+def _replacement_for(layer: Field, mender: Mender) -> _Replacement | None:
+    """None if the layer is fine as it is."""
+    old_type = layer.value_of("type")
+    spec = rewrite(layer)
+    if spec is None:
+        new_type = None
+        spec = _parse_stock_layer(layer)
+    elif spec.type == "Python":
+        new_type = f"caffe_layers.{spec.python_param.layer}"
+    else:
+        new_type = spec.type
+
+    mended = mender.mend(spec, is_depthwise="Depthwise" in old_type)
+    if new_type is None and mended.new_bias_term is None and mended.new_group is None:
+        return None
+    change = LayerChange(layer.line, layer.value_of("name"), old_type, new_type, **asdict(mended))
+    return _Replacement(layer, spec, change)
+
+
+def _parse_stock_layer(layer: Field) -> caffe_pb2.LayerParameter:
+    if layer.value_of("type") not in [*caffe.layer_type_list(), *_STOCK_ONLY]:
         raise InputError("has a type that neither stock Caffe nor this converter knows")
-    return parse_layer(layer), []
+    return parse_layer(layer)
+
+
+def _with_replacements(text: str, replacements: list[_Replacement]) -> str:
+    pieces = []
+    position = 0
+    for old, new, _ in replacements:
+        body = textwrap.indent(text_format.MessageToString(new), "  ")
+        pieces.append(text[position : old.start])
+        pieces.append(f"layer {{\n{body}}}")
+        position = old.end
+    pieces.append(text[position:])
+    return "".join(pieces)
 
 
 def _input_channels(net: Field) -> dict[str, int]:
-    """Of the inputs that are declared outside any layer."""
-    dims = net.all("input_dim")[1::4]
-    dims += [dim for shape in net.all("input_shape") for dim in shape.all("dim")[1:2]]
-    pairs = zip(net.all("input"), dims)
-    return {
-        str(name.value)[1:-1]: int(str(dim.value))
-        for name, dim in pairs
-        if str(dim.value).isdecimal()
-    }
+    """The channels of each input that is declared in the old way, outside any layer."""
+    counts = net.find_all("input_dim")[1::4]  # Each input has four: N, C, H and W.
+    for shape in net.find_all("input_shape"):
+        counts += shape.find_all("dim")[1:2]
+    channels = {}
+    for name, count in zip(net.find_all("input"), counts):
+        if count.unquoted().isdecimal():
+            channels[name.unquoted()] = int(count.unquoted())
+    return channels

@@ -4,206 +4,187 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from google.protobuf import text_format
-
-from caffe.proto import caffe_pb2
+from caffe.proto.caffe_pb2 import LayerParameter
 from caffe_layers.options import format_options
 from face_io.errors import InputError
+from facecaffe.nets.convert.fork_options import ForkOptions, parse_layer
 from facecaffe.nets.outline import Field
 
 _SPHERE_MARGINS = ("SINGLE", "DOUBLE", "TRIPLE", "QUADRUPLE")
-_TRUTH = {"true": True, "True": True, "t": True, "1": True}
-_TRUTH.update({"false": False, "False": False, "f": False, "0": False})
 
 
-class _Options:
-    """A fork's options. Each has to be taken; one that is left over cannot be converted."""
-
-    def __init__(self, field: Field | None, name: str) -> None:
-        self.field, self.name = field or Field(name, None, [], 0, (0, 0)), name
-
-    def take(self, name: str, default: Any, kind: Callable[[str], Any] | None = None) -> Any:
-        text = self.field.get(name)
-        if not self.field.remove(name):
-            return default
-        try:
-            kind = kind or type(default)
-            return (
-                _TRUTH[text] if kind is bool else kind(text.rstrip("f") if kind is float else text)
-            )
-        except (KeyError, ValueError):
-            raise InputError(f"{self.name}'s {name} cannot be {text!r}") from None
-
-    def given(self, **kinds: Callable[[str], Any]) -> dict[str, Any]:
-        return {
-            name: self.take(name, None, kind)
-            for name, kind in kinds.items()
-            if self.field.all(name)
-        }
-
-    def require(self, **usual: Any) -> None:
-        for name, value in usual.items():
-            found = self.take(name, value)
-            if found != value:
-                raise InputError(f"{self.name}'s {name}: {found} has no counterpart here")
-
-    def filler(self, name: str) -> _Options:
-        return _Options(self.field.remove(name), name)
-
-    def finish(self) -> None:
-        if self.field.children:
-            raise InputError(f"{self.name}'s {self.field.children[0].name} has no counterpart here")
+def rewrite(layer: Field) -> LayerParameter | None:
+    """The layer as both Caffes can run it, or None if it has nothing that a known fork added."""
+    rewriter = _REWRITERS.get(layer.value_of("type"))
+    return rewriter(layer) if rewriter else None
 
 
-def parse_layer(layer: Field) -> caffe_pb2.LayerParameter:
-    try:
-        return text_format.Parse(layer.content(), caffe_pb2.LayerParameter())
-    except text_format.ParseError as error:
-        reason = str(error).rpartition(" : ")[2].rpartition("': ")[2]
-        raise InputError(f"cannot be converted: {reason}") from None
-
-
-def _take_options(layer: Field, name: str) -> _Options:
-    return _Options(layer.remove(name), name)
-
-
-def _python(layer: Field, used: _Options, name: str, **options: Any) -> caffe_pb2.LayerParameter:
-    used.finish()
+def _as_our_layer(
+    layer: Field, used: ForkOptions, class_name: str, **options: Any
+) -> LayerParameter:
+    """`used` are the fork's options, all of which the caller must have taken."""
+    used.require_all_taken()
     spec = parse_layer(layer)
     spec.type = "Python"
-    spec.python_param.module, spec.python_param.layer = "caffe_layers", name
+    spec.python_param.module = "caffe_layers"
+    spec.python_param.layer = class_name
     if options:
         spec.python_param.param_str = format_options(**options)
     return spec
 
 
-def _class_rows(options: _Options, filler_name: str, directions: bool) -> dict[str, Any]:
-    """Of a filler only the spread matters, and not even that where rows are only directions."""
-    filler = options.filler(filler_name)
-    rows = {"classes": options.take("num_output", 0)}
-    options.require(axis=1)
-    spreads = {"constant": 0.0, "gaussian": filler.take("std", 1.0)}
-    spread = spreads.get(filler.take("type", "constant"))
-    return rows if directions or spread is None else {**rows, "std": spread}
-
-
-def _center_loss(layer: Field) -> caffe_pb2.LayerParameter:
-    options = _take_options(layer, "center_loss_param")
-    options.require(distance_type="L2")
-    spec = _python(layer, options, "CenterLoss", **_class_rows(options, "center_filler", False))
-    # A C++ loss has these by default, and a Python layer does not.
-    spec.top.extend([] if spec.top else [spec.name])
-    spec.loss_weight.extend([] if spec.loss_weight else [1])
-    return spec
-
-
-def _normalize(layer: Field) -> caffe_pb2.LayerParameter:
-    if layer.all("norm_param"):
-        raise InputError("is SSD's Normalize, with a learned scale, which has no counterpart here")
-    options = _take_options(layer, "normalize_param")
-    options.require(normalize_type="L2", fix_gradient=False)
-    through_norms = options.take("bp_norm", False)
-    extra = {"norm_gradient": through_norms} if len(layer.all("top")) > 1 else {}
-    return _python(layer, options, "L2Normalize", eps=1e-6, **extra)
-
-
-def _inner_product(layer: Field) -> caffe_pb2.LayerParameter | None:
-    return _with_extra_options(layer, "inner_product_param", _unit_inner_product, "normalize")
-
-
-def _unit_inner_product(layer: Field, options: _Options) -> caffe_pb2.LayerParameter:
-    if not options.take("normalize", False):
-        return parse_layer(layer)
-    layer.remove(options.name)
-    options.require(transpose=False)
-    options.filler("bias_filler")
-    rows = _class_rows(options, "weight_filler", True)
-    return _python(layer, options, "UnitInnerProduct", **rows, bias=options.take("bias_term", True))
-
-
-def _scale(layer: Field) -> caffe_pb2.LayerParameter | None:
-    return _with_extra_options(layer, "scale_param", _clamped_scale, "min_value", "max_value")
-
-
-def _clamped_scale(layer: Field, options: _Options) -> caffe_pb2.LayerParameter:
-    layer.remove(options.name)
-    has_filler, filler = bool(options.field.all("filler")), options.filler("filler")
-    filler.require(type="constant")
-    options.filler("bias_filler").require(type="constant", value=0.0)
-    settings = options.given(min_value=float, max_value=float, axis=int, num_axes=int)
-    settings["value"] = filler.take("value", 0.0) if has_filler else 1.0
-    return _python(
-        layer, options, "ClampedScale", **settings, bias=options.take("bias_term", False)
-    )
-
-
-def _accuracy(layer: Field) -> caffe_pb2.LayerParameter | None:
-    def plain(layer: Field, options: _Options) -> caffe_pb2.LayerParameter:
-        options.require(min_is_better=False)
-        return parse_layer(layer)
-
-    return _with_extra_options(layer, "accuracy_param", plain, "min_is_better")
-
-
-def _with_extra_options(
-    layer: Field,
-    name: str,
-    rewrite: Callable[[Field, _Options], caffe_pb2.LayerParameter],
-    *extras: str,
-) -> caffe_pb2.LayerParameter | None:
-    """A stock type is rewritten only if it uses one of the options that the fork added."""
-    for field in layer.all(name):
-        if any(map(field.all, extras)):
-            return rewrite(layer, _Options(field, name))
+def _block_with(layer: Field, name: str, *added_options: str) -> ForkOptions | None:
+    """A stock block of options, if it uses one that a fork added. It stays in the layer."""
+    for block in layer.find_all(name):
+        if any(block.has(option) for option in added_options):
+            return ForkOptions(block)
     return None
 
 
-def _margin_inner_product(layer: Field) -> caffe_pb2.LayerParameter:
-    options = _take_options(layer, "margin_inner_product_param")
-    defaults = {"base": 1.0, "gamma": 0.0, "power": 1.0, "lambda_min": 0.0, "iteration": 0}
-    return _python(
-        layer,
-        options,
-        "SphereFace",
-        **_class_rows(options, "weight_filler", True),
-        margin=1
-        + options.take("type", 0, lambda t: int(t) if t.isdecimal() else _SPHERE_MARGINS.index(t)),
-        **{name: options.take(name, default) for name, default in defaults.items()},
-        keep_count=False,
-    )
+def _take_classes(options: ForkOptions) -> int:
+    options.require(axis=1)
+    return options.take("num_output", 0)
 
 
-def _label_specific_add(layer: Field) -> caffe_pb2.LayerParameter:
-    options = _take_options(layer, "label_specific_add_param")
+def _spread_of(filler: ForkOptions) -> float | None:
+    """The standard deviation of a filler's values, or None where our default serves as well."""
+    filler_type = filler.take("type", "constant")
+    if filler_type == "constant":
+        return 0.0
+    if filler_type == "gaussian":
+        return filler.take("std", 1.0)
+    return None
+
+
+def _center_loss(layer: Field) -> LayerParameter:
+    options = ForkOptions.taken_from(layer, "center_loss_param")
+    options.require(distance_type="L2")
+    settings: dict[str, Any] = {"classes": _take_classes(options)}
+    spread = _spread_of(options.take_block("center_filler"))
+    if spread is not None:
+        settings["std"] = spread
+    spec = _as_our_layer(layer, options, "CenterLoss", **settings)
+    # A C++ loss has these by default, and a Python layer does not.
+    if not spec.top:
+        spec.top.append(spec.name)
+    if not spec.loss_weight:
+        spec.loss_weight.append(1)
+    return spec
+
+
+def _normalize(layer: Field) -> LayerParameter:
+    if layer.has("norm_param"):
+        raise InputError("is SSD's Normalize, with a learned scale, which has no counterpart here")
+    options = ForkOptions.taken_from(layer, "normalize_param")
+    options.require(normalize_type="L2", fix_gradient=False)
+    norm_gradient = options.take("bp_norm", False)
+    settings: dict[str, Any] = {"eps": 1e-6}
+    gives_norms = len(layer.find_all("top")) > 1
+    if gives_norms:
+        settings["norm_gradient"] = norm_gradient
+    return _as_our_layer(layer, options, "L2Normalize", **settings)
+
+
+def _inner_product(layer: Field) -> LayerParameter | None:
+    options = _block_with(layer, "inner_product_param", "normalize")
+    if options is None:
+        return None
+    if not options.take("normalize", False):
+        return parse_layer(layer)
+    layer.remove("inner_product_param")
+    options.require(transpose=False)
+    options.take_block("weight_filler")  # The rows are scaled to unit length anyway.
+    options.take_block("bias_filler")
+    classes = _take_classes(options)
+    bias = options.take("bias_term", True)
+    return _as_our_layer(layer, options, "UnitInnerProduct", classes=classes, bias=bias)
+
+
+def _scale(layer: Field) -> LayerParameter | None:
+    options = _block_with(layer, "scale_param", "min_value", "max_value")
+    if options is None:
+        return None
+    layer.remove("scale_param")
+    # Caffe starts a scale at 1 if there is no filler, but a filler's own default is 0.
+    default_value = 0.0 if options.has("filler") else 1.0
+    filler = options.take_block("filler")
+    filler.require(type="constant")
+    options.take_block("bias_filler").require(type="constant", value=0.0)
+    settings = options.take_given(min_value=float, max_value=float, axis=int, num_axes=int)
+    settings["value"] = filler.take("value", default_value)
+    settings["bias"] = options.take("bias_term", False)
+    return _as_our_layer(layer, options, "ClampedScale", **settings)
+
+
+def _accuracy(layer: Field) -> LayerParameter | None:
+    options = _block_with(layer, "accuracy_param", "min_is_better")
+    if options is None:
+        return None
+    options.require(min_is_better=False)
+    return parse_layer(layer)
+
+
+def _margin_inner_product(layer: Field) -> LayerParameter:
+    options = ForkOptions.taken_from(layer, "margin_inner_product_param")
+    options.take_block("weight_filler")  # Only the directions of the rows matter.
+    settings = {
+        "classes": _take_classes(options),
+        "margin": options.take("type", 1, _read_sphere_margin),
+        "base": options.take("base", 1.0),
+        "gamma": options.take("gamma", 0.0),
+        "power": options.take("power", 1.0),
+        "lambda_min": options.take("lambda_min", 0.0),
+        "iteration": options.take("iteration", 0),
+        "keep_count": False,
+    }
+    return _as_our_layer(layer, options, "SphereFace", **settings)
+
+
+def _read_sphere_margin(text: str) -> int:
+    """The fork's enum counts from 0, and may be given by name or by number."""
+    number = int(text) if text.isdecimal() else _SPHERE_MARGINS.index(text)
+    return number + 1
+
+
+def _label_specific_add(layer: Field) -> LayerParameter:
+    options = ForkOptions.taken_from(layer, "label_specific_add_param")
     options.take("transform_test", False)  # The fork reads it in a way that has no effect.
-    numbers = ("bias", "bias_base", "bias_gamma", "bias_power", "bias_min", "bias_max")
-    settings = options.given(**dict.fromkeys(numbers, float), iteration=int)
-    return _python(layer, options, "LabelSpecificAdd", **settings)
+    settings = options.take_given(
+        bias=float,
+        bias_base=float,
+        bias_gamma=float,
+        bias_power=float,
+        bias_min=float,
+        bias_max=float,
+        iteration=int,
+    )
+    return _as_our_layer(layer, options, "LabelSpecificAdd", **settings)
 
 
-def _channel_scale(layer: Field) -> caffe_pb2.LayerParameter:
-    options = _take_options(layer, "channel_scale_param")
+def _channel_scale(layer: Field) -> LayerParameter:
+    options = ForkOptions.taken_from(layer, "channel_scale_param")
     options.require(
         do_forward=True, do_backward_feature=True, do_backward_scale=True, global_scale=False
     )
-    return _python(layer, options, "ChannelScale")
+    return _as_our_layer(layer, options, "ChannelScale")
 
 
-def _flip(layer: Field) -> caffe_pb2.LayerParameter:
-    options = _take_options(layer, "flip_param")
-    axes = {"width": options.take("flip_width", True), "height": options.take("flip_height", False)}
-    return _python(layer, options, "Flip", **axes)
+def _flip(layer: Field) -> LayerParameter:
+    options = ForkOptions.taken_from(layer, "flip_param")
+    width = options.take("flip_width", True)
+    height = options.take("flip_height", False)
+    return _as_our_layer(layer, options, "Flip", width=width, height=height)
 
 
-def _depthwise(layer: Field) -> caffe_pb2.LayerParameter:
+def _depthwise(layer: Field) -> LayerParameter:
     spec = parse_layer(layer)
-    spec.type, options = "Convolution", spec.convolution_param
+    spec.type = "Convolution"
+    options = spec.convolution_param
     options.engine = options.CAFFE  # cuDNN is very slow with many groups.
     return spec
 
 
-# Each returns the new layer, or None if it is fine as it is.
-REWRITES: dict[str, Callable[[Field], caffe_pb2.LayerParameter | None]] = {
+_REWRITERS: dict[str, Callable[[Field], LayerParameter | None]] = {
     "Accuracy": _accuracy,
     "CenterLoss": _center_loss,
     "ChannelScale": _channel_scale,

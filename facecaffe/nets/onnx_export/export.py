@@ -5,80 +5,115 @@ from __future__ import annotations
 import dataclasses
 import json
 from pathlib import Path
-from typing import Any
+from typing import Iterable
 
 import numpy as np
 import onnx
 from onnx import helper
 
 import caffe
+from caffe.proto.caffe_pb2 import LayerParameter
 from face_io.errors import InputError
 from face_io.models.deploy import read_deploy
 from face_io.models.loading import load_weights
-from facecaffe.nets.data_sources import is_ours
+from face_io.writing.staging import staged
+from facecaffe.nets.data_sources import is_ours, type_of
 from facecaffe.nets.instance import Instance, instantiate
-from facecaffe.nets.onnx_export.graph import Graph, LayerView, Value
+from facecaffe.nets.onnx_export.graph import Converter, Graph, LayerView, Value
 from facecaffe.nets.onnx_export.our_layers import OUR_LAYERS
+from facecaffe.nets.onnx_export.result import OnnxModel, TensorShapes
 from facecaffe.nets.onnx_export.stock_layers import STOCK_LAYERS
 
-OPSET, IR_VERSION = 13, 7  # Old enough for any runtime of the last years.
+# These are old enough for any runtime of the last years.
+OPSET = 13
+IR_VERSION = 7
+
+
+def export_file(model: Path, weights: Path, out: Path, force: bool) -> OnnxModel:
+    """Write the deploy net `model`, with its `weights`, to `out`."""
+    with staged(out, force) as new:
+        exported = export(model, weights)
+        new.write_bytes(exported.SerializeToString())
+    return OnnxModel(out, _shapes_of(exported.graph.input), _shapes_of(exported.graph.output))
 
 
 def export(model: Path, weights: Path) -> onnx.ModelProto:
+    """The deploy net as an ONNX model. Its metadata has the preprocessing, if that is known."""
     preprocessing = read_deploy(model).preprocessing
     instance = instantiate(model, caffe.TEST)
-    net, graph = instance.net, Graph()
-    load_weights(net, model, weights)
-
-    values = {name: name for name in net.inputs}  # Each blob's latest value, as layers go in place.
-    for index, layer in enumerate(instance.layers):
-        if layer.type != "Input":
-            values.update(zip(layer.top, _convert(graph, instance, index, values, model)))
-
-    outputs = []
-    for name in filter(values.__contains__, net.outputs):
-        own_name = f"{name}_out" if name in net.inputs else name
-        graph.nodes.append(helper.make_node("Identity", [values[name]], [own_name]))
-        outputs.append(_described(own_name, instance.shape(name), instance))
-    inputs = [_described(name, instance.shape(name), instance) for name in net.inputs]
-    result = helper.make_model(
-        helper.make_graph(graph.nodes, model.stem, inputs, outputs, graph.constants),
+    load_weights(instance.net, model, weights)
+    exported = helper.make_model(
+        _graph_of(instance, model),
         producer_name="facecaffe",
         opset_imports=[helper.make_opsetid("", OPSET)],
         ir_version=IR_VERSION,
     )
     if preprocessing:
-        helper.set_model_props(
-            result, {"preprocessing": json.dumps(dataclasses.asdict(preprocessing))}
+        described = json.dumps(dataclasses.asdict(preprocessing))
+        helper.set_model_props(exported, {"preprocessing": described})
+    onnx.checker.check_model(exported)
+    return exported
+
+
+def _graph_of(instance: Instance, model: Path) -> onnx.GraphProto:
+    net = instance.net
+    graph = Graph()
+    # A layer that works in place gives its blob a new value, since ONNX never overwrites one.
+    latest_values = {name: name for name in net.inputs}
+    for spec, built in zip(instance.layers, net.layers):
+        if spec.type == "Input":
+            continue
+        layer = LayerView(
+            graph=graph,
+            spec=spec,
+            inputs=[latest_values[name] for name in spec.bottom],
+            bottom_shapes=[instance.shape(name) for name in spec.bottom],
+            top_shapes=[instance.shape(name) for name in spec.top],
+            weights=[np.array(blob.data) for blob in built.blobs],
         )
-    onnx.checker.check_model(result)
-    return result
+        latest_values.update(zip(spec.top, _convert(layer, model)))
+
+    outputs = []
+    for blob in net.outputs:
+        if blob not in latest_values:
+            continue
+        name = f"{blob}_out" if blob in net.inputs else blob
+        graph.nodes.append(helper.make_node("Identity", [latest_values[blob]], [name]))
+        outputs.append(_declaration(name, instance.shape(blob), instance))
+    inputs = [_declaration(name, instance.shape(name), instance) for name in net.inputs]
+    return helper.make_graph(graph.nodes, model.stem, inputs, outputs, graph.constants)
 
 
-def _convert(
-    graph: Graph, instance: Instance, index: int, values: dict[str, Value], model: Path
-) -> list[Value]:
-    layer = instance.layers[index]
-    kind = layer.python_param.layer or layer.type
-    convert = OUR_LAYERS[kind] if is_ours(layer, *OUR_LAYERS) else STOCK_LAYERS.get(layer.type)
+def _convert(layer: LayerView, model: Path) -> list[Value]:
+    """Add the layer's nodes to its graph, and return the values of its tops."""
     try:
-        if convert is None:
-            raise InputError("has no ONNX form. Take it out of the deploy net.")
-        view = LayerView(
-            graph,
-            layer,
-            [values[name] for name in layer.bottom],
-            [instance.shape(name) for name in layer.bottom],
-            [instance.shape(name) for name in layer.top],
-            [np.array(blob.data) for blob in instance.net.layers[index].blobs],
-        )
-        tops = convert(view)
+        tops = _converter_for(layer.spec)(layer)
     except InputError as error:
-        raise InputError(f"{model}: layer {layer.name!r} ({kind}) {error}") from None
+        described = f"layer {layer.spec.name!r} ({type_of(layer.spec)})"
+        raise InputError(f"{model}: {described} {error}") from None
     return [tops] if isinstance(tops, str) else list(tops)
 
 
-def _described(name: str, shape: tuple[int, ...], instance: Instance) -> Any:
-    is_batch = shape[:1] == instance.shape(instance.net.inputs[0])[:1]
-    sizes: list[Any] = ["batch" if is_batch else f"{name}_rows", *shape[1:]] if shape else []
+def _converter_for(spec: LayerParameter) -> Converter:
+    if is_ours(spec, *OUR_LAYERS):
+        return OUR_LAYERS[spec.python_param.layer]
+    if spec.type in STOCK_LAYERS:
+        return STOCK_LAYERS[spec.type]
+    raise InputError("has no ONNX form. Take it out of the deploy net.")
+
+
+def _declaration(name: str, shape: tuple[int, ...], instance: Instance) -> onnx.ValueInfoProto:
+    """Declare an input or output, with a name in place of the size of its first axis."""
+    sizes: list[int | str] = list(shape)
+    if sizes:
+        input_shape = instance.shape(instance.net.inputs[0])
+        sizes[0] = "batch" if shape[:1] == input_shape[:1] else f"{name}_rows"
     return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, sizes)
+
+
+def _shapes_of(declarations: Iterable[onnx.ValueInfoProto]) -> TensorShapes:
+    shapes = {}
+    for declaration in declarations:
+        axes = declaration.type.tensor_type.shape.dim
+        shapes[declaration.name] = tuple(axis.dim_param or axis.dim_value for axis in axes)
+    return shapes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence, Union
 
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
@@ -15,53 +15,82 @@ Value = str  # The name of a tensor in the graph.
 
 @dataclass
 class Graph:
+    """The nodes so far, in the order in which they run, and the constants that they read."""
+
     nodes: list[NodeProto] = field(default_factory=list)
     constants: list[TensorProto] = field(default_factory=list)
 
 
 @dataclass
 class LayerView:
+    """What a converter needs to know of one layer, and the means to add nodes for it."""
+
     graph: Graph
     spec: caffe_pb2.LayerParameter
-    inputs: list[Value]
-    shapes: list[tuple[int, ...]]  # of the bottoms
+    inputs: list[Value]  # One for each bottom.
+    bottom_shapes: list[tuple[int, ...]]
     top_shapes: list[tuple[int, ...]]
     weights: list[np.ndarray]
 
     @property
     def x(self) -> Value:
+        """The first bottom."""
         return self.inputs[0]
 
-    def axis(self, axis: int) -> int:
-        return axis % len(self.shapes[0])
+    @property
+    def x_shape(self) -> tuple[int, ...]:
+        return self.bottom_shapes[0]
 
-    def ops(self, kind: str, count: int, *operands: Any, **attributes: Any) -> list[Value]:
-        """An operand that is not a Value becomes a constant: int64 if a list, else float32."""
-        name = f"{self.spec.name}/{kind}_{len(self.graph.nodes)}"
+    def axis(self, axis: int) -> int:
+        """An axis of the first bottom as a number from 0, where it was counted from the end."""
+        return axis % len(self.x_shape)
+
+    def op(self, operator: str, *operands: Any, **attributes: Any) -> Value:
+        """Add a node, and return its output.
+
+        An operand that is not a Value becomes a constant: int64 if it is a list, else float32.
+        """
+        return self.op_with_outputs(operator, 1, *operands, **attributes)[0]
+
+    def op_with_outputs(
+        self, operator: str, count: int, *operands: Any, **attributes: Any
+    ) -> list[Value]:
+        """As `op`, for a node with `count` outputs."""
+        name = f"{self.spec.name}/{operator}_{len(self.graph.nodes)}"
+        inputs = [self._as_value(operand) for operand in operands]
         outputs = [f"{name}:{index}" for index in range(count)]
-        inputs = [one if isinstance(one, str) else self._constant(one) for one in operands]
-        self.graph.nodes.append(helper.make_node(kind, inputs, outputs, name, **attributes))
+        self.graph.nodes.append(helper.make_node(operator, inputs, outputs, name, **attributes))
         return outputs
 
-    def op(self, kind: str, *operands: Any, **attributes: Any) -> Value:
-        return self.ops(kind, 1, *operands, **attributes)[0]
+    def reshape(self, x: Value, shape: Sequence[int]) -> Value:
+        """Give x that shape, but for the first axis, which is left free to grow with the batch."""
+        return self.op("Reshape", x, [-1, *shape[1:]])
 
-    def _constant(self, value: Any) -> Value:
+    def affine(self, x: Value, scale: float = 1, shift: float = 0) -> Value:
+        """scale * x + shift, with no node for a step that would change nothing."""
+        if scale != 1:
+            x = self.op("Mul", x, scale)
+        if shift != 0:
+            x = self.op("Add", x, shift)
+        return x
+
+    def aligned_shape(self, shape: tuple[int, ...], axis: int) -> tuple[int, ...]:
+        """`shape` with ones appended, so that it broadcasts against x from `axis` on."""
+        axes_after = len(self.x_shape) - self.axis(axis) - len(shape)
+        return shape + (1,) * axes_after
+
+    def aligned(self, array: np.ndarray, axis: int) -> np.ndarray:
+        """`array` in the shape that `aligned_shape` gives."""
+        return array.reshape(self.aligned_shape(array.shape, axis))
+
+    def _as_value(self, operand: Any) -> Value:
+        if isinstance(operand, str):
+            return operand
         name = f"{self.spec.name}/constant_{len(self.graph.constants)}"
-        array = np.array(value, np.int64 if isinstance(value, list) else np.float32)
+        array = np.array(operand, np.int64 if isinstance(operand, list) else np.float32)
         self.graph.constants.append(numpy_helper.from_array(array, name))
         return name
 
-    def reshape(self, x: Value, shape: Sequence[int]) -> Value:
-        """The first axis is left free, since it grows with the batch."""
-        return self.op("Reshape", x, [-1, *shape[1:]])
 
-    def affine(self, x: Value, scale: float, shift: float) -> Value:
-        x = x if scale == 1 else self.op("Mul", x, scale)
-        return x if shift == 0 else self.op("Add", x, shift)
-
-    def aligned(self, array: np.ndarray, axis: int) -> np.ndarray:
-        """`array`, ready to broadcast against the first bottom from `axis` on."""
-        return array.reshape(
-            array.shape + (1,) * (len(self.shapes[0]) - self.axis(axis) - array.ndim)
-        )
+# Adds a layer's nodes, and returns the value of its top, or those of its tops.
+Converter = Callable[[LayerView], Union[Value, Sequence[Value]]]

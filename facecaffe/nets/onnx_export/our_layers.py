@@ -2,88 +2,98 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-import caffe_layers
 from caffe_layers.forks import unit_inner_product
 from caffe_layers.maths import cosine_logits
 from caffe_layers.maths.local import regions
 from caffe_layers.maths.normalize import normalize
-from caffe_layers.options import parse_options
-from facecaffe.nets.onnx_export.graph import LayerView, Value
-from facecaffe.nets.onnx_export.stock_layers import Converter
+from facecaffe.nets.data_sources import our_options
+from facecaffe.nets.onnx_export.graph import Converter, LayerView, Value
 
 
-def _options(v: LayerView) -> Any:
-    python = v.spec.python_param
-    return parse_options(python.param_str, getattr(caffe_layers, python.layer).options_type)
+def _unit_and_norms(layer: LayerView, x: Value, eps: float) -> tuple[Value, Value]:
+    squares = layer.op("ReduceSumSquare", x, axes=[1])
+    norms = layer.op("Sqrt", layer.affine(squares, shift=eps))
+    return layer.op("Div", x, norms), norms
 
 
-def _unit(v: LayerView, x: Value, eps: float) -> list[Value]:
-    norms = v.op("Sqrt", v.affine(v.op("ReduceSumSquare", x, axes=[1]), 1, eps))
-    return [v.op("Div", x, norms), norms]
+def _l2_normalize(layer: LayerView) -> tuple[Value, Value]:
+    return _unit_and_norms(layer, layer.x, our_options(layer.spec).eps)
 
 
-def _flip(v: LayerView) -> Value:
-    y = v.x
-    for axis in _options(v).axes:
-        y = v.op("Gather", y, list(range(v.shapes[0][axis]))[::-1], axis=axis)
+def _flip(layer: LayerView) -> Value:
+    y = layer.x
+    for axis in our_options(layer.spec).axes:
+        backwards = list(reversed(range(layer.x_shape[axis])))
+        y = layer.op("Gather", y, backwards, axis=axis)
     return y
 
 
-def _clamped_scale(v: LayerView) -> Value:
-    options, (scale, *bias) = _options(v), v.weights
-    scale = np.clip(
-        scale, -np.inf if options.min_value is None else options.min_value, options.max_value
-    )
-    y = v.op("Mul", v.x, v.aligned(np.asarray(scale), options.axis))
-    return v.op("Add", y, v.aligned(bias[0], options.axis)) if bias else y
+def _clamped_scale(layer: LayerView) -> Value:
+    options = our_options(layer.spec)
+    scale = np.asarray(np.clip(layer.weights[0], *options.limits))
+    y = layer.op("Mul", layer.x, layer.aligned(scale, options.axis))
+    if options.bias:
+        y = layer.op("Add", y, layer.aligned(layer.weights[1], options.axis))
+    return y
 
 
-def _unit_inner_product(v: LayerView) -> Value:
-    rows = normalize(v.weights[0], unit_inner_product.EPS)[0]
-    return v.op("Gemm", v.reshape(v.x, rows.shape), rows, *v.weights[1:], transB=1)
+def _channel_scale(layer: LayerView) -> Value:
+    batch_size, _, *positions = layer.x_shape
+    scale = layer.reshape(layer.inputs[1], (batch_size, 1, *positions))
+    return layer.op("Mul", layer.x, scale)
 
 
-def _cosine_classifier(v: LayerView) -> Value:
-    kind, rows = v.spec.python_param.layer, normalize(v.weights[0], cosine_logits.EPS)[0]
-    x = v.reshape(v.x, rows.shape)
-    if kind != "SphereFace":
-        x = _unit(v, x, cosine_logits.EPS)[0]
-        rows = rows * (v.weights[1] if kind == "NormFace" else _options(v).scale)
-    return v.op("Gemm", x, rows, transB=1)
+def _unit_inner_product(layer: LayerView) -> Value:
+    weights, *bias = layer.weights
+    class_rows, _ = normalize(weights, unit_inner_product.EPS)
+    features = layer.reshape(layer.x, class_rows.shape)
+    return layer.op("Gemm", features, class_rows, *bias, transB=1)
 
 
-def _local_convolution(v: LayerView) -> Value:
-    (weights, bias), size = v.weights, v.top_shapes[0][2:]
-    grid, reach = _options(v).grid or size, weights.shape[3] - 1
+def _cosine_logits(layer: LayerView, scale: np.ndarray | float | None) -> Value:
+    """With no `scale`, each feature's own length serves. No margin applies in TEST."""
+    class_rows, _ = normalize(layer.weights[0], cosine_logits.EPS)
+    features = layer.reshape(layer.x, class_rows.shape)
+    if scale is not None:
+        features, _ = _unit_and_norms(layer, features, cosine_logits.EPS)
+        class_rows = class_rows * scale
+    return layer.op("Gemm", features, class_rows, transB=1)
+
+
+def _local_convolution(layer: LayerView) -> Value:
+    """One convolution for each cell of the grid, joined into rows and then into the image."""
+    weights, bias = layer.weights
+    kernel_shape = weights.shape[3:]
+    overhang = kernel_shape[0] - 1
+    size = layer.top_shapes[0][2:]
+    grid = our_options(layer.spec).grid or size
+
     cells = []
     for bank, (rows, columns) in enumerate(regions(size, grid)):
-        part = v.op(
-            "Slice",
-            v.x,
-            [rows.start, columns.start],
-            [rows.stop + reach, columns.stop + reach],
-            [2, 3],
-        )
-        cells.append(v.op("Conv", part, weights[bank], bias[bank], kernel_shape=weights.shape[3:]))
-    bands = [v.op("Concat", *cells[n : n + grid[1]], axis=3) for n in range(0, len(cells), grid[1])]
-    return v.op("Concat", *bands, axis=2)
+        starts = [rows.start, columns.start]
+        ends = [rows.stop + overhang, columns.stop + overhang]
+        part = layer.op("Slice", layer.x, starts, ends, [2, 3])
+        cells.append(layer.op("Conv", part, weights[bank], bias[bank], kernel_shape=kernel_shape))
 
-
-def _channel_scale(v: LayerView) -> Value:
-    return v.op("Mul", v.x, v.reshape(v.inputs[1], (0, 1, *v.shapes[0][2:])))
+    cells_per_row = grid[1]
+    bands = []
+    for first in range(0, len(cells), cells_per_row):
+        bands.append(layer.op("Concat", *cells[first : first + cells_per_row], axis=3))
+    return layer.op("Concat", *bands, axis=2)
 
 
 OUR_LAYERS: dict[str, Converter] = {
+    "ArcFace": lambda layer: _cosine_logits(layer, our_options(layer.spec).scale),
     "ChannelScale": _channel_scale,
     "ClampedScale": _clamped_scale,
+    "CosFace": lambda layer: _cosine_logits(layer, our_options(layer.spec).scale),
     "Flip": _flip,
-    "L2Normalize": lambda v: _unit(v, v.x, _options(v).eps),
-    "LabelSpecificAdd": lambda v: v.x,
+    "L2Normalize": _l2_normalize,
+    "LabelSpecificAdd": lambda layer: layer.x,
     "LocalConvolution": _local_convolution,
+    "NormFace": lambda layer: _cosine_logits(layer, scale=layer.weights[1]),
+    "SphereFace": lambda layer: _cosine_logits(layer, scale=None),
     "UnitInnerProduct": _unit_inner_product,
-    **dict.fromkeys(["NormFace", "CosFace", "ArcFace", "SphereFace"], _cosine_classifier),
 }

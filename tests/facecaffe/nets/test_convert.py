@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 import caffe
+import facecaffe
 from caffe.formats import prototxt
 from face_io.errors import InputError
-from facecaffe.nets.convert.conversion import convert
 from tests.engine.layer_cases import layer
 from tests.support import scripts
 from tests.support.checks import assert_close, assert_refused
@@ -23,9 +23,8 @@ TRAINING_NETS = [
 
 def converted(tmp_path, text, weights=None):
     (tmp_path / "in").write_text(text)
-    text, changes = convert(tmp_path / "in", weights)
-    (tmp_path / "out").write_text(text)
-    return prototxt.read_net(tmp_path / "out").layer, changes
+    result = facecaffe.convert_prototxt(tmp_path / "in", tmp_path / "out", weights=weights)
+    return prototxt.read_net(tmp_path / "out").layer, result.changes
 
 
 @pytest.mark.parametrize(
@@ -83,19 +82,14 @@ def test_a_center_loss_gets_the_top_and_weight_that_it_had_by_default(tmp_path):
 
 
 def test_the_rest_of_the_file_is_untouched(tmp_path):
-    before, after = (
-        '# A comment { "\n' + layer("ReLU", "# } \n include{phase:TEST}"),
-        "\n# The end\n",
-    )
+    before = '# A comment { "\n' + layer("ReLU", "# } \n include{phase:TEST}")
+    after = "\n# The end\n"
     depthwise = layer(
         "ConvolutionDepthwise", "convolution_param { num_output: 8 kernel_size: [3, 1] }"
     )
     (_, spec), changes = converted(tmp_path, before + depthwise.strip() + after)
     assert (spec.type, spec.convolution_param.group) == ("Convolution", 8)
-    assert changes == [
-        f"{tmp_path}/in, line 4: layer 'ConvolutionDepthwise' (ConvolutionDepthwise): now "
-        "Convolution"
-    ]
+    assert [(change.line, change.new_type) for change in changes] == [(4, "Convolution")]
     text = (tmp_path / "out").read_text()
     assert text.startswith(before)
     assert text.endswith(after)
@@ -126,6 +120,7 @@ def test_the_rest_of_the_file_is_untouched(tmp_path):
 def test_what_cannot_be_converted_is_refused_by_name(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         converted(tmp_path, text)
+    assert not (tmp_path / "out").exists()
 
 
 def test_bias_and_group_are_mended_from_the_weights(tmp_path):
@@ -146,7 +141,8 @@ def test_bias_and_group_are_mended_from_the_weights(tmp_path):
     randomize_parameters(true_net)
     true_net.save(tmp_path / "w")
     _, changes = converted(tmp_path, net("", "bias_term: false"), tmp_path / "w")
-    assert "bias_term set to false, as in the weights; group changed from 1 to 4" in changes[0]
+    mended = [(change.new_bias_term, change.old_group, change.new_group) for change in changes]
+    assert mended == [(False, 1, 4), (True, 1, 2)]
     x = np.ones((1, 6, 2, 2))
     assert_close(
         caffe.Net(tmp_path / "out", tmp_path / "w", caffe.TEST).forward(x=x), true_net.forward(x=x)
@@ -177,10 +173,8 @@ def test_the_forks_training_nets_train(any_caffe, real_data, faces, tmp_path, pa
 
 def test_the_published_mobilefacenet(any_caffe, real_data, faces, tmp_path):
     folder = real_data / "models/mobilefacenet"
-    published, weights = (
-        folder / "deploy_as_published.prototxt",
-        folder / "mobilefacenet.caffemodel",
-    )
+    published = folder / "deploy_as_published.prototxt"
+    weights = folder / "mobilefacenet.caffemodel"
     line = 1 + published.read_text().partition("DepthwiseConvolution")[0].count("\n")
     flags = ["--model", published, "--weights", weights, "--images", faces, "--out", tmp_path / "f"]
     assert_refused(
@@ -199,3 +193,59 @@ def test_a_depthwise_layer_may_multiply_its_channels(tmp_path):
     depthwise = layer("DepthwiseConvolution", "convolution_param { num_output: 8 kernel_size: 1 }")
     (_, spec), _ = converted(tmp_path, input_layer(x=(1, 4, 2, 2)) + depthwise)
     assert spec.convolution_param.group == 4
+
+
+def test_the_command_reports_each_change_with_its_line(any_caffe, tmp_path):
+    def net(convolution_type, options):
+        options = f"convolution_param {{ num_output: 4 kernel_size: 1 {options} }}"
+        old_style_input = 'input: "x" input_dim: 1 input_dim: 4 input_dim: 2 input_dim: 2\n'
+        return old_style_input + layer(convolution_type, options, name="conv")
+
+    make_net(net("Convolution", "group: 2 bias_term: false")).save(tmp_path / "w")
+    product = layer("InnerProduct", "inner_product_param { num_output: 2 normalize: false }")
+    (tmp_path / "in").write_text(net("DepthwiseConvolution", "") + product + layer("Flip"))
+    done = any_caffe.tool("convert_prototxt", "in", "out", "--weights", "w", cwd=tmp_path)
+    assert done.stdout.splitlines() == [
+        "in, line 2: layer 'conv' (DepthwiseConvolution): now Convolution; "
+        "bias_term set to false, as in the weights; group changed from 4 to 2, as in the weights",
+        "in, line 3: layer 'InnerProduct' (InnerProduct): the fork's options removed",
+        "in, line 4: layer 'Flip' (Flip): now caffe_layers.Flip",
+        "out: 3 layers changed",
+    ]
+
+
+def test_weights_of_another_net_are_refused(tmp_path):
+    make_net(input_layer(x=(1, 2)) + layer("PReLU")).save(tmp_path / "w")
+    with pytest.raises(InputError, match="has weights for none of the layers"):
+        converted(tmp_path, layer("ReLU"), tmp_path / "w")
+
+
+def test_a_converted_training_net_learns(tmp_path):
+    """The heads of caffe-face, SphereFace and AMSoftmax on one feature, with no outside files."""
+    classes = "num_output: 2"
+    fork = input_layer(x=(4, 3), label=(4,))
+    fork += layer(
+        "InnerProduct", 'inner_product_param { num_output: 5 weight_filler {type: "xavier"} }'
+    )
+    fork += layer("CenterLoss", f"center_loss_param {{ {classes} }}", "y label", "center")
+    sphere = f"margin_inner_product_param {{ {classes} type: DOUBLE base: 10 }}"
+    fork += layer("MarginInnerProduct", sphere, "y label", "sphere lambda")
+    fork += layer("SoftmaxWithLoss", "", "sphere label", "sphere_loss", "sphere_loss")
+    fork += layer("Normalize", "", "y", "unit")
+    unit = f"inner_product_param {{ {classes} normalize: true bias_term: false }}"
+    fork += layer("InnerProduct", unit, "unit", "cosines", "cosines")
+    margin = "label_specific_add_param { bias: -0.35 }"
+    fork += layer("LabelSpecificAdd", margin, "cosines label", "scores")
+    fork += layer("SoftmaxWithLoss", "", "scores label", "am_loss", "am_loss")
+    converted(tmp_path, fork)
+
+    settings = 'base_lr: 0.1 lr_policy: "fixed" random_seed: 0 snapshot_after_train: false'
+    (tmp_path / "solver").write_text(f'net: "{tmp_path}/out" {settings}')
+    solver = caffe.get_solver(str(tmp_path / "solver"))
+    solver.net.blobs["x"].data[...] = [[1, 0, 0], [1, 0.2, 0], [0, 0, 1], [0, 0.2, 1]]
+    solver.net.blobs["label"].data[...] = [0, 0, 1, 1]
+    losses = ("center", "sphere_loss", "am_loss")
+    first = {name: solver.net.forward()[name].item() for name in losses}
+    solver.step(50)
+    for name in losses:
+        assert solver.net.forward()[name].item() < 0.8 * first[name], name

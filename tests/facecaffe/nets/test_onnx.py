@@ -8,13 +8,14 @@ import onnxruntime
 import pytest
 
 import caffe
+import facecaffe
 from face_io.errors import InputError
 from facecaffe.nets.onnx_export.export import export
 from facecaffe.nets.onnx_export.our_layers import OUR_LAYERS
 from facecaffe.nets.onnx_export.stock_layers import STOCK_LAYERS
 from tests.engine.layer_cases import CASES, layer
 from tests.support.caffes import CHECKOUT
-from tests.support.checks import assert_close
+from tests.support.checks import assert_close, assert_refused
 from tests.support.gradients import our_layer
 from tests.support.pycaffe import input_layer, make_net, randomize_parameters
 
@@ -48,6 +49,8 @@ EXPORTED = {
         and not re.search(f"{UNEXPORTABLE}|Silence", layers)
     },
 }
+# These draws have a stride so long that the last window starts beyond the image.
+WINDOW_OUTSIDE = [f"Pooling-{number}" for number in (49, 54, 56, 61, 73, 75)]
 
 
 def exported(folder, layers, inputs):
@@ -79,11 +82,11 @@ def test_every_converter_has_a_case():
 @pytest.mark.parametrize("name", EXPORTED)
 def test_a_layer_gives_the_engines_values(tmp_path, name):
     layers, inputs = EXPORTED[name]
-    try:
-        net, model = exported(tmp_path, layers, inputs)
-    except InputError as error:
-        assert "a window that lies wholly outside the image" in str(error)
+    if name in WINDOW_OUTSIDE:
+        with pytest.raises(InputError, match="a window that lies wholly outside the image"):
+            exported(tmp_path, layers, inputs)
         return
+    net, model = exported(tmp_path, layers, inputs)
     for key, x in inputs.items():
         net.blobs[key].data[...] = x
     assert_close(on_onnx_runtime(model, inputs), list(net.forward().values()))
@@ -98,6 +101,8 @@ def test_a_layer_gives_the_engines_values(tmp_path, name):
             "depends on the batch",
         ),
         (layer("Reduction"), "reduces over the batch"),
+        (layer("Crop", "crop_param { axis: 0 }", "x x"), "crops the batch"),
+        (layer("Pooling", "pooling_param { kernel_size: 2 }", tops="y mask"), "with one top"),
     ],
 )
 def test_what_cannot_be_exported_is_refused(tmp_path, layers, message):
@@ -140,3 +145,25 @@ def test_a_forks_net_that_doubles_its_batch(engine, real_data, tmp_path):
     caffe.set_random_seed(0)
     caffe.Net(tmp_path / "deploy", caffe.TEST).save(tmp_path / "weights")
     check_runtimes(engine, tmp_path / "deploy", tmp_path / "weights", tmp_path)
+
+
+def test_from_python_a_net_that_adds_mirror_images_to_its_batch(tmp_path):
+    layers = our_layer("Flip", "", "x", "mirrored")
+    layers += layer("Concat", "concat_param { axis: 0 }", "x mirrored", "both")
+    layers += layer("InnerProduct", "inner_product_param { num_output: 4 }", "both", "features")
+    layers += layer("Slice", "slice_param { axis: 0 }", "features", "a b")
+    layers += layer("Eltwise", "", "a b", "sum")
+    net, _ = exported(tmp_path, layers, {"x": IMAGES})
+    out = tmp_path / "m.onnx"
+    model = facecaffe.export_onnx(model=tmp_path / "deploy", weights=tmp_path / "weights", out=out)
+    assert model.rows() == [
+        {"role": "input", "name": "x", "shape": ("batch", 3, 4, 5)},
+        {"role": "output", "name": "sum", "shape": ("batch", 4)},
+    ]
+    expected = net.forward(x=IMAGES)["sum"][:1]
+    assert_close(on_onnx_runtime(model.out, {"x": IMAGES[:1]}), [expected])
+
+
+def test_stock_caffes_python_is_told_what_it_lacks(stock):
+    done = stock.tool("export_onnx", "--model", "a", "--weights", "b", "--out", "c", check=False)
+    assert_refused(done, "needs the onnx package")

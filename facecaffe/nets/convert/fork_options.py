@@ -1,0 +1,94 @@
+"""Reading the options of a fork's layer, for which our schema has no fields."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+from google.protobuf import text_format
+
+from caffe.proto import caffe_pb2
+from face_io.errors import InputError
+from facecaffe.nets.outline import Field
+
+
+def _read_bool(text: str) -> bool:
+    if text in ("true", "True", "t", "1"):
+        return True
+    if text in ("false", "False", "f", "0"):
+        return False
+    raise ValueError(text)
+
+
+def _read_float(text: str) -> float:
+    return float(text.rstrip("f"))  # A prototxt may write 0.5f, as C does.
+
+
+_READERS: dict[type, Callable[[str], Any]] = {
+    bool: _read_bool,
+    float: _read_float,
+    int: int,
+    str: str,
+}
+
+
+class ForkOptions:
+    """One block of a layer's options, such as its `center_loss_param { }`.
+
+    Reading an option takes it out of the block. One that nobody takes cannot be converted.
+    """
+
+    def __init__(self, block: Field) -> None:
+        self._block = block
+
+    @classmethod
+    def taken_from(cls, parent: Field, name: str) -> ForkOptions:
+        """Take the block of that name out of `parent`. If there is none, the options are empty."""
+        return cls(parent.remove(name) or Field(name))
+
+    def has(self, name: str) -> bool:
+        return self._block.has(name)
+
+    def take(self, name: str, default: Any, read: Callable[[str], Any] | None = None) -> Any:
+        """The option's value. Without `read`, it has the type of `default`."""
+        option = self._block.remove(name)
+        if option is None:
+            return default
+        read = read or _READERS[type(default)]
+        try:
+            return read(option.unquoted())
+        except ValueError:
+            raise self._error(f"{name} cannot be {option.unquoted()!r}") from None
+
+    def take_given(self, **types: type) -> dict[str, Any]:
+        """The values of those of these options that the block has."""
+        given = [name for name in types if self.has(name)]
+        return {name: self.take(name, None, _READERS[types[name]]) for name in given}
+
+    def take_block(self, name: str) -> ForkOptions:
+        """The options of an inner block, such as a filler."""
+        return ForkOptions.taken_from(self._block, name)
+
+    def require(self, **usual_values: Any) -> None:
+        """Take options for which we support only one value, and raise if one has another."""
+        for name, usual in usual_values.items():
+            found = self.take(name, usual)
+            if found != usual:
+                raise self._error(f"{name}: {found} has no counterpart here")
+
+    def require_all_taken(self) -> None:
+        if self._block.children:
+            raise self._error(f"{self._block.children[0].name} has no counterpart here")
+
+    def _error(self, problem: str) -> InputError:
+        return InputError(f"{self._block.name}'s {problem}")
+
+
+def parse_layer(layer: Field) -> caffe_pb2.LayerParameter:
+    """Parse a layer, which by now must have only fields that stock Caffe knows."""
+    try:
+        return text_format.Parse(layer.content(), caffe_pb2.LayerParameter())
+    except text_format.ParseError as error:
+        # Protobuf starts with a place in the one-line text above, which the user has never seen.
+        after_place = str(error).rpartition(" : ")[2]
+        after_quoted_line = after_place.rpartition("': ")[2]
+        raise InputError(f"cannot be converted: {after_quoted_line}") from None
