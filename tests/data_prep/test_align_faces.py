@@ -54,12 +54,19 @@ def test_each_fallback_is_used_counted_and_recorded(any_caffe, faces, tmp_path):
         "p/nothing.png": "centre crop",
         "p/three.png": "three given points",
     }
-    for phrase in [
-        "6 faces from 7 photos",
-        "centre crop: 3",
-        "p/damaged.png: its JSON file is damaged",
-    ]:
-        assert phrase in report
+    assert report.replace(f"{tmp_path}/", "").splitlines() == [
+        "out: 6 faces from 7 photos (given landmarks to 112x96)",
+        "  five given points: 1",
+        "  three given points: 1",
+        "  given box: 1",
+        "  centre crop: 3",
+        "  unreadable: 1",
+        "3 files passed over: not images",
+        "2 files had problems:",
+        "  p/damaged.png: its JSON file is damaged",
+        "  p/empty.jpg: the file is empty",
+        "Each photo has a row in out/alignment.csv, in which a centre crop is not really aligned",
+    ]
     five, three, whole = (
         read_image(tmp_path / f"out/p/{n}.png").astype(int) for n in ["five", "three", "nothing"]
     )
@@ -153,6 +160,7 @@ def test_stock_caffe_finds_the_same_landmarks(stock, aligned, real_data, tmp_pat
     flags = ["--mtcnn", real_data / "models/mtcnn", "--list", tmp_path / "list"]
     stock.tool("align_faces", real_data / "lfw/original_fold1", tmp_path / "out", *flags)
     theirs = Hints(tmp_path / "out/alignment.csv")
+    assert len(theirs.rows) == 20
     assert theirs.values == pytest.approx(
         np.array([ours.get(p).values for p in theirs.rows]), abs=0.02
     )
@@ -180,9 +188,9 @@ def test_photos_of_every_shape_in_one_batch(real_data, portrait, tmp_path, nets)
         (np.full((300, 200, 3), 128, np.uint8), []),
         (np.hstack([photo, photo]), [points, points + np.array([250, 0])]),
     ]
-    for faces, (_, expected) in zip(
-        Mtcnn(tmp_path, CaffeRuntime(), 20).detect([c[0] for c in cases]), cases
-    ):
+    detections = Mtcnn(tmp_path, CaffeRuntime(), 20).detect([photo for photo, _ in cases])
+    assert len(detections) == len(cases)
+    for faces, (_, expected) in zip(detections, cases):
         found = faces.landmarks[np.argsort(faces.boxes[:, 0])]
         assert len(found) == len(expected)
         assert np.abs(found - np.reshape(expected, (-1, 5, 2))).max(initial=0) < 6
@@ -204,6 +212,19 @@ def test_which_of_two_faces_is_taken(real_data, portrait):
     assert nose(Hint()) == ("detected", pytest.approx(325, abs=10))
     assert nose(Hint(), face="largest") == nose(box(75)) == ("detected", pytest.approx(125, abs=10))
     assert nose(box(500))[0] == "given box"
+
+
+def test_the_real_models_from_a_script_with_no_guard(any_caffe, real_data, tmp_path):
+    photos = real_data / "lfw/original_fold1"
+    paths = [photo.relative_to(photos).as_posix() for photo in sorted(photos.glob("*/*.jpg"))]
+    (tmp_path / "list").write_text("\n".join(paths[:17]))  # Enough for two workers.
+    (tmp_path / "script.py").write_text(f"""
+import facecaffe
+photos, models = {str(photos)!r}, {str(real_data / "models/mtcnn")!r}
+print(facecaffe.align_faces(photos, "out", mtcnn=models, list="list", workers=2).by_method)
+""")
+    done = any_caffe.run("python", "-u", "script.py", cwd=tmp_path)
+    assert (done.stdout, done.stderr) == ("{'detected': 17}\n", "")
 
 
 def test_missing_models_point_to_the_download(engine, faces, tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -64,6 +66,8 @@ def test_eyes_from_raw_landmarks_with_a_width_filter(any_caffe, faces, tmp_path)
     report = any_caffe.tool("crop_patches", "eyes", faces, tmp_path / "out", *flags).stdout
     written = {str(path.relative_to(tmp_path / "out")) for path in tmp_path.glob("out/*/*")}
     assert written == {path for path, width in widths.items() if 50 <= width <= 60}
+    assert 0 < len(written) < len(widths)
+    assert f"too narrow: {sum(width < 50 for width in widths.values())}," in report
     assert f"too wide: {sum(width > 60 for width in widths.values())}," in report
     assert ["50-59", str(len(written))] in [line.split()[:2] for line in report.splitlines()]
     mean = np.mean(
@@ -85,11 +89,11 @@ def test_a_contact_sheet_shows_the_faces_as_they_are(any_caffe, faces, small_lmd
     net = tmp_path / "net.prototxt"
     net.write_text(face_data(faces, "batch_size: 3, shuffle: false, mean: [9, 8, 7], scale: 0.1"))
     source = {"folder": faces, "lmdb": small_lmdbs[0], "layer": net}[kind]
-    flags = ["--landmarks", faces / "labels.csv"] * (kind == "folder")
+    flags = ["--landmarks", faces / "labels.csv"] if kind == "folder" else []
     report = any_caffe.tool(
         "contact_sheet", source, tmp_path / "sheet.png", "--count", 7, *flags
     ).stdout
-    assert "7 images" in report
+    assert re.search(r"\b7 images", report)
     has_cyan = (read_image(tmp_path / "sheet.png") == [255, 255, 0]).all(2).any()
     assert has_cyan == (kind == "folder")
     if kind == "layer":

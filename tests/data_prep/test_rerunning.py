@@ -35,7 +35,9 @@ def test_force_deletes_only_the_tools_own_files(faces, tmp_path):
 def test_sets_aligned_by_other_means_are_told_apart(faces, tmp_path):
     for name, values in [("five", POINTS), ("three", POINTS[:3])]:
         align_tree(Aligner(), faces, tmp_path / name, **marks(tmp_path, values))
-    assert aligner_of(tmp_path / "five") != aligner_of(tmp_path / "three")
+        assert (
+            aligner_of(tmp_path / name) == f"mostly {name} given points; given landmarks to 112x96"
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import csv
 
 import numpy as np
+import pytest
 
 from data_prep.synthetic import LIGHTS, POSE_NAMES, write_faces
 from face_io.pixels.images import read_image
@@ -10,8 +11,15 @@ from face_io.text.landmarks import POINTS
 def test_the_seed_decides_the_faces(faces, tmp_path):
     usual = (faces / "synthetic0001/synthetic0001_0002.png").read_bytes()
     for seed, name in [(0, "synthetic0001"), (1, "synthetic0001s1")]:
-        write_faces(tmp_path, people=2, images_each=2, seed=seed)
+        write_faces(str(tmp_path), people=2, images_each=2, seed=seed)
         assert ((tmp_path / name / f"{name}_0002.png").read_bytes() == usual) == (seed == 0)
+
+
+def test_the_faces_stay_those_that_the_manual_shows(faces):
+    last = (faces / "labels.csv").read_text().splitlines()[-1].split(",")
+    assert last[1:7] == ["female", "far right", "front", "neutral", "41.81", "53.39"]
+    colour = read_image(faces / last[0]).mean((0, 1))
+    assert colour == pytest.approx([77.472, 91.481, 151.078], abs=0.01)
 
 
 def test_the_labels_describe_the_pictures(faces):
