@@ -39,9 +39,12 @@ def gender(faces, tmp_path, trained, validated):
 
 
 def test_classes_are_shown_with_their_counts(faces, tmp_path):
-    report = gender(faces, tmp_path, ["Male", "male", "female", "NA"], ["FEMALE", "female"])
-    assert "train.csv, gender: female (1), male (2); 1 images have no label" in report
-    assert "val.csv, gender: female (2), male (0)" in report
+    recipe = gender(faces, tmp_path, ["Male", "male", "female", "NA"], ["FEMALE", "female"])
+    tallies = [(one.data.name, one.counts, one.unlabelled) for one in recipe.class_tallies]
+    assert tallies == [
+        ("train.csv", {"female": 1, "male": 2}, 1),
+        ("val.csv", {"female": 2, "male": 0}, 0),
+    ]
 
 
 @pytest.mark.parametrize(

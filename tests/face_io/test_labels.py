@@ -42,7 +42,7 @@ def test_what_a_flip_does_to_each_kind_of_label(tmp_path, column, cells, rule, b
     task = find_task([table], column, rule, bins)
     once = task.mirrored(task.labels(table))
     assert [task.classes[n] if n >= 0 else None for n in once] == mirrored
-    assert (task.mirrored(once) == task.labels(table))[once >= 0].all()
+    assert np.array_equal(task.mirrored(once), np.where(once >= 0, task.labels(table), -1))
 
 
 def test_labels_that_would_go_wrong_are_refused(tmp_path):

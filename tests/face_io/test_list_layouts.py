@@ -48,7 +48,7 @@ def test_layouts(tmp_path, top, line):
     listing = read(tmp_path, top + "\n".join(lines))
     assert listing.paths == PATHS
     assert listing.labels[0] == listing.labels[2] != listing.labels[1]
-    assert listing.numbers in (None, [7, 12])
+    assert listing.numbers == ([7, 12] if "{label}" in line and "index" not in top else None)
 
 
 def test_absolute_paths_need_no_labels(tmp_path):

@@ -117,7 +117,7 @@ def test_rows_without_a_person_are_counted(tmp_path):
     listing = open_listing(table.file)
     assert listing.people_by_path() == {"1.jpg": "a", "3.jpg": "b"}
     assert table.listed().paths == listing.paths
-    assert "2 rows without a person" in make_list([table.file])
+    assert "2 rows without a person" in " ".join(make_list([table.file]).notes)
 
 
 @pytest.mark.parametrize(
