@@ -9,9 +9,10 @@ import h5py
 import numpy as np
 import pytest
 
+import facecaffe
 from face_io.errors import InputError
 from face_io.features import read_features
-from face_io.pixels.images import read_image
+from face_io.pixels.images import encode_image, read_image
 from face_io.pixels.preprocessing import Preprocessing
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.runner import FeatureModel
@@ -58,6 +59,73 @@ def test_features_of_images_and_their_mirrors(any_caffe, project, faces):
     assert_close(stored.mirror_features, inputs[..., ::-1].reshape(72, -1) @ weights.T)
     with h5py.File(folder / "f.h5") as file:
         assert (file.attrs["blob"], file.attrs["rgb"]) == ("f", True)
+
+
+def extract(folder, images, **options):
+    model = {"model": folder / "deploy.prototxt", "weights": folder / "w.caffemodel"}
+    return facecaffe.extract_features(**model, images=images, **options)
+
+
+def test_the_result_reads_its_file_on_demand(project, faces, monkeypatch):
+    folder, weights = project
+    monkeypatch.chdir(folder)
+    extracted = extract(folder, faces, out="f.h5")
+    monkeypatch.chdir(faces)
+
+    assert (extracted.images, extracted.dimensions) == (72, 20)
+    pixels = np.array([read_image(faces / path) for path in extracted.paths])
+    inputs = (pixels.transpose(0, 3, 1, 2) - 127.5) / 128
+    assert_close(extracted.features, inputs.reshape(72, -1) @ weights.T)
+    assert_close(extracted.mirror_features, inputs[..., ::-1].reshape(72, -1) @ weights.T)
+
+
+def test_a_result_does_not_read_a_later_runs_features(project, faces):
+    folder, _ = project
+    earlier = extract(folder, faces, out=folder / "f.h5")
+    extract(folder, faces, out=folder / "f.h5", rgb=True, force=True)
+    with pytest.raises(InputError, match="has been changed or moved"):
+        earlier.features.sum()
+
+
+def test_resized_and_unreadable_images_are_noted(project):
+    folder, _ = project
+    root = folder / "odd"
+    root.mkdir()
+    (root / "empty.png").touch()
+    with pytest.raises(InputError, match=r"can be read: empty\.png: the file is empty"):
+        extract(folder, root, out=folder / "f.h5")
+
+    for name, size in [("a", (112, 96)), ("b", (56, 48)), ("c", (50, 50))]:
+        (root / f"{name}.png").write_bytes(encode_image(np.zeros((*size, 3), np.uint8), True))
+    extracted = extract(folder, root, out=folder / "f.h5")
+    assert extracted.paths == ["a.png", "b.png", "c.png"]
+    assert extracted.unreadable == {"empty.png": "the file is empty"}
+    assert extracted.notes[0] == "2 images were resized from 56x48, 50x50"
+    assert "changed their proportions" in extracted.notes[1]
+
+
+def test_shards_merge_in_any_order_but_only_of_one_model(project, faces):
+    folder, _ = project
+    whole = extract(folder, faces, out=folder / "whole.h5")
+    first = extract(folder, faces, out=folder / "1.h5", shard=(1, 2))
+    second = extract(folder, faces, out=folder / "2.h5", shard=(2, 2))
+    assert first.paths + second.paths == whole.paths
+
+    merged = facecaffe.merge_shards([second.path, first.path], out=folder / "merged.h5")
+    assert (merged.images, merged.shards) == (72, 2)
+    stored = read_features(merged.path)
+    assert stored.paths == whole.paths
+    assert_close(stored.features, whole.features, 1e-5)
+
+    other = extract(folder, faces, out=folder / "other.h5", shard=(2, 2), rgb=True)
+    with pytest.raises(InputError, match="differ in their rgb: False and True"):
+        facecaffe.merge_shards([first.path, other.path], out=folder / "mixed.h5")
+
+
+def test_a_message_names_the_argument_and_not_the_flag(project, faces):
+    folder, _ = project
+    with pytest.raises(InputError, match="give `mean` one value, or 3"):
+        extract(folder, faces, out=folder / "f.h5", mean=(1, 2))
 
 
 def test_a_deploy_files_own_preprocessing_is_used(project):
@@ -121,7 +189,8 @@ def test_what_stock_would_let_through_or_abort_on(any_caffe, project, faces, fil
 
 def test_a_sweep_and_its_report_keep_names_as_text(any_caffe, project, faces):
     folder, _ = project
-    name, root = "=<b>$x$&.h5", shutil.copytree(faces, folder / "faces")
+    name = "=<b>$x$&.h5"
+    root = shutil.copytree(faces, folder / "faces")
     for person in root.glob("*/"):
         if person.is_dir():
             person.rename(root / f"<i>{person.name}")
@@ -144,7 +213,8 @@ def test_a_sweep_and_its_report_keep_names_as_text(any_caffe, project, faces):
 
     with open(folder / "csv") as file:
         assert [row["model"] for row in csv.DictReader(file)] == [f"'{name}"] * 8
-    page, tags = html.parser.HTMLParser(), []
+    page = html.parser.HTMLParser()
+    tags = []
     page.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     page.feed((folder / "page").read_text("utf-8"))
     assert "=&lt;b&gt;$x$&amp;.h5" in (folder / "page").read_text("utf-8")
