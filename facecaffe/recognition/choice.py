@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import argparse
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 
@@ -34,9 +33,3 @@ class ModelChoice:
     precision: str = "float32"
     gpu: int | None = None
     batch_size: int | None = None
-
-    @classmethod
-    def from_arguments(cls, arguments: argparse.Namespace) -> ModelChoice:
-        return cls(
-            **{f.name: getattr(arguments, f.name) for f in fields(cls) if f.name in arguments}
-        )
