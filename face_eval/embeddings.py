@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections import Counter
-from typing import Any, KeysView, Mapping, ValuesView
+from typing import Any, Iterator, KeysView, Mapping, ValuesView
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class Embeddings:
 
         self.vectors = _matrix(vectors, "vectors")
         self.names = None if names is None else _names(names, len(self))
+        if self.names and self.index and names is not self.index:
+            _refuse_reordered_index(self.names, self.index)
         self.people = None
         if people is not None:
             self.people = as_labels(self._by_row(people, "people"), "`people`", len(self))
@@ -142,8 +144,16 @@ def require_one_order(**columns: Any) -> None:
             )
 
 
+def _refuse_reordered_index(names: list[str], index: list[Any]) -> None:
+    if names != index and set(names) == set(index):
+        raise InputError(
+            "`names` has the pandas index of the vectors in another order. "
+            "Leave it out, and the index names the rows."
+        )
+
+
 def _column(values: Any, what: str, count: int) -> list[Any]:
-    if isinstance(values, (KeysView, ValuesView)):
+    if isinstance(values, (KeysView, ValuesView, Iterator)):
         values = list(values)
     column = as_array(values, what, object)
     if column.shape not in ((count,), (count, 1)):

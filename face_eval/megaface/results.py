@@ -18,7 +18,8 @@ class DistractorScores:
         distractors: The size of the set.
         cmc: Entry k - 1 is the share of the genuine pairs whose mate has rank k or better.
         tar_at_far: For each false accept rate, the true accept rate, or None if it is unmeasurable.
-        ranks: Each genuine pair's rank. One that lies past the CMC's end counts as just past it.
+        ranks: Each genuine pair's rank, ordered by the person's name, the probe and the mate.
+            A rank past the CMC's end is given as one more than that end.
     """
 
     distractors: int

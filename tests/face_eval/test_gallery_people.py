@@ -50,3 +50,15 @@ def test_the_lists_own_labels(tmp_path):
 def test_a_gallery_of_one_person_is_refused(tmp_path):
     with pytest.raises(InputError, match="does not tell people apart"):
         score(tmp_path)
+
+
+def test_numbers_give_way_to_folders_only_if_both_lists_have_them(tmp_path):
+    paths = [f"{person}/{number}.png" for number, person in enumerate(PEOPLE)]
+    stored = replace(STORED, paths=paths)
+    (tmp_path / "gallery").write_text(f"{paths[0]} 0\n{paths[3]} 1\n")
+    (tmp_path / "probes").write_text(f"{paths[4]} 0\n{paths[1]} 1\n")
+    assert score(tmp_path, stored, probes=tmp_path / "probes").rank1 == 1
+
+    stored = replace(STORED, paths=[*paths[:1], "x.png", *paths[2:]])
+    (tmp_path / "probes").write_text(f"{paths[4]} 0\nx.png 1\n")
+    assert score(tmp_path, stored, probes=tmp_path / "probes").rank1 == 0

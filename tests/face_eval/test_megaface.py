@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import facecaffe
 from caffe.runtime import to_bfloat16
 from face_eval.megaface import devkit, evaluation
 from face_eval.megaface.evaluation import MegaFace
@@ -43,34 +44,58 @@ def brute_force(probes, people, distractors, fars):
     return ranks, [np.mean(genuine > ranked[n]) if n else None for n in allowed]
 
 
+@pytest.fixture
+def real_faces(lfw_features):
+    """LFW's people with 20 to 29 photos as the probes, and those with one as the distractors."""
+    stored = replace(read_features(lfw_features), mirror_features=None)
+    people = list(map(person_of, stored.paths))
+    photos = np.array(list(map(Counter(people).get, people)))
+    probes = stored.take(np.flatnonzero((photos >= 20) & (photos < 30)))
+    return probes, stored.take(np.flatnonzero(photos == 1))
+
+
+@pytest.fixture
+def made_up_faces():
+    """Most probes lie near their person's centre, and a few far from it."""
+    random = np.random.default_rng(0)
+    people = np.repeat(np.arange(20), 12)
+    noise = random.choice([0.4, 3], (240, 1), p=[0.98, 0.02]) * random.normal(size=(240, 64))
+    vectors = np.float32(random.normal(size=(20, 64))[people] + noise)
+    probes = Features([f"p{person:02}/{n}" for n, person in enumerate(people)], vectors, None)
+    strangers = random.standard_normal((4069, 64), np.float32)
+    return probes, Features([f"a/b/{n}" for n in range(4069)], strangers, None)
+
+
 @pytest.mark.parametrize("coarse", [False, True])
-def test_real_features_give_the_brute_force_figures(lfw_features, tmp_path, monkeypatch, coarse):
+def test_real_features_give_the_brute_force_figures(real_faces, tmp_path, monkeypatch, coarse):
+    check_against_brute_force(*real_faces, tmp_path, monkeypatch, coarse)
+
+
+@pytest.mark.parametrize("coarse", [False, True])
+def test_made_up_features_do_too(made_up_faces, tmp_path, monkeypatch, coarse):
+    check_against_brute_force(*made_up_faces, tmp_path, monkeypatch, coarse)
+
+
+def check_against_brute_force(probes, distractors, tmp_path, monkeypatch, coarse):
     if coarse:  # On any processor, however slow it is there.
         monkeypatch.setattr("caffe.runtime.has_fast_bfloat16", lambda: True)
         assert fastest_screen(10**12).convert is to_bfloat16
         monkeypatch.setattr(evaluation, "fastest_screen", lambda _: fastest_screen(10**12))
-    stored = replace(read_features(lfw_features), mirror_features=None)
-    people = np.array(list(map(person_of, stored.paths)))
-    photos = np.array(list(map(Counter(people).get, people)))
-    probes, singles = (
-        stored.take(np.flatnonzero((photos >= 20) & (photos < 30))),
-        np.flatnonzero(photos == 1),
-    )
-    distractors = stored.take(singles)
-    distractors.features[::400] = probes.features[: len(singles[::400])]  # These tie with mates.
+    distractors.features[::400] = probes.features[:11]  # These tie with mates.
+    people = np.array(list(map(person_of, probes.paths)))
 
     fars = [1e-7, 1e-6, 1e-5, 1e-3]
-    run = MegaFace(
-        save(tmp_path / "p", probes), save(tmp_path / "d", distractors), max_rank=30, fars=fars
-    )
-    results = run.run().by_size
-    places = np.random.default_rng(0).permutation(len(singles))
+    results = facecaffe.megaface_eval(
+        probes=save(tmp_path / "p", probes),
+        distractors=save(tmp_path / "d", distractors),
+        max_rank=30,
+        far=fars,
+    ).by_size
     assert [one.distractors for one in results] == [10, 100, 1000, 4069]
+    places = np.random.default_rng(0).permutation(4069)
     for result in results:
         subset = distractors.features[places < result.distractors]
-        ranks, tars = brute_force(
-            probes.features, np.array(list(map(person_of, probes.paths))), subset, fars
-        )
+        ranks, tars = brute_force(probes.features, people, subset, fars)
         assert np.array_equal(result.ranks, np.minimum(ranks, 31))
         assert result.cmc == [np.mean(ranks <= k) for k in range(1, 31)]
         assert [result.tar_at_far[far] for far in fars] == tars

@@ -7,14 +7,19 @@ from face_eval.metrics.agreement import cluster_scores, mcnemar
 from face_eval.metrics.ranking import by_person, cmc, mate_ranks
 from face_eval.metrics.roc import Roc, percent, tar_at
 from face_eval.metrics.threshold import threshold_and_estimate
+from face_eval.scorers.selection import _quick_roc
 
 SAME = np.arange(3000) % 3 == 0
 SCORES = np.round(np.random.default_rng(0).normal(size=3000) + 1.5 * SAME, 1)  # With many ties.
 
 
-def test_roc_auc_and_tar_match_scikit_learn():
-    roc = Roc.of(SCORES, SAME)
-    far, tar, _ = metrics.roc_curve(SAME, SCORES, drop_intermediate=False)
+@pytest.mark.parametrize("curve_of", [Roc.of, _quick_roc])
+def test_roc_auc_and_tar_match_their_definitions(curve_of):
+    roc = curve_of(SCORES, SAME)
+    accepted = np.array([cut <= SCORES for cut in [np.inf, *np.unique(SCORES)[::-1]]])
+    far = accepted[:, ~SAME].mean(axis=1)
+    tar = accepted[:, SAME].mean(axis=1)
+    assert roc.least_error() == pytest.approx((accepted != SAME).mean(axis=1).min())
     assert np.array([roc.far, roc.tar]) == pytest.approx(np.array([far, tar]))
     assert roc.auc() == pytest.approx(metrics.roc_auc_score(SAME, SCORES))
     for rate in [0.1, 0.01, 0.0005]:
@@ -45,11 +50,12 @@ def test_ranks_count_people_and_ties_against_the_probe():
     assert cmc(np.array([1, 1, 3, 9]), 3).tolist() == [0.5, 0.5, 0.75]
 
 
-@pytest.mark.parametrize(("wins", "losses"), [(3, 0), (12, 2), (5, 5), (900, 1000)])
+@pytest.mark.parametrize(("wins", "losses"), [(3, 0), (0, 1), (12, 2), (5, 5), (900, 1000)])
 def test_mcnemar_is_the_exact_sign_test(wins, losses):
     first = np.repeat([True, False, True], [wins, losses, 50])
     second = np.repeat([False, True, True], [wins, losses, 50])
     assert mcnemar(first, second) == pytest.approx(binomtest(wins, wins + losses).pvalue)
+    assert mcnemar(first, first) == 1
 
 
 def test_cluster_scores_match_their_definitions():

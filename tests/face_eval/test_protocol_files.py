@@ -5,10 +5,12 @@ import json
 import numpy as np
 import pytest
 
+import facecaffe
 from face_eval.megaface import lists
 from face_eval.protocols.cfp import read_cfp
 from face_eval.protocols.ijba_files import Templates, read_comparisons
 from face_io.errors import InputError
+from face_io.features import Features, write_features
 from face_io.labels.points import Points
 from facecaffe.recognition.prediction.kaggle import submission_rows
 
@@ -134,3 +136,17 @@ def test_a_faulty_kaggle_lookup_table(tmp_path, rows, message):
     file = write(tmp_path / "lookup.csv", "RowId,ImageId,FeatureName\n" + rows)
     with pytest.raises(InputError, match=message):
         submission_rows(file, ["1"], Points(("nose",)), np.ones((1, 1, 2)), np.array([[9, 9]]))
+
+
+def test_cfp_is_scored_from_its_folder(engine, cfp):
+    """Both views of a person agree, but for the profiles of the second, which look like nobody."""
+    paths = [
+        f"00{p}/{view}/0{n}.jpg" for view in ("frontal", "profile") for p in "01" for n in "01"
+    ]
+    vectors = np.eye(3, dtype=np.float32)[[0, 0, 1, 1, 0, 0, 2, 2]]
+    write_features(cfp / "f.h5", [Features(paths, vectors, None)], {}, False)
+    scores = facecaffe.cfp_eval(cfp, features=cfp / "f.h5")
+    assert (scores.frontal_accuracy, scores.ff.fold_count) == (1, 2)
+    shown = engine.tool("cfp_eval", "--protocol", ".", "--features", "f.h5", cwd=cfp).stdout
+    assert shown.count("EER (%)") == 2
+    assert "\n\nSplit/FP: 8 pairs in 2 folds\n" in shown

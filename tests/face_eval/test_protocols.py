@@ -1,12 +1,17 @@
 import csv
+import itertools
 import json
+import re
 
 import numpy as np
 import pytest
 
+import facecaffe
+from data_prep.importers.multi_pie import parse_name
 from data_prep.synthetic import POSE_NAMES
 from face_eval.protocols.cfp import read_cfp
 from face_eval.protocols.ijba_files import Templates
+from face_eval.protocols.multi_pie import scored_shot
 from face_io.errors import InputError
 from face_io.features import Features, write_features
 from face_io.text.landmarks import Hints
@@ -145,3 +150,83 @@ def test_any_gallery_by_any_label(engine, faces, tmp_path):
     assert_refused(
         engine.tool(*flags, "--probes", "gallery", cwd=tmp_path, check=False), "in the gallery too"
     )
+
+
+def test_multi_pie_names_are_read_as_the_importer_reads_them():
+    cameras = [f"{number:03}" for number in range(250)]
+    recordings = [f"0{session}_0{number}" for session in (1, 2, 3, 4) for number in (1, 2, 3)]
+    known = 0
+    for recording, camera, light in itertools.product(recordings, cameras, ("00", "07", "19")):
+        name = f"a/201_{recording}_{camera}_{light}.png"
+        imported = parse_name(name)
+        if imported is None:
+            assert scored_shot(name) is None
+            continue
+        known += 1
+        can_enrol = (imported.yaw, imported.expression, imported.illumination) == (0, 0, 7)
+        assert scored_shot(name) == ("201", imported.session, abs(imported.yaw), can_enrol)
+    assert known == 12 * 15 * 3
+
+
+def at_angle(degrees):
+    return [np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]
+
+
+@pytest.fixture
+def small_ijba(tmp_path):
+    """Two splits whose figures can be worked out by hand. Returns the features, by name.
+
+    Subjects 1 and 2 are enrolled. The probe at 60 degrees lies nearer the wrong one, and one of
+    the ten strangers lies nearer subject 1 than its probe at 20 degrees does.
+    """
+    faces = [(1, 0), (2, 90), (1, 5), (1, 20), (1, 60), (2, 92), (3, -10), (4, -15)]
+    faces += [(subject, 200) for subject in range(5, 13)]
+    lines = [f"{n},{subject},{n}.jpg,{n}\n" for n, (subject, _) in enumerate(faces)]
+    # The true pairs are 5 and 60 degrees apart, and the others 10, 15 and then 90.
+    comparisons = "0,2\n0,4\n0,6\n0,7\n" + "0,1\n" * 98
+    for split, probes in [(1, lines[2:]), (2, lines[2:4] + lines[5:])]:
+        (tmp_path / f"search_gallery_{split}.csv").write_text(HEADER + "".join(lines[:2]))
+        (tmp_path / f"search_probe_{split}.csv").write_text(HEADER + "".join(probes))
+    (tmp_path / "verify_metadata_1.csv").write_text(HEADER + "".join(lines))
+    (tmp_path / "verify_comparisons_1.csv").write_text(comparisons)
+    return {f"{subject}/{n}.jpg": at_angle(angle) for n, (subject, angle) in enumerate(faces)}
+
+
+def test_ijba_by_hand(engine, small_ijba, tmp_path, monkeypatch):
+    read = []
+    read_templates = Templates.read
+    monkeypatch.setattr(Templates, "read", lambda file: read.append(file) or read_templates(file))
+    scores = facecaffe.ijba_eval(tmp_path, features=small_ijba)
+    assert len(read) == len(set(read)) == 5
+    assert {row["figure"]: row["mean"] for row in scores.rows()} == {
+        "tar_at_far_0.01": 0.5,
+        "tar_at_far_0.001": None,
+        "rank1": (3 / 4 + 1) / 2,
+        "rank5": 1,
+        "fnir_at_fpir_0.1": pytest.approx((2 / 4 + 1 / 3) / 2),
+        "fnir_at_fpir_0.01": None,
+    }
+    assert (scores.tar, scores.rank1) == (0.5, 0.875)
+
+    stored = Features(list(small_ijba), np.float32(list(small_ijba.values())), None)
+    write_features(tmp_path / "f", [stored], {}, False)
+    report, content = run(engine, tmp_path, "ijba_eval", "--protocol", ".", "--features", "f")
+    assert content["results"] == scores.rows()
+    assert "1:N, split 2: 2 gallery, 13 probes, 3 mated" in report
+    assert re.search(r"rank-1 +87\.50 +17\.68\n", report)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("verify_comparisons_1.csv", "0,99\n", "must name templates of .* but has 99"),
+        ("verify_comparisons_1.csv", "0,1\n", "never compares two templates of one subject"),
+        ("search_probe_2.csv", HEADER + "6,3,6.jpg,6\n", "no probe of split 2 shows a subject"),
+        ("copy/search_gallery_2.csv", "", "split 2 would count twice"),
+    ],
+)
+def test_a_faulty_ijba_protocol(small_ijba, tmp_path, file, text, message):
+    (tmp_path / "copy").mkdir()
+    (tmp_path / file).write_text(text)
+    with pytest.raises(InputError, match=message):
+        facecaffe.ijba_eval(tmp_path, features=small_ijba)

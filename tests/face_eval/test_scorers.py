@@ -42,8 +42,8 @@ def test_joint_bayesian_is_the_gaussian_likelihood_ratio():
 
 
 def test_joint_bayesian_says_when_it_has_too_few_faces():
-    with pytest.raises(InputError, match="Give a smaller --pca"):
-        JointBayesian().fit(FACES[:50], np.arange(50) // 1.02)
+    with pytest.raises(InputError, match=r"in 4 dimensions needs .* but has 1\. Give a smaller"):
+        JointBayesian().fit(FACES[:50], [0, *range(49)])
 
 
 def test_cosine_and_distance():
@@ -59,7 +59,7 @@ def test_cosine_and_distance():
 )
 def test_every_scorer_clones_saves_and_is_symmetric(scorer, tmp_path):
     fitted = sklearn.base.clone(scorer).fit(FACES[:500], PEOPLE[:500])
-    assert not any(name.endswith("_") for name in vars(scorer))
+    assert set(vars(scorer)) == set(scorer.get_params())  # Only the clone has learned.
     with h5py.File(tmp_path / "saved", "w") as file:
         save_estimator(fitted, file)
         loaded = load_estimator(file)

@@ -74,6 +74,7 @@ def test_nothing_fitted_or_chosen_for_a_fold_depends_on_that_fold(scorer):
         Evaluation(relabelled, choices).run(changed),
     )
     assert scores_of(before).fold_rows[3] == scores_of(after).fold_rows[3]
+    assert len(before.rows) == len(after.rows) == 9
     for old, new in ((a.result, b.result) for a, b in zip(before.rows, after.rows)):
         assert (old.sizes[3], old.parts[3], old.estimates[3]) == (
             new.sizes[3],
@@ -110,7 +111,7 @@ def test_fusing_models_helps_and_the_paired_test_sees_it():
     first, doubled, *fused, _ = as_records(scores_of(evaluation))
     assert doubled["p_vs_first"] == 1
     assert all(one["p_vs_first"] < 0.01 and one["accuracy"] > first["accuracy"] for one in fused)
-    assert all(sorted(fold) == ["a", "b"] for fold in evaluation.rows[4].selected)
+    assert [sorted(fold) for fold in evaluation.rows[4].selected] == [["a", "b"]] * 10
     assert [note[:9] for note in evaluation.notes if "unrelated" in note] == ["add(a, b)"]
 
 
@@ -167,6 +168,10 @@ def test_the_fusions():
         "concat()",
         "max(svm(a, b), a)",
         "select(a)",
+        "select(0)",
+        "select(True)",
+        "select(1, 2)",
+        "concat(a, b=a)",
         "(" * 500,
     ],
 )

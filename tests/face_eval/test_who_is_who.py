@@ -49,5 +49,6 @@ def test_no_image_is_paired_with_its_own_copy(engine, tmp_path):
     (tmp_path / "list").write_text("".join(f"p{n}/{name}\n" for n in range(20) for name in names))
     assert "40 repeats" in engine.tool("make_pairs", "list", "pairs", cwd=tmp_path).stdout
     pairs = read_pairs(tmp_path / "pairs")
+    assert pairs.same.sum() == 20
     for members in pairs.members[pairs.same]:
         assert sorted(pairs.images[one].partition("/")[2] for one in members) == ["1.jpg", "2.jpg"]
