@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
@@ -16,9 +17,12 @@ def assert_close(found: Any, expected: Any, tolerance: float = 1e-4, what: str =
 
     Dicts and lists are compared item by item, and text must be equal. NaN is close to nothing,
     since two runs that both diverge prove nothing. For the same reason it is a failure if there
-    is no text and no finite number to compare.
+    is no text and no finite number to compare, unless `expected` is an empty dict, as the
+    parameters of a layer without any are.
     """
-    assert _compare(found, expected, tolerance, what) > 0, f"{what}: there is nothing to compare"
+    compared = _compare(found, expected, tolerance, what)
+    expects_nothing = isinstance(expected, dict) and not expected
+    assert compared or expects_nothing, f"{what}: there is nothing to compare"
 
 
 def _compare(found: Any, expected: Any, tolerance: float, what: str) -> int:
@@ -41,7 +45,9 @@ def _compare(found: Any, expected: Any, tolerance: float, what: str) -> int:
 def assert_refused(done: CompletedProcess[str], *phrases: object) -> None:
     """Assert that a command failed with a message that has these phrases, and no traceback."""
     assert done.returncode != 0, f"it succeeded: {done.stdout[-2000:]}"
-    assert done.returncode > 0, f"signal {-done.returncode} ended it: {done.stderr[-2000:]}"
+    # Stock Caffe's command has no other way to refuse than to abort.
+    has_crashed = done.returncode < 0 and done.returncode != -signal.SIGABRT
+    assert not has_crashed, f"signal {-done.returncode} ended it: {done.stderr[-2000:]}"
     assert done.stderr.strip(), "it failed without a message"
     assert "Traceback" not in done.stderr, done.stderr
     for phrase in phrases:
