@@ -18,12 +18,14 @@ from face_io.models import notes, prototxt
 from face_io.models.extras import as_input_errors
 from face_io.models.loading import copy_weights, set_up_caffe
 from face_io.provenance.overlap import Overlaps
+from facecaffe.nets.snapshot_checks import check_snapshots
+from facecaffe.training.data_layers import our_data_layers
 from facecaffe.training.driver.best import BestWeights
 from facecaffe.training.driver.loop import Ending, Loop
 from facecaffe.training.driver.options import TrainOptions
 from facecaffe.training.driver.results import TrainingRun
 from facecaffe.training.driver.saving import weights_beside
-from facecaffe.training.driver.stepping import Stepper, our_data_layers
+from facecaffe.training.driver.stepping import Stepper
 from facecaffe.training.driver.stopping import StopRequests
 from facecaffe.training.driver.watching import BALANCED, PairsWatch, TestNetWatch, Watch
 from facecaffe.training.recipes.prototxts import DEPLOY
@@ -39,7 +41,7 @@ def train_in_turn(solvers: Sequence[Path], options: TrainOptions) -> TrainingRun
         raise InputError("this trains in one process. Under torchrun, use `-m caffe train`.")
     set_up_caffe(options.precision, options.gpu)
     runs = []
-    all_notes = []
+    all_notes: list[str] = []
     for solver in solvers:
         run = _Run(solver, options).train()
         runs.append(run)
@@ -86,6 +88,7 @@ class _Run:
         self, stepper: Stepper, writer: SnapshotWriter, stop: StopRequests
     ) -> TrainingRun | None:
         """Return None if it was stopped before its first step, and so wrote nothing."""
+        check_snapshots(self._solver_file, self._param, stepper.solver.net)
         self._load(stepper, writer)
         self._check_validation_sets(stepper)
         best = BestWeights(writer, stepper.solver.net, stepper.loaded_notes)

@@ -6,20 +6,19 @@ import copy
 import os
 import tempfile
 from pathlib import Path
-from typing import Any, Iterable
+from typing import Any
 
 from google.protobuf import text_format
 
 import caffe
 from caffe.proto import caffe_pb2
-from caffe_layers.data.base import BatchData
 from face_io import calls
 from face_io.errors import InputError
 from face_io.log import log
 from face_io.models import weights as weight_files
 from face_io.models.extras import is_engine
 from face_io.models.loading import copy_weights
-from facecaffe.nets.snapshot_checks import check_snapshots
+from facecaffe.training.data_layers import close_data_layers
 from facecaffe.training.driver import saving
 from facecaffe.training.driver.saving import SnapshotFiles
 from facecaffe_files import model_notes
@@ -32,7 +31,7 @@ _NEVER = 2**31 - 1  # This is the longest interval that a solver can have.
 class Stepper:
     """Owns a solver, which on stock Caffe it replaces whenever the momentum changes.
 
-    Close it afterwards, to end the data layers' processes.
+    Close it afterwards, to end the data layers' processes and close their files.
     """
 
     def __init__(
@@ -55,7 +54,6 @@ class Stepper:
             _drop_unseen_tests(self.solver.param)
         else:
             self.solver = _stock_solver(param)
-        check_snapshots(path, param, self.solver.net)
 
     @property
     def iteration(self) -> int:
@@ -116,13 +114,9 @@ class Stepper:
 
     def close(self) -> None:
         """Let go of the solver and its data, though a traceback may keep this object alive."""
-        self._close_data_layers()
-        self.solver = None
-
-    def _close_data_layers(self) -> None:
-        """Stock Caffe never frees a Python layer, so nothing else would do this."""
-        for layer in our_data_layers([self.solver.net, *self.solver.test_nets]):
-            layer.close()
+        if self.solver is not None:
+            close_data_layers([self.solver.net, *self.solver.test_nets])
+            self.solver = None
 
     def _finish_snapshot(self, files: SnapshotFiles) -> None:
         saving.add_notes(self.solver.net, files.weights, self.loaded_notes)
@@ -148,7 +142,7 @@ class Stepper:
         param.momentum = self._momentum
         if param.random_seed >= 0:  # Otherwise every stage would draw the same dropout masks.
             param.random_seed += self.iteration
-        self._close_data_layers()
+        self.close()
         self.solver = _stock_solver(param)
         saving.restore(self.solver, state)
 
@@ -166,14 +160,6 @@ class Stepper:
             file.unlink()
         for file, hiding_place in hiding_places.items():
             hiding_place.rename(file)
-
-
-def our_data_layers(nets: Iterable[Any]) -> list[BatchData]:
-    """Return the FaceData and KeypointData layers of these nets."""
-    layers = []
-    for net in nets:
-        layers += [layer for layer in net.layers if isinstance(layer, BatchData)]
-    return layers
 
 
 def _stock_solver(param: caffe_pb2.SolverParameter) -> Any:
