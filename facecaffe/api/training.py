@@ -6,17 +6,31 @@ from typing_extensions import Annotated
 
 from face_io.calls import option
 from face_io.errors import ArgumentError
+from facecaffe.api.recipes import NetName
 from facecaffe.calling import kinds
 from facecaffe.calling.arguments import require_at_most_one, require_together
 from facecaffe.calling.decorator import command
-from facecaffe.calling.kinds import Fraction, Input, PositiveInt, Precision, WholeNumber
+from facecaffe.calling.kinds import (
+    CountOrNames,
+    Fraction,
+    Input,
+    Output,
+    PositiveInt,
+    Precision,
+    WholeNumber,
+)
 
 if TYPE_CHECKING:
+    from facecaffe.training.contact_sheet import ContactSheet
+    from facecaffe.training.deepid2.results import DeepId2System
     from facecaffe.training.driver.results import TrainingRun
 
 StepCallback = Annotated[
     Callable[[Any], object], kinds.callback("Callable[[TrainingStep], object]")
 ]
+Phase = Annotated[str, kinds.one_of(["TRAIN", "TEST"])]
+
+_MOST_FACES_ON_A_SHEET = 1024
 
 
 @command
@@ -95,3 +109,137 @@ def train(
         allow_overlap=allow_overlap,
     )
     return train_in_turn(solver, options)
+
+
+@command
+def deepid2(
+    *,
+    data: Input,
+    fit_images: Input,
+    pairs: Input,
+    images: Input,
+    out: Output,
+    fit_list: Optional[Input] = None,
+    patches: CountOrNames = 6,
+    net: Optional[NetName] = None,
+    max_iter: Optional[PositiveInt] = None,
+    batch_size: Optional[PositiveInt] = None,
+    select: PositiveInt = 25,
+    pca: PositiveInt = 180,
+    groups: PositiveInt = 7,
+    gpu: Optional[WholeNumber] = None,
+    allow_overlap: bool = False,
+    seed: WholeNumber = 0,
+    progress: bool = False,
+    json: Optional[Output] = None,
+    csv: Optional[Output] = None,
+    force: bool = False,
+) -> "DeepId2System":
+    """Run all of DeepID2: a net per patch, greedy selection, PCA, Joint Bayesian and an SVM.
+
+    Run again, it resumes. More patches, or other settings for the later steps, reuse the nets.
+    The published system has 200 patches, and the defaults of `select`, `pca` and `groups`.
+
+    Args:
+        data: The aligned faces that the nets are trained on.
+        fit_images: A folder of other people's aligned faces, for the later steps.
+        pairs: The pairs file to score.
+        images: The folder of the pairs' faces.
+        out: The folder for the nets and their features.
+        fit_list: A list or a table, to use only these of `fit_images`.
+
+    The nets:
+        patches: The number of patches, or their names.
+        net: The backbone, if not deepid2.
+        max_iter: The number of steps for each net.
+        batch_size: The number of images in a step.
+
+    The later steps:
+        select: The largest number of vectors in a group.
+        pca: The size to which each group is reduced.
+        groups: The largest number of groups.
+
+    Output:
+        force: Replace existing results, and move aside nets that were trained on other data or
+            with other settings.
+
+    Example:
+        >>> split = facecaffe.split_list("test", "a.txt", "b.txt", by="person", val_fraction=0.2)
+        >>> few = facecaffe.make_pairs(split.val.path, "few_pairs.txt")
+        >>> system = facecaffe.deepid2(
+        ...     data="faces",
+        ...     fit_images="test",  # The people of the pairs are left out of these.
+        ...     pairs=few.path,
+        ...     images="test",
+        ...     out="deepid2",
+        ...     patches=1,
+        ...     max_iter=2,
+        ...     batch_size=8,
+        ...     pca=16,
+        ...     groups=1,
+        ... )
+        >>> system.patches, system.fitted_faces
+        (['face-4'], 160)
+    """
+    from face_io.provenance.overlap import Overlaps
+    from facecaffe.training.deepid2.patches import choose_patches
+    from facecaffe.training.deepid2.system import DeepId2Job
+    from facecaffe.training.tailoring.request import Request
+
+    request = Request(
+        "deepid2", data, out, net, max_iter=max_iter, batch_size=batch_size, seed=seed, force=force
+    )
+    job = DeepId2Job(
+        request=request,
+        patches=choose_patches(patches),
+        pairs=pairs,
+        images=images,
+        fit_images=fit_images,
+        fit_list=fit_list,
+        select=select,
+        pca=pca,
+        groups=groups,
+        gpu=gpu,
+        overlaps=Overlaps(allow_overlap),
+        json=json,
+        csv=csv,
+    )
+    return job.run()
+
+
+@command
+def contact_sheet(
+    source: Input,
+    out: Output,
+    *,
+    count: PositiveInt = 48,
+    seed: Optional[WholeNumber] = None,
+    root: Optional[Input] = None,
+    landmarks: Optional[Input] = None,
+    phase: Phase = "TRAIN",
+    force: bool = False,
+) -> "ContactSheet":
+    """Draw the faces of a list, folder, LMDB or h5 file, or those that a data layer gives.
+
+    Each face has its label above it, so wrong labels, crops and augmentation show at a glance.
+
+    Args:
+        source: The faces. A .prototxt stands for the output of its first data layer.
+        out: The picture to write, as PNG, SVG or PDF.
+        count: The number of faces, up to 1,024.
+        seed: Pick the faces at random with this seed, in place of the first ones.
+        root: Where a list's paths start, if not in its own folder.
+        landmarks: A file of points and boxes to draw on the faces, such as an alignment.csv.
+        phase: Which of a prototxt's data layers to show.
+
+    Example:
+        >>> sheet = facecaffe.contact_sheet("run/train_val.prototxt", "sheet.png", count=10)
+        >>> sheet.images, sheet.tiles[0].image.shape
+        (10, (56, 48, 3))
+    """
+    if count > _MOST_FACES_ON_A_SHEET:
+        raise ArgumentError(f"{option('count')} is {_MOST_FACES_ON_A_SHEET} at most")
+
+    from facecaffe.training.contact_sheet import write_sheet
+
+    return write_sheet(source, out, count, seed, root, landmarks, phase, force)

@@ -1,1 +1,1 @@
-"""Net and solver builders for the training recipes."""
+"""Training: from a recipe's name and the data to its prototxts, and from those to weights."""

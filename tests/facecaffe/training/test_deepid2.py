@@ -1,8 +1,13 @@
 import json
 import os
+import re
 import shutil
 
+import pytest
+
 from data_prep.synthetic import write_faces
+from face_io.errors import InputError
+from facecaffe.training.deepid2.patches import choose_patches
 from tests.support.checks import assert_refused
 
 
@@ -34,6 +39,11 @@ def test_the_whole_system_runs_resumes_and_grows(any_caffe, engine, faces, tmp_p
     assert first.stat().st_mtime_ns == written
     assert (tmp_path / "out/upper-2/snapshot_iter_10.caffemodel").exists()
     assert f"used {150 - tested} faces of other people" in shown
+    groups = re.findall(r"(?m)^Group \d: (.*)", shown)
+    vectors = ", ".join(groups).split(", ")
+    assert len(groups) == 2
+    assert len(set(vectors)) == len(vectors)
+    assert set(vectors) <= {"face-4", "face-4 mirrored", "upper-2", "upper-2 mirrored"}
     results = json.loads((tmp_path / "result.json").read_text())["results"]
     assert [row["scorer"] for row in results] == ["joint-bayesian"] * 3
     assert results[-1]["fusion"] == "2 groups, by SVM"
@@ -47,3 +57,14 @@ def test_the_whole_system_runs_resumes_and_grows(any_caffe, engine, faces, tmp_p
         assert_refused(run("--max-iter", 10, "--patches", 1, check=False), "before the data")
         run("--max-iter", 2, "--patches", 1, "--force")
         assert (tmp_path / "out.kept1/face-4" / first.name).stat().st_mtime_ns == written
+
+
+def test_more_patches_begin_with_the_same_ones():
+    assert choose_patches(2) == ["face-4", "upper-2"]
+    assert choose_patches(200)[:20] == choose_patches(20)
+    assert len(set(choose_patches(200))) == 200
+    assert choose_patches(["eyes", "face-4", "eyes"]) == ["eyes", "face-4"]
+    with pytest.raises(InputError, match="the grid has 200 patches, not 201"):
+        choose_patches(201)
+    with pytest.raises(InputError, match="'ears'"):
+        choose_patches(["ears"])

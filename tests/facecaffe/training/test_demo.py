@@ -1,9 +1,14 @@
+import json
+import shlex
 import shutil
 
+import facecaffe
 from face_eval.verification.pairs import read_pairs
+from face_io.lists.folders import list_folder
 from face_io.lists.list_files import read_list
 from face_io.lists.listing import person_of
-from tests.support.checks import assert_refused
+from facecaffe.training.starting.holding_out import hold_people_out
+from tests.support.checks import assert_close, assert_refused, saved_weights
 
 
 def test_the_demo_on_ones_own_folder_holds_people_out(any_caffe, faces, tmp_path):
@@ -39,3 +44,28 @@ def test_the_demo_runs_again_and_keeps_what_may_be_the_users(engine, faces, tmp_
     (tmp_path / "demo/center/notes.txt").rename(tmp_path / "demo/center/snapshot_iter_9.caffemodel")
     assert "kept as demo.kept1" in engine.tool(*words, cwd=tmp_path).stdout
     assert (tmp_path / "demo.kept1/center/snapshot_iter_9.caffemodel").exists()
+
+
+def test_the_commands_that_the_demo_shows_do_what_it_did(engine, faces, tmp_path):
+    tried = facecaffe.demo(faces=faces, out=tmp_path / "my demo", max_iter=3)
+    weights = saved_weights(tried.weights)
+    shutil.rmtree(tmp_path / "my demo/train_lmdb")
+    shutil.rmtree(tmp_path / "my demo/center")
+    *others, scoring = [shlex.split(line)[1:] for line in tried.commands]
+    for words in others:
+        engine.tool(*words)
+    engine.tool(*scoring, "--json", tmp_path / "scores.json")
+    assert_close(saved_weights(tried.weights), weights, 1e-5)
+    results = json.loads((tmp_path / "scores.json").read_text())["results"]
+    assert [row["accuracy"] for row in results] == [row["accuracy"] for row in tried.rows()]
+    assert len(results) == 4
+
+
+def test_no_copy_of_a_trained_image_is_in_the_pairs(faces, tmp_path):
+    root = shutil.copytree(faces, tmp_path / "faces")
+    for person in root.glob("synthetic*"):
+        shutil.copy(faces / "synthetic0000/synthetic0000_0001.png", person / "copy.png")
+    hold_people_out(list_folder(root), tmp_path / "train.txt", tmp_path / "pairs.txt")
+    tested = read_pairs(tmp_path / "pairs.txt").images
+    assert len(tested) >= 10
+    assert not [image for image in tested if "copy" in image]

@@ -1,0 +1,1 @@
+"""For a first try: the demo, and the check of a Caffe."""
