@@ -5,12 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
+import facecaffe
 from data_prep.building.build import build
 from data_prep.building.settings import BuildSettings
 from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
-from face_io.provenance.overlap import Overlaps
-from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 
 # FaceNet's Table 2, in full digits: each row's parameters and FLOPs.
@@ -56,7 +55,9 @@ def test_nn2_is_as_published(engine, tmp_path):
 
 
 def test_nn1_is_as_published(engine, faces, tmp_path):
-    write_recipe(Request("triplet", resized(faces, tmp_path, (220, 220)), tmp_path, "nn1"))
+    facecaffe.make_prototxt(
+        "triplet", data=resized(faces, tmp_path, (220, 220)), out=tmp_path, net="nn1"
+    )
     params, modules = summary(engine, tmp_path / "deploy.prototxt", tmp_path)
     assert params == 140_025_664
     assert {name: round(flops / 1e6) for name, (_, flops) in modules.items()} == NN1
@@ -82,9 +83,8 @@ def test_deepid2s_layers_have_the_published_banks(engine, tmp_path):
 )
 def test_any_loss_trains_any_backbone(any_caffe, faces, tmp_path, net, recipe, options):
     data = resized(faces, tmp_path, (64, 64))
-    options = {"batch_size": 4, "max_iter": 2, "val": data, **options}
-    options["overlaps"] = Overlaps(allowed=True)
-    write_recipe(Request(recipe, data, tmp_path, net, **options))
+    options = {"batch_size": 4, "max_iter": 2, "val": data, "allow_overlap": True, **options}
+    facecaffe.make_prototxt(recipe, data=data, out=tmp_path, net=net, **options)
     log = any_caffe.run("caffe", "train", "-solver", tmp_path / "solver.prototxt").stderr
     losses = np.float32(re.findall(r"Iteration \d.*loss = (\S+)", log))
     assert len(losses) == 3
@@ -94,5 +94,5 @@ def test_any_loss_trains_any_backbone(any_caffe, faces, tmp_path, net, recipe, o
 
 
 def test_inception_nets_name_a_size_that_works(small_lmdbs, tmp_path):
-    with pytest.raises(InputError, match="--resize 64x64"):
-        write_recipe(Request("triplet", small_lmdbs[0], tmp_path, "nn4"))
+    with pytest.raises(InputError, match=r"not 56x48.*resize=\(64, 64\)"):
+        facecaffe.make_prototxt("triplet", data=small_lmdbs[0], out=tmp_path, net="nn4")

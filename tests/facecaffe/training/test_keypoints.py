@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
+import facecaffe
 from data_prep.building.keypoints import build_keypoints
 from data_prep.building.settings import BuildSettings
 from face_eval.result_files import write_table
@@ -13,7 +14,6 @@ from face_io.errors import InputError
 from face_io.labels.points import Points
 from facecaffe.recognition.prediction.kaggle import submission_rows
 from facecaffe.training.recipes.published import KAGGLE_POINTS
-from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, saved_weights
 
 KAGGLE = Points(KAGGLE_POINTS, origin=0)
@@ -97,8 +97,8 @@ def model(folder, weights="snapshot_best"):
 
 def test_from_kaggles_files_to_a_submission(any_caffe, tmp_path):
     build_keypoints(BuildSettings(kaggle_file(tmp_path / "training.csv"), tmp_path / "t.h5"))
-    write_recipe(
-        Request("keypoints", tmp_path / "t.h5", tmp_path, "hidden", max_iter=3, batch_size=4)
+    facecaffe.make_prototxt(
+        "keypoints", data=tmp_path / "t.h5", out=tmp_path, net="hidden", max_iter=3, batch_size=4
     )
     any_caffe.run("caffe", "train", "-solver", tmp_path / "solver.prototxt")
     (tmp_path / "lookup.csv").write_text("RowId,ImageId,FeatureName,Location\n1,5,nose_tip_y\n")
@@ -124,7 +124,9 @@ def test_a_net_and_its_specialists_find_the_points_in_the_photos_own_pixels(
         {"net": "small", "val": crowd / "val.h5", "batch_size": 32},
         tmp_path / "snapshot_best.caffemodel",
     )
-    write_recipe(Request("keypoints", crowd / "train.h5", tmp_path, max_iter=300, **common))
+    facecaffe.make_prototxt(
+        "keypoints", data=crowd / "train.h5", out=tmp_path, max_iter=300, **common
+    )
     engine.tool("train", "--solver", tmp_path / "solver.prototxt")
     general = rmse()
     truth = np.array(
@@ -136,16 +138,14 @@ def test_a_net_and_its_specialists_find_the_points_in_the_photos_own_pixels(
     assert general["nose"] < 0.6 * np.sqrt(truth.var(0).mean())
 
     folder = tmp_path / "specialists"
-    write_recipe(
-        Request(
-            "keypoints",
-            crowd / "train.h5",
-            folder,
-            max_iter=2,
-            finetune=best,
-            specialists=True,
-            **common,
-        )
+    facecaffe.make_prototxt(
+        "keypoints",
+        data=crowd / "train.h5",
+        out=folder,
+        max_iter=2,
+        finetune=best,
+        specialists=True,
+        **common,
     )
     assert sorted(path.name for path in folder.iterdir()) == ["eye_centers", "mouth", "nose"]
     (folder / "mouth").rename(tmp_path / "unused")
@@ -161,23 +161,21 @@ def test_a_net_and_its_specialists_find_the_points_in_the_photos_own_pixels(
 
 
 def test_momentum_rises_alike_on_both_caffes(engine, stock, crowd, tmp_path):
-    write_recipe(
-        Request("keypoints", crowd / "train.h5", tmp_path, "hidden", max_iter=1, batch_size=8)
+    facecaffe.make_prototxt(
+        "keypoints", data=crowd / "train.h5", out=tmp_path, net="hidden", max_iter=1, batch_size=8
     )
     engine.run("caffe", "train", "-solver", tmp_path / "solver.prototxt")
     start = ["--weights", tmp_path / "snapshot_iter_1.caffemodel", "--every", 3]
 
     def final(one_caffe, name, *flags):
-        write_recipe(
-            Request(
-                "keypoints",
-                crowd / "train.h5",
-                tmp_path / name,
-                "hidden",
-                max_iter=12,
-                batch_size=8,
-                lr=0.002,
-            )
+        facecaffe.make_prototxt(
+            "keypoints",
+            data=crowd / "train.h5",
+            out=tmp_path / name,
+            net="hidden",
+            max_iter=12,
+            batch_size=8,
+            lr=0.002,
         )
         one_caffe.tool("train", "--solver", tmp_path / name / "solver.prototxt", *start, *flags)
         assert len(list((tmp_path / name).glob("snapshot*"))) == 2
@@ -190,8 +188,13 @@ def test_momentum_rises_alike_on_both_caffes(engine, stock, crowd, tmp_path):
 
 @pytest.mark.parametrize("solver_type", ["SGD", "Adam"])
 def test_early_stopping_restores_the_best_weights(any_caffe, crowd, tmp_path, solver_type):
-    write_recipe(
-        Request("keypoints", crowd / "train.h5", tmp_path, "hidden", crowd / "val.h5", batch_size=8)
+    facecaffe.make_prototxt(
+        "keypoints",
+        data=crowd / "train.h5",
+        out=tmp_path,
+        net="hidden",
+        val=crowd / "val.h5",
+        batch_size=8,
     )
     solver = tmp_path / "solver.prototxt"
     text = re.sub(r"base_lr: \S+", "base_lr: -0.0001", solver.read_text())  # It only gets worse.

@@ -1,10 +1,12 @@
 import re
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 
 import caffe
+import facecaffe
 from data_prep.building.build import build
 from data_prep.building.settings import BuildSettings
 from data_prep.synthetic import write_faces
@@ -12,7 +14,6 @@ from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from facecaffe.training.recipes.published import published_files
 from facecaffe.training.recipes.settings import IDENTITY_RECIPES
-from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused, saved_weights
 from tests.support.pycaffe import parameters
@@ -23,12 +24,17 @@ def train(one_caffe, folder, *flags):
 
 
 def small(recipe, data, folder, **options):
-    write_recipe(Request(recipe, data, folder, "small", **{"batch_size": 16, **options}))
+    facecaffe.make_prototxt(
+        recipe, data=data, out=folder, net="small", **{"batch_size": 16, **options}
+    )
     return folder
 
 
 def test_the_committed_prototxts_are_fresh():
-    for path, text in published_files().items():
+    files = published_files()
+    committed = [path.relative_to(CHECKOUT) for path in CHECKOUT.glob("prototxt/*/*.prototxt")]
+    assert sorted(files) == sorted(committed)
+    for path, text in files.items():
         assert (CHECKOUT / path).read_text() == text, "run `make prototxt`"
 
 
@@ -52,19 +58,8 @@ def test_face_resnet_has_the_layers_of_caffe_face(real_data):
 
 @pytest.mark.parametrize("recipe", IDENTITY_RECIPES)
 def test_the_full_size_recipes_train(any_caffe, faces, tmp_path, recipe):
-    flags = [
-        "--data",
-        faces,
-        "--out",
-        tmp_path,
-        "--max-iter",
-        2,
-        "--batch-size",
-        4,
-        "--dropout",
-        0.4,
-    ]
-    any_caffe.tool("make_prototxt", recipe, *flags)
+    sizes = ["--max-iter", 2, "--batch-size", 4, "--dropout", 0.4]
+    any_caffe.tool("make_prototxt", recipe, "--data", faces, "--out", tmp_path, *sizes)
     losses = re.findall(r"Iteration \d.*loss = (\S+)", train(any_caffe, tmp_path))
     assert len(losses) == 3
     assert np.isfinite(np.float32(losses)).all()
@@ -146,24 +141,24 @@ def test_fine_tuning_twice_onto_other_people(any_caffe, small_lmdbs, faces, tmp_
         )
         assert after[f"train_data{suffix}"][0].tolist() == [1] + [0] * 39
     with pytest.raises(InputError, match="has no weights for the layers conv1a"):
-        write_recipe(Request("center", faces, tmp_path / "other", finetune=weights))
+        facecaffe.make_prototxt("center", data=faces, out=tmp_path / "other", finetune=weights)
 
 
 @pytest.mark.parametrize(
     ("size", "label", "message"),
     [
-        ("56x48", 1, "holds 56x48 colour images, but this net is for 112x96"),
-        ("112x96", 10572, "labels up to 10572"),
+        ((56, 48), 1, "holds 56x48 colour images, but this net is for 112x96"),
+        ((112, 96), 10572, "labels up to 10572"),
     ],
 )
 def test_committed_prototxts_refuse_data_that_does_not_fit(
-    any_caffe, stock, faces, tmp_path, size, label, message
+    any_caffe, tmp_path, size, label, message
 ):
     shutil.copytree(CHECKOUT / "prototxt/center", tmp_path / "prototxt/center")
     (tmp_path / "data").mkdir()
-    (tmp_path / "list").write_text(f"synthetic0000/synthetic0000_0001.png {label}\n")
-    resize = ["--resize_height", size.partition("x")[0], "--resize_width", size.partition("x")[2]]
-    stock.run("convert_imageset", *resize, f"{faces}/", "list", "data/train_lmdb", cwd=tmp_path)
+    with h5py.File(tmp_path / "data/train_lmdb", "w", libver=("earliest", "v110")) as file:
+        file["data"] = np.zeros((1, 3, *size), np.uint8)  # The data layer goes by the content.
+        file["label"] = [label]
     done = any_caffe.run(
         "caffe", "train", "-solver", "prototxt/center/solver.prototxt", cwd=tmp_path, check=False
     )
@@ -187,5 +182,5 @@ def test_make_prototxt_refuses_what_would_go_wrong(small_lmdbs, faces, tmp_path)
             small("center", data, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
     small("center", data, tmp_path / "out")
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match=r"exists.*force=True"):
         small("softmax", data, tmp_path / "out")

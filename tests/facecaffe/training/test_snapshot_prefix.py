@@ -8,7 +8,6 @@ import pytest
 import caffe
 import facecaffe
 from face_io.errors import InputError
-from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files import snapshot_sizes
 from facecaffe_files.locks import sole_writer
 from facecaffe_files.snapshot_names import Prefix
@@ -203,7 +202,7 @@ def test_a_resumed_run_must_beat_a_best_of_the_same_measure(tmp_path, measure, i
 
 def recipe(data, out, name="softmax", **options):
     options = {"max_iter": 2, "batch_size": 4, "force": True, **options}
-    return write_recipe(Request(name, data, out, "small", **options))
+    return facecaffe.make_prototxt(name, data=data, out=out, net="small", **options)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +239,7 @@ def test_prototxts_are_not_replaced_during_training_nor_without_force(small_lmdb
     before = contents(tmp_path)
     with sole_writer(tmp_path / "snapshot_iter_N"), pytest.raises(InputError, match="being writ"):
         recipe(small_lmdbs[0], tmp_path, feature_size=32)
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match=r"exists.*force=True"):
         recipe(small_lmdbs[0], tmp_path, feature_size=32, force=False)
     assert contents(tmp_path) == before
 

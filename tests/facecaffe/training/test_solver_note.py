@@ -9,7 +9,6 @@ import facecaffe
 from face_io.errors import InputError
 from face_io.models.notes import read_solver_note
 from facecaffe.nets.check_report import CheckReport
-from facecaffe.training.tailoring import Request, write_recipe
 from facecaffe_files.solver_note import SolverNote
 from tests.support.checks import assert_close, assert_refused, saved_weights
 from tests.support.tiny_training import tiny_solver
@@ -34,16 +33,16 @@ def biases_by_hand(momenta):
     return values
 
 
-def test_the_momentum_rises_alike_under_every_trainer_and_on_resuming(engine, stock, tmp_path):
+def test_the_momentum_rises_alike_under_both_trainers_and_on_resuming(engine, any_caffe, tmp_path):
     solver = tiny_solver(tmp_path, f"{note(final_momentum=0.9)}\nsnapshot: 7", steps=20)
     expected = biases_by_hand([0.5 + 0.4 * (step // 2) / 10 for step in range(20)])
     for flags in [], ["--snapshot", tmp_path / "s_iter_7.solverstate"]:
         engine.run("caffe", "train", "--solver", solver, *flags)
         assert_close(biases(solver, 20), expected, 1e-5)
-        for one_caffe in engine, stock:
-            one_caffe.tool("train", "--solver", solver, "--every", 9, *flags)
-            assert_close(biases(solver, 20), expected, 1e-5)
-            assert len(list(tmp_path.glob("s_*"))) == 6
+        (tmp_path / "s_iter_20.caffemodel").unlink()
+        any_caffe.tool("train", "--solver", solver, "--every", 9, *flags)
+        assert_close(biases(solver, 20), expected, 1e-5)
+        assert len(list(tmp_path.glob("s_*"))) == 6
 
 
 def test_a_change_of_momentum_on_stock_leaves_the_starting_weights(stock, tmp_path):
@@ -75,10 +74,14 @@ def test_the_noted_weights_are_loaded_unless_others_are_given(engine, tmp_path):
 
 
 def test_check_net_says_what_stock_caffe_needs(small_lmdbs, tmp_path):
-    write_recipe(Request("softmax", small_lmdbs[0], tmp_path, "small", max_iter=1, batch_size=4))
+    facecaffe.make_prototxt(
+        "softmax", data=small_lmdbs[0], out=tmp_path, net="small", max_iter=1, batch_size=4
+    )
     facecaffe.train(tmp_path / "solver.prototxt")
     start = (tmp_path / "snapshot_iter_1.caffemodel").rename(tmp_path / "my net.caffemodel")
-    write_recipe(Request("center", small_lmdbs[0], tmp_path / "new", "small", finetune=start))
+    facecaffe.make_prototxt(
+        "center", data=small_lmdbs[0], out=tmp_path / "new", net="small", finetune=start
+    )
 
     def report(solver):
         one = CheckReport()

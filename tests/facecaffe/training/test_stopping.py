@@ -6,7 +6,7 @@ import pytest
 import facecaffe
 from face_io.errors import Stopped
 from facecaffe.training.driver import watching
-from facecaffe.training.tailoring import Request, write_recipe
+from facecaffe.training.recipes.prototxts import latest_state
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, saved_weights
 from tests.support.tiny_training import contents, tiny_solver
@@ -18,7 +18,9 @@ TRAIN = ["python", "-u", CHECKOUT / "tools/train.py", "--solver"]
 def test_a_signal_to_the_group_gives_a_snapshot_that_resumes_exactly(
     any_caffe, small_lmdbs, tmp_path, sent
 ):
-    write_recipe(Request("softmax", small_lmdbs[0], tmp_path, "hidden", batch_size=4, lr=0.001))
+    facecaffe.make_prototxt(
+        "softmax", data=small_lmdbs[0], out=tmp_path, net="hidden", batch_size=4, lr=0.001
+    )
     solver = tmp_path / "solver.prototxt"
     run = any_caffe.start(*TRAIN, solver, "--every", 2, start_new_session=True)
     next(line for line in run.stdout if "Iteration 2," in line)
@@ -27,7 +29,7 @@ def test_a_signal_to_the_group_gives_a_snapshot_that_resumes_exactly(
     assert "Traceback" not in run.stderr.read()
     assert run.wait(60) == 128 + sent
 
-    state = max(tmp_path.glob("*.solverstate"), key=lambda file: int(file.stem.split("_")[2]))
+    state = latest_state(tmp_path)
     steps = int(state.stem.split("_")[2]) + 2
     solver.write_text(solver.read_text().replace("max_iter: 5600", f"max_iter: {steps}"))
     results = []
@@ -48,8 +50,9 @@ def test_a_signal_cuts_a_check_short(tmp_path, monkeypatch):
 
     monkeypatch.setattr(watching.TestNetWatch, "__call__", endless)
     handler = signal.getsignal(signal.SIGTERM)
-    with pytest.raises(Stopped):
+    with pytest.raises(Stopped) as raised:
         facecaffe.train(tiny_solver(tmp_path, "test_iter: 1 test_interval: 2"))
+    assert raised.value.signal_number == signal.SIGTERM
     assert list(contents(tmp_path, "s_iter*")) == ["s_iter_4.caffemodel", "s_iter_4.solverstate"]
     assert signal.getsignal(signal.SIGTERM) == handler
 

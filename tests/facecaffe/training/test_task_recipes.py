@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import caffe
+import facecaffe
 from data_prep.building.build import build
 from data_prep.building.settings import BuildSettings
 from data_prep.lists.jobs import split_list
@@ -14,7 +15,6 @@ from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import read_features
 from facecaffe.nets.training_log import read_curves
-from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, saved_weights
 
@@ -22,8 +22,8 @@ from tests.support.checks import assert_close, saved_weights
 def small(recipe, crowd, folder, **options):
     sets = {"data": crowd / "train", "val": crowd / "val", "labels": crowd / "faces/labels.csv"}
     sets = {"data": crowd / "train.h5", "val": crowd / "val.h5"} if recipe == "keypoints" else sets
-    write_recipe(
-        Request(recipe, out=folder, **{**sets, "net": "small", "batch_size": 16, **options})
+    facecaffe.make_prototxt(
+        recipe, out=folder, **{**sets, "net": "small", "batch_size": 16, **options}
     )
     return folder / "solver.prototxt"
 
@@ -62,7 +62,7 @@ def test_the_published_nets_have_their_sizes(folder, blob, shape, count):
         ("keypoints", "dropout"),
     ],
 )
-def test_the_published_nets_train_under_the_stock_binary(stock, crowd, tmp_path, recipe, net):
+def test_the_published_nets_train(any_caffe, crowd, tmp_path, recipe, net):
     data = {"data": crowd / "faces", "labels": None} if net == "alexnet" else {}
     solver = small(
         recipe,
@@ -75,7 +75,7 @@ def test_the_published_nets_train_under_the_stock_binary(stock, crowd, tmp_path,
         feature_size=64,
         **data,
     )
-    log = stock.run("caffe", "train", "-solver", solver).stderr
+    log = any_caffe.run("caffe", "train", "-solver", solver).stderr
     losses = np.float32(re.findall(r"Iteration \d.*loss = (\S+)", log))
     assert len(losses) == 3
     assert (losses < 20).all()
@@ -267,10 +267,14 @@ def test_gender_is_fine_tuned_from_two_folders(engine, crowd, directed, tmp_path
         shutil.copy(crowd / "faces" / path, tmp_path / "sorted" / gender)
     build(BuildSettings(tmp_path / "sorted", tmp_path / "db", resize=(42, 36)), LmdbWriter)
     start = directed / "snapshot_iter_300.caffemodel"
-    write_recipe(
-        Request(
-            "gender", tmp_path / "db", tmp_path, "small", max_iter=60, batch_size=32, finetune=start
-        )
+    facecaffe.make_prototxt(
+        "gender",
+        data=tmp_path / "db",
+        out=tmp_path,
+        net="small",
+        max_iter=60,
+        batch_size=32,
+        finetune=start,
     )
     engine.run("caffe", "train", "-solver", tmp_path / "solver.prototxt", "-weights", start)
     shown = engine.tool("classify", tmp_path / "sorted/female", *model(tmp_path, 60)).stdout
@@ -289,12 +293,12 @@ def test_photos_are_aligned_before_they_are_classified(engine, real_data, direct
 def test_what_would_mislead_is_refused(crowd, tmp_path):
     for recipe, options, message in [
         ("gender", {"val": crowd / "train"}, "shares 300 of its 300 images"),
-        ("gender", {"labels": None, "val": None}, "has 30 classes. Give --labels"),
+        ("gender", {"labels": None, "val": None}, "has 30 classes. Give `labels`"),
         ("multitask", {"labels": None}, "needs a table"),
         ("multitask", {"mirror": {"yaw": "negate"}}, "yaw is not among the tasks"),
         ("multitask", {"data": crowd / "train.h5"}, "holds keypoints"),
         ("keypoints", {"points": ["chin"]}, "no point 'chin'"),
-        ("keypoints", {"weighting": "fixed"}, "--weighting is for multitask"),
+        ("keypoints", {"weighting": "fixed"}, "`weighting` is for multitask"),
     ]:
         with pytest.raises(InputError, match=message):
             small(recipe, crowd, tmp_path, **options)
@@ -318,8 +322,13 @@ def test_labels_come_from_file_names(engine, real_data, tmp_path, importer, fold
 
 def test_tables_split_by_image_number_people_alike(faces, tmp_path):
     split_list(faces / "labels.csv", tmp_path / "a.csv", tmp_path / "b.csv")
-    write_recipe(
-        Request("softmax", tmp_path / "a.csv", tmp_path, "small", tmp_path / "b.csv", faces)
+    facecaffe.make_prototxt(
+        "softmax",
+        data=tmp_path / "a.csv",
+        out=tmp_path,
+        net="small",
+        val=tmp_path / "b.csv",
+        root=faces,
     )
     net = caffe.Net(tmp_path / "train_val.prototxt", caffe.TEST)
     people = re.findall(r"synthetic(\d+)/", (tmp_path / "b.csv").read_text())
@@ -330,4 +339,6 @@ def test_a_tables_people_must_be_the_sets(faces, tmp_path):
     rows = [f"{p.relative_to(faces)},{p.stem[-1]},{p.stem[-7:-5]}" for p in faces.glob("*/*.png")]
     (tmp_path / "t.csv").write_text("\n".join(["path,person,mood", *rows]))
     with pytest.raises(InputError, match="disagree on who is who"):
-        write_recipe(Request("multitask", faces, tmp_path, "small", labels=tmp_path / "t.csv"))
+        facecaffe.make_prototxt(
+            "multitask", data=faces, out=tmp_path, net="small", labels=tmp_path / "t.csv"
+        )

@@ -3,15 +3,17 @@ import re
 
 import pytest
 
+import facecaffe
 from data_prep.synthetic import write_faces
-from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.checks import assert_close, assert_refused, saved_weights
 
 
 @pytest.fixture
 def solver(small_lmdbs, tmp_path):
     train, val = small_lmdbs
-    write_recipe(Request("center", train, tmp_path, "small", val, max_iter=20, batch_size=16))
+    facecaffe.make_prototxt(
+        "center", data=train, out=tmp_path, net="small", val=val, max_iter=20, batch_size=16
+    )
     return tmp_path / "solver.prototxt"
 
 
