@@ -59,7 +59,8 @@ def made_up_faces():
     """Most probes lie near their person's centre, and a few far from it."""
     random = np.random.default_rng(0)
     people = np.repeat(np.arange(20), 12)
-    noise = random.choice([0.4, 3], (240, 1), p=[0.98, 0.02]) * random.normal(size=(240, 64))
+    noise = 0.4 * random.normal(size=(240, 64))
+    noise[20::80] *= 10
     vectors = np.float32(random.normal(size=(20, 64))[people] + noise)
     probes = Features([f"p{person:02}/{n}" for n, person in enumerate(people)], vectors, None)
     strangers = random.standard_normal((4069, 64), np.float32)
