@@ -17,35 +17,47 @@ Options = TypeVar("Options")
 
 @dataclasses.dataclass(frozen=True)
 class NoOptions:
-    pass
+    """The options of a layer that takes none."""
 
 
 def parse_options(param_str: str, options_type: type[Options]) -> Options:
+    """Read a `param_str`, such as "{classes: 10}", into the dataclass `options_type`."""
     try:
-        depth = 0
-        for event in yaml.parse(param_str):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                event, yaml.CollectionEndEvent
-            )
-            if depth > PROTOTXT_NESTING or isinstance(event, yaml.AliasEvent):
-                raise InputError(
-                    f"param_str may not use aliases, or nest over {PROTOTXT_NESTING} deep"
-                )
-        values = yaml.safe_load(param_str)
-    except InputError:
-        raise
+        is_simple = _is_simple(param_str)
+        values = yaml.safe_load(param_str) if is_simple else None
     except (yaml.YAMLError, ValueError) as error:  # The second is from what looks like a date.
         problem = getattr(error, "problem", error)
         raise InputError(f"param_str {param_str!r} is not YAML: {problem}") from None
+    if not is_simple:
+        raise InputError(f"param_str may not use aliases, or nest over {PROTOTXT_NESTING} deep")
     return convert({} if values is None else values, options_type, "param_str")
 
 
+def _is_simple(text: str) -> bool:
+    """Deep nesting would overflow the loader's stack, and aliases could fill the memory."""
+    depth = 0
+    for event in yaml.parse(text):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > PROTOTXT_NESTING or isinstance(event, yaml.AliasEvent):
+            return False
+    return True
+
+
 def format_options(**values: object) -> str:
-    values = {key: plain(value) for key, value in values.items()}
-    return yaml.safe_dump(values, default_flow_style=True, sort_keys=False, width=math.inf).strip()
+    """Write a `param_str` on one line.
+
+    >>> format_options(classes=10, grid=(2, 2))
+    '{classes: 10, grid: [2, 2]}'
+    """
+    mapping = {key: plain(value) for key, value in values.items()}
+    return yaml.safe_dump(mapping, default_flow_style=True, sort_keys=False, width=math.inf).strip()
 
 
 def require_at_least(least: float, **values: float | None) -> None:
+    """Raise if one of the options is below `least`. One that is None passes."""
     for name, value in values.items():
         if value is not None and value < least:
             raise InputError(f"{name} is {value}, but must be {least} or more")
