@@ -29,7 +29,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> type:
-    # On demand, so that the maths and the loader processes can do without Caffe.
+    """Import a layer on demand, so that the maths and the loader processes load none of them."""
     if name not in _MODULES:
         raise AttributeError(f"caffe_layers has no layer {name!r}; it has {', '.join(_MODULES)}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    module = importlib.import_module(f"{__name__}.{_MODULES[name]}")
+    return getattr(module, name)

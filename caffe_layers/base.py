@@ -82,6 +82,11 @@ def rows(array: Array) -> Array:
     return array.reshape(array.shape[0], -1)
 
 
+def copy_of(array: Array) -> Array:
+    """A copy, for values that a layer changes, or that a top in place would overwrite."""
+    return array * 1  # NumPy calls it `copy` and PyTorch `clone`, but both can multiply.
+
+
 def sample_labels(blob: Blob, count: int) -> np.ndarray:
     """The labels of `count` samples, as a flat NumPy array.
 

@@ -40,6 +40,8 @@ from face_io.errors import InputError
 
 @dataclass(frozen=True)
 class ClassifierOptions(ClassRowOptions):
+    """`sample_rate` is the share of the classes that a training step uses."""
+
     sample_rate: Optional[float] = None
 
     def __post_init__(self) -> None:
@@ -49,82 +51,113 @@ class ClassifierOptions(ClassRowOptions):
 
 
 class _CosineClassifier(FaceLayer):
-    """Where the number of passes matters, a last blob keeps it in snapshots."""
+    """A subclass supplies the scale and the margin, and any blobs that those need.
+
+    Where the number of training passes matters, a last blob keeps it in snapshots.
+    """
 
     bottoms: ClassVar[tuple[str, ...]] = ("features", "labels")
     tops = ("logits",)
     optional_tops: ClassVar[tuple[str, ...]] = ("sampled labels",)
-    passes = 0  # of training, this one included
+    passes = 0  # The number of training passes so far, the current one included.
 
     def scale(self) -> Array | float | None:
+        """What the cosines are multiplied by. None stands for each feature's own length."""
         return self.options.scale
 
     def margin(self) -> Margin | None:
+        """What becomes of the cosine to a sample's own class, in TRAIN."""
         return None
 
+    def keeps_count(self) -> bool:
+        """Whether there is a blob for the number of passes. Sampling takes its seed from that."""
+        return bool(self.options.sample_rate)
+
     def add_own_blobs(self) -> None:
-        pass
+        """Add blobs that come after the weights."""
+
+    def learn_scale(self, gradient: Array) -> None:
+        """Take the scale's gradient, if the scale is learned."""
+
+    def fill_own_tops(self, top: Blobs) -> None:
+        """Fill tops that come after the logits and the sampled labels."""
 
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
-        options = self.options
-        if options.sample_rate and min(len(bottom), len(top)) < 2:
+        if self.options.sample_rate and (len(bottom) < 2 or len(top) < 2):
             raise InputError("sample_rate needs the labels as a bottom, and a second top for them")
+        self._is_sampling = bool(self.options.sample_rate) and self.phase == caffe.TRAIN
         add_class_rows(self, bottom[0])
         self.add_own_blobs()
-        self._counts = getattr(options, "keep_count", False) or bool(options.sample_rate)
-        if self._counts:
+        if self.keeps_count():
             self.blobs.add_blob(counter.BITS)
-        self._samples = bool(options.sample_rate) and self.phase == caffe.TRAIN
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        count, classes = bottom[0].shape[0], self.options.classes
-        sampled = max(count, int(classes * self.options.sample_rate)) if self._samples else classes
-        top[0].reshape(count, min(classes, sampled))
+        count = bottom[0].shape[0]
+        top[0].reshape(count, self._classes_per_pass(count))
         if self.options.sample_rate:
             top[1].reshape(count)
 
+    def _classes_per_pass(self, batch_size: int) -> int:
+        classes = self.options.classes
+        if not self._is_sampling:
+            return classes
+        # There must be room for the batch's own classes, which may all differ.
+        sampled = max(batch_size, int(classes * self.options.sample_rate))
+        return min(classes, sampled)
+
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        features, weights, labels, margin = rows(data(bottom[0])), data(self.blobs[0]), None, None
+        features = rows(data(bottom[0]))
+        self._weights = data(self.blobs[0])
+        margin = None
         if self.phase == caffe.TRAIN:
-            self.passes = 1 + (
-                counter.advance(self.blobs[len(self.blobs) - 1]) if self._counts else self.passes
-            )
+            self._count_pass()
             margin = self.margin()
+
+        own_classes = None
         if margin or self.options.sample_rate:
-            indices = class_indices(bottom[1], len(features), self.options.classes)
-            if self._samples:
-                random = np.random.default_rng([self.options.seed, self.passes])
-                used, indices = sample_classes(indices, len(weights), top[0].shape[1], random)
-                self._used = upload(used)
-                weights = weights[self._used]
-            labels = upload(indices)
-        self._weights, self._pass = (
-            weights,
-            CosineLogits(features, weights, self.scale(), labels, margin),
-        )
+            labels = class_indices(bottom[1], len(features), self.options.classes)
+            if self._is_sampling:
+                labels = self._sample_weights(labels, top[0].shape[1])
+            if self.options.sample_rate:
+                set_data(top[1], labels)
+            own_classes = upload(labels)
+
+        self._pass = CosineLogits(features, self._weights, self.scale(), own_classes, margin)
         set_data(top[0], self._pass.logits)
-        if self.options.sample_rate:
-            set_data(top[1], indices)
+        self.fill_own_tops(top)
+
+    def _count_pass(self) -> None:
+        if self.keeps_count():
+            last_blob = self.blobs[len(self.blobs) - 1]
+            self.passes = counter.advance(last_blob)
+        self.passes += 1
+
+    def _sample_weights(self, labels: np.ndarray, count: int) -> np.ndarray:
+        """Keep the weights of `count` classes for this pass. Return the labels among those."""
+        random = np.random.default_rng([self.options.seed, self.passes])
+        sampled, new_labels = sample_classes(labels, self.options.classes, count, random)
+        self._sampled = upload(sampled)
+        self._weights = self._weights[self._sampled]
+        return new_labels
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         weight_diff = diff(self.blobs[0])
-        used_diff = (
-            array_namespace(weight_diff).zeros_like(self._weights) if self._samples else weight_diff
-        )
-        gradient, scale_gradient = self._pass.backward(diff(top[0]), used_diff)
-        if self._samples:
-            weight_diff[self._used] += used_diff
+        if self._is_sampling:
+            sampled_diff = array_namespace(weight_diff).zeros_like(self._weights)
+            gradient, scale_gradient = self._pass.backward(diff(top[0]), sampled_diff)
+            weight_diff[self._sampled] += sampled_diff
+        else:
+            gradient, scale_gradient = self._pass.backward(diff(top[0]), weight_diff)
         set_diff(self.blobs[0], weight_diff)
         self.learn_scale(scale_gradient)
         if propagate_down[0]:
             set_diff(bottom[0], gradient)
 
-    def learn_scale(self, gradient: Array) -> None:
-        pass
-
 
 @dataclass(frozen=True)
 class NormFaceOptions(ClassifierOptions):
+    """`scale` is the first value of s."""
+
     scale: float = 10
 
     def __post_init__(self) -> None:
@@ -152,6 +185,8 @@ class NormFace(_CosineClassifier):
 
 @dataclass(frozen=True)
 class CosFaceOptions(NormFaceOptions):
+    """`scale` is s, and `margin` is m."""
+
     scale: float = 30
     margin: float = 0.35
 
@@ -172,6 +207,8 @@ class CosFace(_CosineClassifier):
 
 @dataclass(frozen=True)
 class ArcFaceOptions(CosFaceOptions):
+    """`scale` is s, and `margin` is m, in radians."""
+
     scale: float = 64
     margin: float = 0.5
 
@@ -187,6 +224,8 @@ class ArcFace(_CosineClassifier):
 
 @dataclass(frozen=True)
 class SphereFaceOptions(ClassifierOptions):
+    """`margin` multiplies the angle. The rest set lambda, with n starting after `iteration`."""
+
     margin: int = 4
     base: float = 1000
     gamma: float = 0.12
@@ -211,28 +250,30 @@ class SphereFace(_CosineClassifier):
     options_type = SphereFaceOptions
     optional_tops = ("sampled labels, if any", "lambda")
 
-    def prepare(self, bottom: Blobs, top: Blobs) -> None:
-        super().prepare(bottom, top)
-        self._lambda_tops = slice(2 if self.options.sample_rate else 1, None)
-        for blob in top[self._lambda_tops]:
-            blob.reshape(1)
-
     def scale(self) -> None:
         return None
 
-    def _blend(self) -> float:
-        options = self.options
-        annealed = (
-            options.base * (1 + options.gamma * (options.iteration + self.passes)) ** -options.power
-        )
-        return max(options.lambda_min, annealed)
-
     def margin(self) -> Margin:
-        return functools.partial(
-            margins.sphereface, multiple=self.options.margin, blend=self._blend()
-        )
+        multiple = self.options.margin
+        return functools.partial(margins.sphereface, multiple=multiple, blend=self._lambda())
 
-    def forward(self, bottom: Blobs, top: Blobs) -> None:
-        super().forward(bottom, top)
-        for blob in top[self._lambda_tops]:
-            set_data(blob, np.array(self._blend(), np.float32))
+    def keeps_count(self) -> bool:
+        return self.options.keep_count or super().keeps_count()
+
+    def prepare(self, bottom: Blobs, top: Blobs) -> None:
+        super().prepare(bottom, top)
+        for blob in self._lambda_tops(top):
+            blob.reshape(1)
+
+    def fill_own_tops(self, top: Blobs) -> None:
+        for blob in self._lambda_tops(top):
+            set_data(blob, np.array(self._lambda(), np.float32))
+
+    def _lambda_tops(self, top: Blobs) -> Blobs:
+        return top[2:] if self.options.sample_rate else top[1:]
+
+    def _lambda(self) -> float:
+        options = self.options
+        passes = options.iteration + self.passes
+        annealed = options.base * (1 + options.gamma * passes) ** -options.power
+        return max(options.lambda_min, annealed)

@@ -6,21 +6,24 @@ import numpy as np
 
 from caffe_layers.base import Blob
 
-# One bit per value: float32 stops counting at 2^24, and weight decay cannot wear a bit down.
+# The blob has one value for each bit. A single float32 would stop counting at 2^24, and weight
+# decay would wear it down.
 BITS = 40
-_PLACES = 1 << np.arange(BITS, dtype=np.int64)
+_PLACE_VALUES = 1 << np.arange(BITS, dtype=np.int64)
 
 
 def read_count(blob: Blob) -> int:
-    return int(_PLACES[blob.data > 0.5].sum())
+    """The count in a blob of BITS values."""
+    return int(_PLACE_VALUES[blob.data > 0.5].sum())
 
 
 def write_count(blob: Blob, count: int) -> None:
-    blob.data[:] = (count & _PLACES) > 0
+    """Store the count in a blob of BITS values."""
+    blob.data[:] = (count & _PLACE_VALUES) > 0
 
 
 def advance(blob: Blob) -> int:
-    """Adds one, and returns the count as it was."""
+    """Add one, and return the count as it was."""
     count = read_count(blob)
     write_count(blob, count + 1)
     return count

@@ -12,7 +12,9 @@ from caffe_layers.options import require_at_least
 
 @dataclass(frozen=True)
 class NormalizeOptions:
-    eps: float = 1e-12  # Keeps a zero vector at zero.
+    """The options of L2Normalize."""
+
+    eps: float = 1e-12  # It keeps a zero vector at zero.
     norm_gradient: bool = True  # Whether a gradient flows back through the second top.
 
     def __post_init__(self) -> None:
@@ -32,13 +34,15 @@ class L2Normalize(FaceLayer):
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         count, channels, *size = bottom[0].shape
-        for blob, depth in zip(top, (channels, 1)):
-            blob.reshape(count, depth, *size)
+        top[0].reshape(count, channels, *size)
+        if len(top) == 2:
+            top[1].reshape(count, 1, *size)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
         self._y, self._norms = normalize(data(bottom[0]), self.options.eps)
-        for blob, value in zip(top, (self._y, self._norms)):
-            set_data(blob, value)
+        set_data(top[0], self._y)
+        if len(top) == 2:
+            set_data(top[1], self._norms)
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         if propagate_down[0]:

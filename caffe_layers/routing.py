@@ -14,7 +14,9 @@ from face_io.labels.tasks import MISSING
 
 @dataclass(frozen=True)
 class RoutingOptions:
-    groups: Tuple[Tuple[int, ...], ...]  # The pose classes of each group.
+    """`groups` has the pose classes of each group."""
+
+    groups: Tuple[Tuple[int, ...], ...]
 
     def __post_init__(self) -> None:
         poses = [pose for group in self.groups for pose in group]
@@ -23,9 +25,11 @@ class RoutingOptions:
 
 
 class RouteByPose(FaceLayer):
-    """Bottoms: people (M), poses (M). A top for each group: the people, with -1 outside the group.
+    """Shares out a batch's labels among classifiers that each see one group of poses.
 
-    A SoftmaxWithLoss with `ignore_label: -1` then sees that group alone; if it is empty, 0.
+    Bottoms: people (M), poses (M). A top for each group: the people, with -1 outside the group.
+    A SoftmaxWithLoss with `ignore_label: -1` then sees that group alone. Its loss is 0 if the
+    batch has nobody in the group.
     """
 
     options_type = RoutingOptions
@@ -39,7 +43,9 @@ class RouteByPose(FaceLayer):
             blob.reshape(bottom[0].count)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        people, poses = (sample_labels(blob, bottom[0].count) for blob in bottom)
+        count = bottom[0].count
+        people = sample_labels(bottom[0], count)
+        poses = sample_labels(bottom[1], count)
         for blob, group in zip(top, self.options.groups):
             set_data(blob, np.where(np.isin(poses, group), people, np.float32(MISSING)))
 

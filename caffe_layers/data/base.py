@@ -29,6 +29,8 @@ from face_io.placing.patches import Patch, patch_shape, require_aligned_set
 from face_io.provenance.overlap import Overlaps
 from face_io.provenance.training_record import TrainingRecord
 
+_MOST_DEFAULT_WORKERS = 8
+
 
 def remake_advice(source: str) -> str:
     """What to do when a net was written for other data than `source`."""
@@ -37,6 +39,8 @@ def remake_advice(source: str) -> str:
 
 @dataclass(frozen=True)
 class BatchOptions:
+    """The options that our data layers share. docs/layers.md says what each means."""
+
     source: str
     batch_size: int
     shuffle: Optional[bool] = None
@@ -49,7 +53,7 @@ class BatchOptions:
     shape: Optional[Tuple[int, ...]] = None
     unseen_by: Optional[str] = None  # The training source, with which this must share no image.
     allow_overlap: bool = False
-    # For the reader of a caffemodel that has no training record, as stock Caffe's have not.
+    # Stock Caffe's caffemodels have no training record, so their reader goes by these two.
     source_mark: Optional[str] = None
     started_from: Optional[str] = None
 
@@ -60,108 +64,133 @@ class BatchOptions:
             raise InputError(f"shape is {list(self.shape)}; give [channels, height, width]")
 
     def open_faces(self) -> FaceSet:
+        """Open `source`."""
         raise NotImplementedError
 
     def sources(self) -> list[str]:
         """The files and folders that these options name."""
         return [name for name in (self.source, self.unseen_by) if name]
 
-    def cut(self) -> Patch | None:
+    def chosen_patch(self) -> Patch | None:
+        """The part of each face that the layer gives, or None for the whole."""
         return None
 
     def training_record(self, faces: FaceSet) -> TrainingRecord:
+        """What a caffemodel should remember of having been trained on `faces`."""
         return record_of(faces)
 
+    def image_shape(self) -> Tuple[int, ...]:
+        """C x H x W of the first top. The source is opened only if `shape` is not given."""
+        return self.shape or patch_shape(self.chosen_patch(), self.open_faces().shape)
+
     def label_shapes(self) -> list[tuple[int, ...]]:
-        """Of the tops after the images, for one image."""
+        """The shape of each top after the images, without its batch axis."""
         raise NotImplementedError
 
     def class_labels(self) -> list[np.ndarray]:
-        """Every image's value in each of those tops, if they hold classes."""
+        """Every image's value in each top after the images, or nothing if they hold no classes."""
         return []
-
-    def image_shape(self) -> Tuple[int, ...]:
-        return self.shape or patch_shape(self.cut(), self.open_faces().shape)
 
 
 class BatchData(FaceLayer):
-    """In TRAIN it has one blob, which counts batches so that a snapshot resumes exactly. Give it
-    `param { lr_mult: 0 }`, and a name that the TEST layer does not have."""
+    """The base of our data layers. A subclass says in `plan` what makes up a batch.
+
+    In TRAIN it has one blob, which counts batches so that a snapshot resumes exactly. Give it
+    `param { lr_mult: 0 }`, and a name that the TEST layer does not have.
+
+    Attributes:
+        faces: The open source.
+        overlaps: The images that it shares with `unseen_by`.
+    """
 
     def plan(self, faces: FaceSet, size: int, shuffle: bool) -> tuple[Sampler, Targets]:
-        """`size` is that of all ranks' batches together."""
+        """Choose how images are drawn, and what goes beside them.
+
+        `size` is that of all ranks' batches together.
+        """
         raise NotImplementedError
 
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
-        options, training = self.options, self.phase == caffe.TRAIN
-        self.faces = faces = options.open_faces()
+        self._is_training = self.phase == caffe.TRAIN
         self._has_trained = False
-        if options.cut():
-            require_aligned_set(faces)
-        self._check_fit(patch_shape(options.cut(), faces.shape))
+        self._test_batches = 0
+        self.faces = self.options.open_faces()
+        self._check_fit()
         self._check_overlap()
-        rank, ranks = (caffe.solver_rank(), caffe.solver_count()) if training else (0, 1)
-        shuffle = training if options.shuffle is None else options.shuffle
-        sampler, targets = self.plan(faces, options.batch_size * ranks, shuffle)
-        batches = FaceBatches(
-            faces,
-            targets,
-            sampler,
-            range(rank * options.batch_size, (rank + 1) * options.batch_size),
-            options.flip,
-            options.jitter,
-            Preprocessing(options.mean, options.scale),
-            options.seed,
-            options.cut(),
-        )
-        default_workers = min(
-            8, max(1, core_count() // (2 * int(os.environ.get("LOCAL_WORLD_SIZE", ranks))))
-        )
-        self._loader = BatchLoader(
-            batches, default_workers if options.workers is None else options.workers
-        )
+
+        # Only training is shared out among the ranks.
+        rank = caffe.solver_rank() if self._is_training else 0
+        ranks = caffe.solver_count() if self._is_training else 1
+        batches = self._batches_for(rank, ranks)
+        workers = self.options.workers
+        if workers is None:
+            workers = _default_workers(ranks)
+        self._loader = BatchLoader(batches, workers)
+
         for blob, shape in zip(top, batches.shapes):
-            blob.reshape(*map(int, shape))
-        self._test_step = 0
-        if training:
+            blob.reshape(*map(int, shape))  # Stock Caffe refuses NumPy's integers.
+        if self._is_training:
             self.blobs.add_blob(counter.BITS)
+
+    def _batches_for(self, rank: int, ranks: int) -> FaceBatches:
+        options = self.options
+        shuffle = self._is_training if options.shuffle is None else options.shuffle
+        sampler, targets = self.plan(self.faces, options.batch_size * ranks, shuffle)
+        return FaceBatches(
+            faces=self.faces,
+            targets=targets,
+            sampler=sampler,
+            own_rows=range(rank * options.batch_size, (rank + 1) * options.batch_size),
+            flip=options.flip,
+            jitter=options.jitter,
+            preprocessing=Preprocessing(options.mean, options.scale),
+            seed=options.seed,
+            patch=options.chosen_patch(),
+        )
+
+    def _check_fit(self) -> None:
+        options = self.options
+        patch = options.chosen_patch()
+        if patch:
+            require_aligned_set(self.faces)
+        shape = patch_shape(patch, self.faces.shape)
+        if options.shape and options.shape != shape:
+            raise InputError(
+                f"{options.source} holds {describe_shape(shape)} images, but this net is for "
+                f"{describe_shape(options.shape)}. {remake_advice(options.source)}"
+            )
+        channels = shape[0]
+        if len(options.mean) not in (1, channels):
+            raise InputError(f"give mean one value, or {channels}: one for each channel")
 
     def _check_overlap(self) -> None:
         """Either set may have been built again since make_prototxt compared them."""
         options = self.options
         self.overlaps = Overlaps(options.allow_overlap)
-        if options.unseen_by and os.path.exists(options.unseen_by):  # Testing needs no such set.
-            trained = replace(options, source=options.unseen_by).open_faces()
-            remedy = "Split the images again, and run make_prototxt"
-            self.overlaps.add(image_overlap(self.faces, trained), remedy)
-            for line in self.overlaps.lines():
-                messages.warning(line)
-
-    def _check_fit(self, shape: Tuple[int, ...]) -> None:
-        options, source = self.options, self.options.source
-        if options.shape and options.shape != shape:
-            raise InputError(
-                f"{source} holds {describe_shape(shape)} images, but this net is for "
-                f"{describe_shape(options.shape)}. {remake_advice(source)}"
-            )
-        if len(options.mean) not in (1, shape[0]):
-            raise InputError(f"give mean one value, or {shape[0]}: one for each channel")
+        # A net can be tested on a machine that lacks its training set.
+        if not options.unseen_by or not os.path.exists(options.unseen_by):
+            return
+        trained = replace(options, source=options.unseen_by).open_faces()
+        remedy = "Split the images again, and run make_prototxt"
+        self.overlaps.add(image_overlap(self.faces, trained), remedy)
+        for line in self.overlaps.lines():
+            messages.warning(line)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         pass
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        for blob, values in zip(top, self._loader.batch(self._next_step())):
+        if self._is_training:
+            self._has_trained = True
+            step = counter.advance(self.blobs[0])
+        else:
+            step = self._test_batches
+            self._test_batches += 1
+        for blob, values in zip(top, self._loader.batch(step)):
             set_data(blob, values)
 
-    def _next_step(self) -> int:
-        if self.phase != caffe.TRAIN:
-            self._test_step += 1
-            return self._test_step - 1
-        self._has_trained = True
-        return counter.advance(self.blobs[0])
-
     def notes_for_caffemodel(self) -> list[bytes]:
+        """The record of what was trained on, which is kept at the end of saved weights."""
         return [self._training_note] if self._has_trained else []
 
     @functools.cached_property
@@ -176,5 +205,12 @@ class BatchData(FaceLayer):
         pass
 
     def close(self) -> None:
-        """Stop the loader processes now. They stop by themselves when the program ends."""
+        """Stop the loader processes now. Otherwise they stop when the call or the program ends."""
         self._loader.close()
+
+
+def _default_workers(ranks: int) -> int:
+    """Half of this rank's share of the machine's cores."""
+    ranks_on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", ranks))
+    half_share = core_count() // (2 * ranks_on_this_machine)
+    return min(max(half_share, 1), _MOST_DEFAULT_WORKERS)

@@ -18,7 +18,7 @@ from caffe_layers.data.sampling import (
     PeopleSampler,
     Sampler,
 )
-from caffe_layers.data.targets import Classes
+from caffe_layers.data.targets import ClassTargets
 from caffe_layers.options import require_at_least
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
@@ -34,6 +34,8 @@ from face_io.provenance.training_record import TrainingRecord
 
 @dataclass(frozen=True)
 class FaceOptions(BatchOptions):
+    """The options of FaceData. docs/layers.md says what each means."""
+
     root: Optional[str] = None
     images_per_person: Optional[int] = None
     random_negatives: int = 0
@@ -48,54 +50,69 @@ class FaceOptions(BatchOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_at_least(1, images_per_person=self.images_per_person)
+        require_at_least(1, images_per_person=self.images_per_person, member=self.member)
         require_at_least(0, random_negatives=self.random_negatives)
-        grouped, each = (
-            self.batch_size - self.random_negatives,
-            self.images_per_person or 1 + self.pairs,
-        )
-        if grouped % each or grouped < each:
-            raise InputError(
-                f"batch_size less random_negatives is {grouped}, no multiple of {each}"
-            )
+        self._check_batch_size()
         if self.random_negatives and not self.images_per_person:
             raise InputError("random_negatives needs images_per_person")
-        if sum(map(bool, (self.images_per_person, self.pairs, self.balance))) > 1:
+        ways_to_sample = [way for way in (self.images_per_person, self.pairs, self.balance) if way]
+        if len(ways_to_sample) > 1:
             raise InputError("give only one of images_per_person, pairs and balance")
         if self.tasks and not self.labels:
             raise InputError("tasks needs labels, the table that has their columns")
-        require_at_least(1, member=self.member)
         if self.balance is not None and len(self.balance) not in (1, 2):
             raise InputError("balance is N or [least, most]")
         if self.member and not self.balance:
             raise InputError("member needs balance, the number of images per person")
 
+    def _check_batch_size(self) -> None:
+        group_size = self.images_per_person or 1
+        if self.pairs and not self.images_per_person:
+            group_size = 2
+        in_groups = self.batch_size - self.random_negatives
+        if in_groups % group_size or in_groups < group_size:
+            raise InputError(
+                f"batch_size less random_negatives is {in_groups}, no multiple of {group_size}"
+            )
+
     def sources(self) -> list[str]:
         own = [name for name in (self.labels, self.people_from) if name]
         return [*super().sources(), *own]
 
-    def cut(self) -> Patch | None:
+    def chosen_patch(self) -> Patch | None:
         return patch_named(self.patch) if self.patch else None
 
-    def open_faces(self, source: str | None = None) -> FaceSet:
-        return open_faces(Path(source or self.source), Path(self.root) if self.root else None)
+    def open_faces(self) -> FaceSet:
+        return self._open(self.source)
+
+    def _open(self, source: str) -> FaceSet:
+        root = Path(self.root) if self.root else None
+        return open_faces(Path(source), root)
 
     def training_record(self, faces: FaceSet) -> TrainingRecord:
-        return record_of(faces, LabelTable(Path(self.labels)) if self.labels else None)
+        table = LabelTable(Path(self.labels)) if self.labels else None
+        return record_of(faces, table)
 
     def label_shapes(self) -> list[tuple[int, ...]]:
         return [()] * (1 + len(self.tasks))
 
-    def class_labels(self, faces: FaceSet | None = None) -> list[np.ndarray]:
-        faces = faces or self.open_faces()
-        columns = [faces.labels]
+    def class_labels(self) -> list[np.ndarray]:
+        faces = self.open_faces()
+        return [self.people_of(faces), *self.task_labels_of(faces)]
+
+    def people_of(self, faces: FaceSet) -> np.ndarray:
+        """Each image's person, numbered as in `people_from` if that is given."""
         if self.people_from:
-            columns = [faces.labels_as_in(self.open_faces(self.people_from), MISSING)]
-        if self.labels and self.tasks:
-            table = LabelTable(Path(self.labels))
-            rows = table.rows_of(faces.paths, self.source)
-            columns += [task.labels_at(table, rows) for task in self.tasks]
-        return columns
+            return faces.labels_as_in(self._open(self.people_from), MISSING)
+        return faces.labels
+
+    def task_labels_of(self, faces: FaceSet) -> list[np.ndarray]:
+        """For each task, each image's class, or MISSING."""
+        if not self.labels or not self.tasks:
+            return []
+        table = LabelTable(Path(self.labels))
+        table_rows = table.rows_of(faces.paths, self.source)
+        return [task.labels_at(table, table_rows) for task in self.tasks]
 
 
 class FaceData(BatchData):
@@ -105,43 +122,54 @@ class FaceData(BatchData):
     options: FaceOptions
 
     def blob_names(self, bottom_count: int) -> BlobNames:
-        return BlobNames(tops=("data", "label", *(task.name for task in self.options.tasks)))
+        task_names = [task.name for task in self.options.tasks]
+        return BlobNames(tops=["data", "label", *task_names])
 
-    def plan(self, faces: FaceSet, size: int, shuffle: bool) -> tuple[Sampler, Classes]:
-        options, source = self.options, self.options.source
-        columns = options.class_labels(faces)
-        if options.classes and columns[0].max() >= options.classes:
+    def plan(self, faces: FaceSet, size: int, shuffle: bool) -> tuple[Sampler, ClassTargets]:
+        options = self.options
+        source = options.source
+        people = options.people_of(faces)
+        task_labels = options.task_labels_of(faces)
+        if options.classes and people.max() >= options.classes:
             raise InputError(
-                f"{source} has labels up to {columns[0].max()}, but this net is for "
+                f"{source} has labels up to {people.max()}, but this net is for "
                 f"{options.classes} classes. {remake_advice(source)}"
             )
-        kind = describe_shape(faces.shape)
-        messages.info(f"{source}: {len(faces):,} images, {kind}, in {faces.classes:,} classes")
-        for task, labels in zip(options.tasks, columns[1:]):
+        shape = describe_shape(faces.shape)
+        messages.info(f"{source}: {len(faces):,} images, {shape}, in {faces.classes:,} classes")
+        for task, labels in zip(options.tasks, task_labels):
             messages.info(f"{source}: {np.sum(labels == MISSING):,} images have no {task.name}")
-        return self._sampler(faces, size, shuffle), Classes(columns, options.tasks)
+        targets = ClassTargets(people, options.tasks, task_labels)
+        return self._sampler(faces, size, shuffle), targets
 
     def _sampler(self, faces: FaceSet, size: int, shuffle: bool) -> Sampler:
-        options, each = self.options, self.options.images_per_person
+        options = self.options
         if options.pairs:
             return PairSampler(faces.labels, size, options.seed)
-        if not each:
-            if options.balance:
-                balancer = Balancer(
-                    faces.labels, options.balance[0], options.balance[-1], options.seed
-                )
-                messages.info(f"{options.source}, in each epoch: {balancer.changes()}")
-                turn = options.member - 1 if options.member else None
-                return BalancedSampler(balancer, turn, size, options.seed, shuffle)
-            return ImageSampler(len(faces), size, options.seed, shuffle)
+        if options.images_per_person:
+            return self._people_sampler(faces, size, options.images_per_person)
+        if options.balance:
+            return self._balanced_sampler(faces, size, shuffle, options.balance)
+        return ImageSampler(len(faces), size, options.seed, shuffle)
+
+    def _people_sampler(self, faces: FaceSet, size: int, images_each: int) -> Sampler:
+        options = self.options
         ranks = size // options.batch_size
         negatives = options.random_negatives * ranks
-        sampler = PeopleSampler(
-            faces.labels, (size - negatives) // each, each, options.seed, negatives, ranks
-        )
+        people = (size - negatives) // images_each
+        sampler = PeopleSampler(faces.labels, people, images_each, options.seed, negatives, ranks)
         left_out = len(np.unique(faces.labels)) - len(sampler.groups)
         if left_out and not negatives:
             messages.warning(
                 f"{options.source}: {left_out:,} people have one image only, and are left out"
             )
         return sampler
+
+    def _balanced_sampler(
+        self, faces: FaceSet, size: int, shuffle: bool, balance: tuple[int, ...]
+    ) -> Sampler:
+        options = self.options
+        balancer = Balancer(faces.labels, balance[0], balance[-1], options.seed)
+        messages.info(f"{options.source}, in each epoch: {balancer.changes()}")
+        turn = options.member - 1 if options.member else None
+        return BalancedSampler(balancer, turn, size, options.seed, shuffle)

@@ -22,29 +22,43 @@ OUR_DATA_LAYERS = {"FaceData": FaceOptions, "KeypointData": KeypointOptions}
 
 
 class Training(NamedTuple):
+    """What is known of a model's training."""
+
     record: TrainingRecord | None = None
     doubt: str = ""  # Why the record of a model that was made here may not be whole.
 
 
 def training_of(weights: Path, later: Sequence[Path] = ()) -> Training:
-    """`later` has the weights that were fine-tuned from these, on the way here."""
+    """What a caffemodel was trained on, and the weights that it started from too.
+
+    `later` has the weights that were fine-tuned from these, on the way here. It catches a circle.
+    """
     if weights.resolve() in later:
         return Training(doubt=f"the weights that {weights} started from have been replaced")
     later = [*later, weights.resolve()]
+
     notes = model_notes.read(weights)
     stages = [Training(TrainingRecord.from_notes(notes, weights))]
     for start, is_there in model_notes.starting_points(notes):
         stages.append(_started_from(weights, start, is_there, later))
     if not notes:
         stages += _by_data_layer(weights, later)
+    return _joined(stages, weights)
+
+
+def _joined(stages: Sequence[Training], weights: Path) -> Training:
+    """All that the stages were trained on, with the first doubt that there is."""
     record = TrainingRecord.union([stage.record for stage in stages if stage.record])
-    doubts = [stage.doubt for stage in stages if stage.doubt]
+    for stage in stages:
+        if stage.doubt:
+            return Training(record, stage.doubt)
     if record and record.lacks_files:
-        doubts.append(
-            f"{weights} was trained on a set from an earlier release or another program, whose "
-            "images are known only if they were not resized"
+        doubt = (
+            f"{weights} was trained on a set from an earlier release or another program, "
+            "whose images are known only if they were not resized"
         )
-    return Training(record, doubts[0] if doubts else "")
+        return Training(record, doubt)
+    return Training(record)
 
 
 def _started_from(weights: Path, start: Path, is_there: bool, later: Sequence[Path]) -> Training:
@@ -73,15 +87,17 @@ def _from_source(weights: Path, options: BatchOptions) -> Training:
     if not source.exists():
         return Training(doubt=f"{weights} was trained on {source}, which is not here")
     faces = options.open_faces()
-    is_same = source.stat().st_mtime_ns <= weights.stat().st_mtime_ns
     if options.source_mark:
         is_same = options.source_mark == mark_of(faces)
+    else:
+        is_same = source.stat().st_mtime_ns <= weights.stat().st_mtime_ns
     if not is_same:
         return Training(doubt=f"{weights} was trained on {source}, which has changed")
     return Training(options.training_record(faces))
 
 
 def _data_options(weights: Path) -> BatchOptions | None:
+    """The options of the first of our data layers in a caffemodel."""
     if not model_notes.names_our_layers(weights):
         return None
     with suppress(DecodeError):

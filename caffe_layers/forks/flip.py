@@ -13,12 +13,20 @@ from caffe_layers.maths import Array
 
 @dataclass(frozen=True)
 class FlipOptions:
+    """Which sides to mirror."""
+
     width: bool = True
     height: bool = False
 
     @property
     def axes(self) -> tuple[int, ...]:
-        return (2,) * self.height + (3,) * self.width
+        """The axes to mirror, of N x C x H x W."""
+        axes = []
+        if self.height:
+            axes.append(2)
+        if self.width:
+            axes.append(3)
+        return tuple(axes)
 
 
 class Flip(FaceLayer):

@@ -13,6 +13,7 @@ from caffe_layers.base import (
     Blobs,
     FaceLayer,
     class_indices,
+    copy_of,
     data,
     diff,
     rows,
@@ -25,8 +26,13 @@ from face_io.errors import InputError
 
 @dataclass(frozen=True)
 class LabelAddOptions:
+    """A fixed `bias`, or a schedule that starts at pass `iteration`.
+
+    With `bias_base`, the bias at pass n is bias_base + (1 + bias_gamma n)^bias_power - 1, kept
+    between `bias_min` and `bias_max`.
+    """
+
     bias: float = 0
-    # With bias_base, the bias at pass n is bias_base + (1 + bias_gamma n)^bias_power - 1.
     bias_base: Optional[float] = None
     bias_gamma: float = 0
     bias_power: float = 1
@@ -42,7 +48,7 @@ class LabelAddOptions:
 class LabelSpecificAdd(FaceLayer):
     """In TRAIN, adds a bias to each sample's score for its own class, if that leaves it above 0.
 
-    The optional second top shows the bias.
+    Bottoms: scores (M x classes), labels (M). Tops: the new scores and, optionally, the bias.
     """
 
     bottoms = ("scores", "labels")
@@ -52,30 +58,35 @@ class LabelSpecificAdd(FaceLayer):
     _passes = 0
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
-        for blob, shape in zip(top, (bottom[0].shape, (1,))):
-            blob.reshape(*shape)
-
-    def _next_bias(self) -> float:
-        options, self._passes = self.options, self._passes + 1
-        if options.bias_base is None:
-            return options.bias
-        progress = 1 + options.bias_gamma * (options.iteration + self._passes - 1)
-        progress = progress if options.bias_power % 1 == 0 else max(progress, 0)
-        bias = options.bias_base + progress**options.bias_power - 1
-        return min(max(bias, options.bias_min), options.bias_max)
+        top[0].reshape(*bottom[0].shape)
+        if len(top) == 2:
+            top[1].reshape(1)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        bias = self._next_bias() if self.phase == caffe.TRAIN else 0
-        scores = rows(data(bottom[0])) * 1
+        bias = 0.0
+        if self.phase == caffe.TRAIN:
+            bias = self._bias_at(self.options.iteration + self._passes)
+            self._passes += 1
+        scores = copy_of(rows(data(bottom[0])))
         if bias:
-            xp = array_namespace(scores)
-            own = (
-                xp.arange(len(scores), device=device(scores)),
-                upload(class_indices(bottom[1], *scores.shape)),
-            )
-            scores[own] += bias * (scores[own] > -bias)
-        for blob, value in zip(top, (scores, np.array(bias, np.float32))):
-            set_data(blob, value)
+            count, classes = scores.shape
+            samples = array_namespace(scores).arange(count, device=device(scores))
+            labels = upload(class_indices(bottom[1], count, classes))
+            stays_positive = scores[samples, labels] > -bias
+            scores[samples, labels] += bias * stays_positive
+        set_data(top[0], scores)
+        if len(top) == 2:
+            set_data(top[1], np.array(bias, np.float32))
+
+    def _bias_at(self, passes: int) -> float:
+        options = self.options
+        if options.bias_base is None:
+            return options.bias
+        progress = 1 + options.bias_gamma * passes
+        if options.bias_power % 1 != 0:  # A negative number has no such power.
+            progress = max(progress, 0)
+        bias = options.bias_base + progress**options.bias_power - 1
+        return min(max(bias, options.bias_min), options.bias_max)
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         if propagate_down[0]:

@@ -8,7 +8,7 @@ from typing import Optional, Sequence
 
 import numpy as np
 
-from caffe_layers.base import Blob, Blobs, FaceLayer, data, diff, set_data, set_diff
+from caffe_layers.base import Blob, Blobs, FaceLayer, copy_of, data, diff, set_data, set_diff
 from caffe_layers.maths import Array
 from caffe_layers.options import NoOptions
 from face_io.errors import InputError
@@ -16,6 +16,8 @@ from face_io.errors import InputError
 
 @dataclass(frozen=True)
 class ClampedScaleOptions:
+    """`axis` and `num_axes` choose the bottom's axes that the scale spans, as for Caffe's Scale."""
+
     min_value: Optional[float] = None
     max_value: Optional[float] = None
     value: float = 1  # The scale starts from this, and the bias from 0.
@@ -32,44 +34,57 @@ class ClampedScaleOptions:
 
 
 class ClampedScale(FaceLayer):
-    """Caffe's Scale, whose learned values are pushed back into a range before each pass."""
+    """Caffe's Scale, whose learned values are pushed back into a range before each pass.
+
+    The top has the bottom's shape. Blobs: the scale and, with `bias`, the bias.
+    """
 
     bottoms = ("x",)
     tops = ("y",)
     options_type = ClampedScaleOptions
 
     def prepare(self, bottom: Blobs, top: Blobs) -> None:
-        options, shape = self.options, tuple(bottom[0].shape)
+        options = self.options
+        shape = tuple(bottom[0].shape)
         if not -len(shape) <= options.axis < len(shape):
             raise InputError(f"axis {options.axis} is out of range for a bottom of shape {shape}")
         self._axis = options.axis % len(shape)
-        own = shape[self._axis :][: None if options.num_axes < 0 else options.num_axes]
-        for _ in range(1 + options.bias):
-            self.blobs.add_blob(*own)
-        set_data(self.blobs[0], np.full(own, options.value, np.float32))
+        scale_shape = shape[self._axis :]
+        if options.num_axes >= 0:  # -1 stands for all the remaining axes.
+            scale_shape = scale_shape[: options.num_axes]
+        self.blobs.add_blob(*scale_shape)
+        set_data(self.blobs[0], np.full(scale_shape, options.value, np.float32))
+        if options.bias:
+            self.blobs.add_blob(*scale_shape)
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         top[0].reshape(*bottom[0].shape)
 
-    def _spread(self, array: Array) -> Array:
-        """As (axes before the scale's, the scale's, those after)."""
-        return array.reshape(math.prod(array.shape[: self._axis]), self.blobs[0].count, -1)
-
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        low, high = self.options.min_value, self.options.max_value
-        scale = _column(self.blobs[0]).clip(-math.inf if low is None else low, high)
+        scale = _column(self.blobs[0]).clip(*self.options.limits)
         set_data(self.blobs[0], scale)
-        self._x = self._spread(data(bottom[0])) * 1  # A copy, since the top may be in place.
+        self._x = copy_of(self._in_three_axes(data(bottom[0])))
         y = self._x * scale
-        set_data(top[0], y + _column(self.blobs[1]) if self.options.bias else y)
+        if self.options.bias:
+            y += _column(self.blobs[1])
+        set_data(top[0], y)
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
-        dy = self._spread(diff(top[0]))
-        for index, terms in enumerate([dy * self._x, dy][: len(self.blobs)]):
-            blob = self.blobs[index]
-            set_diff(blob, diff(blob).reshape(-1) + terms.sum((0, 2)))
+        dy = self._in_three_axes(diff(top[0]))
+        _add_to_diff(self.blobs[0], (dy * self._x).sum((0, 2)))
+        if self.options.bias:
+            _add_to_diff(self.blobs[1], dy.sum((0, 2)))
         if propagate_down[0]:
             set_diff(bottom[0], dy * _column(self.blobs[0]))
+
+    def _in_three_axes(self, array: Array) -> Array:
+        """Merge the axes before the scale's, the scale's own, and those after them."""
+        before = math.prod(array.shape[: self._axis])
+        return array.reshape(before, self.blobs[0].count, -1)
+
+
+def _add_to_diff(blob: Blob, flat_gradient: Array) -> None:
+    set_diff(blob, diff(blob).reshape(-1) + flat_gradient)
 
 
 def _column(blob: Blob) -> Array:
@@ -90,7 +105,7 @@ class ChannelScale(FaceLayer):
         top[0].reshape(*shape)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        self._x = data(bottom[0]) * 1  # A copy, since the top may be in place.
+        self._x = copy_of(data(bottom[0]))
         self._scale = data(bottom[1]).reshape(len(self._x), 1, *self._x.shape[2:])
         set_data(top[0], self._x * self._scale)
 

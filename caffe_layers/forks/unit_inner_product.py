@@ -14,6 +14,8 @@ EPS = 1e-6
 
 @dataclass(frozen=True)
 class UnitProductOptions(ClassRowOptions):
+    """With `bias`, a second blob holds one for each class."""
+
     bias: bool = False
 
 
@@ -21,6 +23,7 @@ class UnitInnerProduct(FaceLayer):
     """InnerProduct with `normalize: true`: projected SGD, not differentiation through the norm.
 
     Each forward pass overwrites the stored rows with unit rows; the gradient is the plain one.
+    Bottom: features (M x ..., D values each). Top: M x classes. The first blob is classes x D.
     """
 
     bottoms = ("x",)
@@ -36,9 +39,12 @@ class UnitInnerProduct(FaceLayer):
         top[0].reshape(bottom[0].shape[0], self.options.classes)
 
     def forward(self, bottom: Blobs, top: Blobs) -> None:
-        set_data(self.blobs[0], normalize(data(self.blobs[0]), EPS)[0])
+        unit_rows, _ = normalize(data(self.blobs[0]), EPS)
+        set_data(self.blobs[0], unit_rows)
         y = rows(data(bottom[0])) @ data(self.blobs[0]).T
-        set_data(top[0], y + data(self.blobs[1]) if self.options.bias else y)
+        if self.options.bias:
+            y += data(self.blobs[1])
+        set_data(top[0], y)
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         dy = diff(top[0])

@@ -11,18 +11,21 @@ from caffe_layers.maths import Array
 
 
 class FeatureLoss(FaceLayer):
-    """Caffe gives a Python layer no default `loss_weight`: the prototxt must state one."""
+    """A loss whose gradient is computed in the forward pass. A subclass supplies `evaluate`.
+
+    Caffe gives a Python layer no default `loss_weight`, so the prototxt must state one.
+    """
 
     bottoms = ("features", "labels")
     tops = ("loss",)
     _weight_checked = False
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
-        """The tops' values, loss first, and the loss's gradient for the features."""
+        """Return the tops' values with the loss first, and the loss's gradient for bottom 0."""
         raise NotImplementedError
 
     def update_parameters(self, weight: Array) -> None:
-        """Add to the diffs of the layer's own blobs."""
+        """Add to the diffs of the layer's own blobs. `weight` is the diff of the loss's top."""
 
     def reshape(self, bottom: Blobs, top: Blobs) -> None:
         for blob in top:

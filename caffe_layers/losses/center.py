@@ -22,8 +22,10 @@ class CenterLoss(FeatureLoss):
         add_class_rows(self, bottom[0])
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
-        self._labels = upload(class_indices(bottom[1], bottom[0].shape[0], self.options.classes))
-        self._offsets = rows(data(bottom[0])) - data(self.blobs[0])[self._labels]
+        features = rows(data(bottom[0]))
+        centers = data(self.blobs[0])
+        self._labels = upload(class_indices(bottom[1], len(features), self.options.classes))
+        self._offsets = features - centers[self._labels]
         loss, gradient = center_loss(self._offsets)
         return [loss], gradient
 

@@ -17,7 +17,9 @@ from face_io.errors import InputError
 
 @dataclass(frozen=True)
 class DynamicOptions:
-    barrier: float = 1  # 0 is the published rule.
+    """`barrier` keeps every weight away from 0. With 0, the rule is the published one."""
+
+    barrier: float = 1
 
     def __post_init__(self) -> None:
         require_at_least(0, barrier=self.barrier)
@@ -33,23 +35,23 @@ class DynamicWeights(FeatureLoss):
     options_type = DynamicOptions
 
     def blob_names(self, bottom_count: int) -> BlobNames:
-        numbers = range(1, max(bottom_count, 2))
+        numbers = range(1, max(bottom_count, 2))  # There must be one loss at least.
         losses = [f"loss {number}" for number in numbers]
-        shown = [*(f"weight {number}" for number in numbers), *losses]
-        return BlobNames(("logits", *losses), tops=("loss",), optional_tops=shown)
+        weights = [f"weight {number}" for number in numbers]
+        return BlobNames(["logits", *losses], tops=["loss"], optional_tops=[*weights, *losses])
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
-        logits = rows(data(bottom[0]))
-        if logits.shape[1] != len(bottom) - 1 or any(blob.count != 1 for blob in bottom[1:]):
-            raise InputError(
-                f"has {logits.shape[1]} logits per sample, so it needs that many single losses"
-            )
-        losses = array_namespace(logits).stack([data(blob).reshape(()) for blob in bottom[1:]])
-        result = weigh_losses(logits, losses, self.options.barrier, of_each_rank)
-        self._result = result
-        return [result.loss, *result.weights, *losses], result.logit_gradient
+        logit_blob, *loss_blobs = bottom
+        logits = rows(data(logit_blob))
+        tasks = logits.shape[1]
+        if tasks != len(loss_blobs) or any(blob.count != 1 for blob in loss_blobs):
+            raise InputError(f"has {tasks} logits per sample, so it needs that many single losses")
+        losses = array_namespace(logits).stack([data(blob).reshape(()) for blob in loss_blobs])
+        weighted = weigh_losses(logits, losses, self.options.barrier, of_each_rank)
+        self._loss_gradient = weighted.loss_gradient
+        return [weighted.loss, *weighted.weights, *losses], weighted.logit_gradient
 
     def backward(self, top: Blobs, propagate_down: Sequence[bool], bottom: Blobs) -> None:
         super().backward(top, propagate_down, bottom)
-        for blob, gradient in zip(bottom[1:], self._result.loss_gradient):
+        for blob, gradient in zip(bottom[1:], self._loss_gradient):
             set_diff(blob, gradient * diff(top[0]))

@@ -5,17 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Tuple
 
-from array_api_compat import array_namespace
-
 from caffe_layers.base import Blobs, data, rows
 from caffe_layers.losses.base import FeatureLoss
 from caffe_layers.maths import Array
+from caffe_layers.maths.masked_euclidean import masked_euclidean
 from face_io.errors import InputError
 
 
 @dataclass(frozen=True)
 class MaskedOptions:
-    size: Tuple[int, ...] = (2, 2)  # The images' height and width, for the RMSE in pixels.
+    """`size` is the images' height and width. The default leaves the RMSE in the targets' units."""
+
+    size: Tuple[int, ...] = (2, 2)
 
     def __post_init__(self) -> None:
         if len(self.size) != 2:
@@ -37,11 +38,8 @@ class MaskedEuclideanLoss(FeatureLoss):
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
         predictions, targets, *masks = (rows(data(blob)) for blob in bottom)
         if any(other.shape != predictions.shape for other in (targets, *masks)):
-            raise InputError(f"its bottoms must be alike, not {[tuple(b.shape) for b in bottom]}")
-        xp, count = array_namespace(predictions), len(predictions)
-        known = ~xp.isnan(targets) & (masks[0] != 0) if masks else ~xp.isnan(targets)
-        errors = xp.where(known, predictions - targets, 0)
-        squares, (height, width) = errors * errors, self.options.size
-        in_pixels = (squares[:, ::2].sum() * width**2 + squares[:, 1::2].sum() * height**2) / 4
-        rmse = (in_pixels / (known.sum() + ~known.any())) ** 0.5
-        return [squares.sum() / (2 * count), rmse], errors / count
+            shapes = [tuple(blob.shape) for blob in bottom]
+            raise InputError(f"its bottoms must be alike, not {shapes}")
+        mask = masks[0] if masks else None
+        loss, gradient, rmse = masked_euclidean(predictions, targets, mask, self.options.size)
+        return [loss, rmse], gradient

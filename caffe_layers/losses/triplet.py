@@ -18,6 +18,8 @@ _PASSES_PER_LOOK = 100
 
 @dataclass(frozen=True)
 class TripletOptions:
+    """`margin` is a squared distance. caffe_layers.maths.mining has the kinds of `mining`."""
+
     margin: float = 0.2
     mining: Literal["semihard", "semihard_all", "hard", "all"] = "semihard"
 
@@ -48,12 +50,13 @@ class TripletLoss(FeatureLoss):
         return list(report), gradient
 
     def _watch_for_collapse(self, report: TripletReport) -> None:
-        """Only now and then, since reading a value makes a GPU wait."""
+        """Look only now and then, since reading a value makes a GPU wait."""
         self._passes += 1
-        if self._passes % _PASSES_PER_LOOK == 0:
-            distance = float(report.negative_distance)
-            if distance < self.options.margin / 20:
-                messages.warning(
-                    f"TripletLoss: different people are only {distance:.2g} apart, so the "
-                    "embedding has collapsed. Lower base_lr, or start from a softmax model.",
-                )
+        if self._passes % _PASSES_PER_LOOK != 0:
+            return
+        distance = float(report.negative_distance)
+        if distance < self.options.margin / 20:
+            messages.warning(
+                f"TripletLoss: different people are only {distance:.2g} apart, so the "
+                "embedding has collapsed. Lower base_lr, or start from a softmax model."
+            )

@@ -24,12 +24,18 @@ from caffe_layers.options import require_at_least
 from face_io.errors import InputError
 from face_io.models.extras import host_data
 
+# The places of the two values in the first blob of a loss on distances.
+_MARGIN = 0
+_PAIRS_SINCE_RESET = 1
+
 
 @dataclass(frozen=True)
 class VerificationOptions:
+    """`margin` holds until the first reset, and `reset_every` is a number of pairs."""
+
     kind: Literal["l2", "l2+", "l2-", "l1", "cosine"] = "l2"
-    margin: float = 1  # until the first reset
-    reset_every: int = 200_000  # pairs
+    margin: float = 1
+    reset_every: int = 200_000
 
     def __post_init__(self) -> None:
         require_at_least(0, margin=self.margin)
@@ -50,36 +56,41 @@ class VerificationLoss(FeatureLoss):
         self._is_cosine = self.options.kind == "cosine"
         self.blobs.add_blob(2)
         if self._is_cosine:
-            set_data(self.blobs[0], np.array([1, 0]))
+            gain_and_bias = np.array([1, 0])
+            set_data(self.blobs[0], gain_and_bias)
         else:
-            self.blobs[0].data[0] = self.options.margin  # This one lives on the host.
+            self.blobs[0].data[_MARGIN] = self.options.margin  # This blob lives on the host.
             self.blobs.add_blob(verification.TALLY_BINS)
 
     def evaluate(self, bottom: Blobs) -> tuple[list[Array], Array]:
         x = rows(data(bottom[0]))
         if len(x) % 2:
             raise InputError(f"takes its batch in pairs, so it cannot have {len(x)} samples")
-        sample_labels(bottom[1], len(x))
-        labels, state = data(bottom[1]).reshape(-1), data(self.blobs[0])
+        sample_labels(bottom[1], len(x))  # This only checks their number.
+        labels = data(bottom[1]).reshape(-1)
         same = labels[::2] == labels[1::2]
         if self._is_cosine:
-            loss, gradient, self._own_gradient = verification.cosine_loss(x, same, state)
-        else:
-            loss, gradient, distances = verification.distance_loss(
-                x, same, state[0], self.options.kind
-            )
-            if self.phase == caffe.TRAIN:
-                self._record(distances, same)
+            gain_and_bias = data(self.blobs[0])
+            loss, gradient, self._own_gradient = verification.cosine_loss(x, same, gain_and_bias)
+            return [loss], gradient
+
+        margin = data(self.blobs[0])[_MARGIN]
+        loss, gradient, distances = verification.distance_loss(x, same, margin, self.options.kind)
+        if self.phase == caffe.TRAIN:
+            self._adapt_margin(distances, same)
         return [loss], gradient
 
-    def _record(self, distances: Array, same: Array) -> None:
+    def _adapt_margin(self, distances: Array, same: Array) -> None:
+        """Add the pairs of all ranks to the tally, and reset the margin if that is due."""
+        tally_blob = self.blobs[1]
         tallies = of_each_rank(verification.tally(distances, same))
-        set_data(self.blobs[1], data(self.blobs[1]) + tallies.sum(0))
+        set_data(tally_blob, data(tally_blob) + tallies.sum(0))
         state = self.blobs[0].data
-        state[1] += len(distances) * len(tallies)
-        if state[1] >= self.options.reset_every:
-            state[:] = verification.best_margin(host_data(self.blobs[1])), 0
-            set_data(self.blobs[1], np.zeros(verification.TALLY_BINS, np.float32))
+        state[_PAIRS_SINCE_RESET] += len(distances) * len(tallies)
+        if state[_PAIRS_SINCE_RESET] >= self.options.reset_every:
+            state[_MARGIN] = verification.best_margin(host_data(tally_blob))
+            state[_PAIRS_SINCE_RESET] = 0
+            set_data(tally_blob, np.zeros(verification.TALLY_BINS, np.float32))
 
     def update_parameters(self, weight: Array) -> None:
         if self._is_cosine:

@@ -8,9 +8,13 @@ from caffe_layers.maths import Array
 
 
 def center_loss(offsets: Array) -> tuple[Array, Array]:
-    """The loss and its gradient, from each feature's offset from its centre (M x D)."""
+    """Return sum |x_i - c[y_i]|^2 / 2M, and its gradient for the features (M x D).
+
+    `offsets` (M x D) holds x_i - c[y_i]. This is the paper's L_C, divided by M.
+    """
     count = offsets.shape[0]
-    return (offsets * offsets).sum() / (2 * count), offsets / count
+    loss = (offsets * offsets).sum() / (2 * count)
+    return loss, offsets / count
 
 
 def add_center_updates(
@@ -18,14 +22,18 @@ def add_center_updates(
 ) -> None:
     """center_diff[j] += sum(c_j - x_i) / (1 + n_j), over the n_j samples of class j.
 
-    This is an update rule, not a gradient: it carries neither the loss weight nor 1/M.
-    `labels_by_rank` is ranks x M. The sum and n_j run over all ranks once their diffs are averaged.
+    This is the paper's update rule for the centres, delta c_j. It is no gradient, and carries
+    neither the loss weight nor 1/M. `center_diff` is classes x D, `offsets` M x D, `labels` M, and
+    `labels_by_rank` ranks x M. The sum and n_j run over all ranks once their diffs are averaged.
     """
     xp = array_namespace(offsets)
     if labels_by_rank is None:
         labels_by_rank = labels[None]
-    same = xp.astype(labels[:, None] == labels[None, :], offsets.dtype)
-    same_anywhere = xp.astype(labels[:, None] == labels_by_rank.reshape(1, -1), offsets.dtype)
-    divisors = (1 + same_anywhere.sum(1)) / len(labels_by_rank)
+    same_class = xp.astype(labels[:, None] == labels[None, :], offsets.dtype)
+    class_sums = same_class @ offsets
+
+    same_on_any_rank = xp.astype(labels[:, None] == labels_by_rank.reshape(1, -1), offsets.dtype)
+    class_sizes = same_on_any_rank.sum(1)
+    divisors = (1 + class_sizes) / len(labels_by_rank)
     # All samples of a class compute the same row, so repeated indices write one value.
-    center_diff[labels] -= (same @ offsets) / divisors[:, None]
+    center_diff[labels] -= class_sums / divisors[:, None]

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import time
@@ -137,3 +138,16 @@ def test_nothing_is_left_running_after_a_kill(any_caffe, small_lmdbs, tmp_path, 
     while any(map(is_running, workers)) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not any(map(is_running, workers))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("shape: [3, 8, 8]", "holds 56x48 colour images, but this net is for 8x8 colour"),
+        ("classes: 11", "has labels up to 11, but this net is for 11 classes"),
+    ],
+)
+def test_data_that_the_net_was_not_written_for_is_refused(small_lmdbs, options, message):
+    advice = f"Write prototxts for this data: run make_prototxt with --data {small_lmdbs[0]}"
+    with pytest.raises(caffe.CaffeError, match=re.escape(f"{message}. {advice}")):
+        make_net(face_data(small_lmdbs[0], f"batch_size: 2, {options}"))

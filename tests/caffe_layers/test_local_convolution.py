@@ -3,12 +3,13 @@ import pytest
 
 import caffe
 from caffe_layers.maths.local import LocalProduct
+from tests.engine.layer_cases import layer
 from tests.support.checks import assert_close
-from tests.support.gradients import examine, our_layer
+from tests.support.gradients import LOSS_WEIGHT, examine, our_layer
 from tests.support.pycaffe import each, net_over
 
 X = np.random.RandomState(0).randn(2, 2, 5, 4).astype(np.float32) / 2
-SQUARES = 'layer { name: "loss" type: "EuclideanLoss" bottom: "y" bottom: "t" top: "loss" }'
+SQUARES = layer("EuclideanLoss", f"loss_weight: {LOSS_WEIGHT}", "y t", "loss")
 GRIDS = {"locally shared": ", grid: [2, 2]", "locally connected": ""}
 
 
@@ -18,8 +19,10 @@ def local(options):
 
 @pytest.mark.parametrize("grid", [(1, 1), (2, 2), (4, 3)])
 def test_each_position_uses_its_own_bank(grid):
-    random, banks = np.random.RandomState(1), grid[0] * grid[1]
-    weights, bias = random.randn(banks, 3, 2, 2, 2), random.randn(banks, 3)
+    random = np.random.RandomState(1)
+    banks = grid[0] * grid[1]
+    weights = random.randn(banks, 3, 2, 2, 2)
+    bias = random.randn(banks, 3)
     bank_of_row = {1: [0, 0, 0, 0], 2: [0, 0, 1, 1], 4: [0, 1, 2, 3]}[grid[0]]
     bank_of_column = {1: [0, 0, 0], 2: [0, 1, 1], 3: [0, 1, 2]}[grid[1]]
     expected = np.zeros((2, 3, 4, 3))

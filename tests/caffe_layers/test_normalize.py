@@ -19,3 +19,10 @@ def test_it_works_in_place_and_leaves_zero_at_zero():
     net = net_over(our_layer("L2Normalize", "", "x", "x"), {"x": np.array([[3.0, 4], [0, 0]])})
     assert net.forward()["x"] == pytest.approx(np.array([[0.6, 0.8], [0, 0]]))
     assert net.backward(x=np.array([[1.0, 0], [0, 0]]))["x"][0] == pytest.approx([0.128, -0.096])
+
+
+@pytest.mark.parametrize(("options", "expected"), [("", [0.6, 0.8]), ("norm_gradient: no", [0, 0])])
+def test_the_norms_send_a_gradient_back_unless_told_not_to(options, expected):
+    net = net_over(our_layer("L2Normalize", options, "x", "y n"), {"x": np.array([[3.0, 4]])})
+    assert net.forward()["n"] == pytest.approx(5)
+    assert net.backward(y=np.zeros((1, 2)), n=np.ones((1, 1)))["x"][0] == pytest.approx(expected)

@@ -54,3 +54,5 @@ def test_every_rank_gets_groups_and_negatives():
     labels = np.arange(200) // 2
     for own in PeopleSampler(labels, 6, 5, 0, negatives=8, ranks=2).indices(0).reshape(2, 19):
         assert np.array_equal(labels[own[0:6:2]], labels[own[1:6:2]])
+        assert len(set(own[:6])) == 6
+        assert set(labels[own[:6]]).isdisjoint(labels[own[6:]])

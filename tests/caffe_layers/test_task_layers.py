@@ -18,8 +18,11 @@ from tests.support.pycaffe import each, forward_and_backward
 
 WEIGHT = f"loss_weight: {LOSS_WEIGHT}"
 RANDOM = np.random.RandomState(0)
-X, TARGETS, MASK = RANDOM.randn(5, 4), RANDOM.randn(5, 4), RANDOM.rand(5, 4) > 0.4
-PEOPLE, POSES = np.array([0, 2, 1, 1, 2]), np.array([0, 1, 3, -1, 3])
+X = RANDOM.randn(5, 4)
+TARGETS = RANDOM.randn(5, 4)
+MASK = RANDOM.rand(5, 4) > 0.4
+PEOPLE = np.array([0, 2, 1, 1, 2])
+POSES = np.array([0, 1, 3, -1, 3])
 
 
 def product(name, outputs):
@@ -34,10 +37,9 @@ def softmax_loss(name, labels, weight):
 
 
 def dynamic(barrier):
-    weighing = our_layer(
-        *("DynamicWeights", f"{{barrier: {barrier}}}", "z a_loss b_loss", "loss wa wb"),
-        f"loss_weight: [{LOSS_WEIGHT}, 0, 0]",
-    )
+    weights = f"loss_weight: [{LOSS_WEIGHT}, 0, 0]"
+    options = f"{{barrier: {barrier}}}"
+    weighing = our_layer("DynamicWeights", options, "z a_loss b_loss", "loss wa wb", weights)
     layers = softmax_loss("a", "people", 0) + softmax_loss("b", "other", 0) + product("z", 2)
     return layers + weighing, {"x": X, "people": PEOPLE, "other": np.array([1, -1, 0, 0, 2])}
 
@@ -70,6 +72,12 @@ def test_gradients_match_finite_differences(examined, case):
     found = examined[case]
     assert np.abs(found["gradient"]).max() > 0.1
     assert_close(found["gradient"], found["numeric gradient"], 2e-3)
+
+
+@pytest.mark.parametrize("case", ["routed", "published", "barrier"])
+def test_the_gradients_reach_the_weights_of_all_three_products(examined, case):
+    found = examined[case]
+    assert len(found["parameter diffs"]) == 3
     for name, diffs in found["parameter diffs"].items():
         np.testing.assert_allclose(
             diffs[0], found["numeric parameter gradients"][name][0], atol=2e-3
@@ -100,13 +108,25 @@ def test_the_published_rule_is_the_weighted_sum(examined):
     assert blobs["loss"] == pytest.approx(weights @ [blobs["a_loss"], blobs["b_loss"]])
 
 
+def test_the_barrier_adds_the_divergence_from_equal_shares(examined):
+    blobs = examined["barrier"]["blobs"]
+    weights = np.array([blobs["wa"], blobs["wb"]])
+    losses = np.array([blobs["a_loss"], blobs["b_loss"]])
+    divergence = sum(0.5 * np.log(0.5 / weight) for weight in weights.astype(float))
+    assert blobs["loss"] == pytest.approx(weights @ losses + losses.sum() * divergence, rel=1e-5)
+
+
 @pytest.mark.parametrize(("barrier", "collapses"), [(0, True), (1, False)])
 def test_only_the_published_rule_collapses(barrier, collapses):
-    logits, losses = np.zeros((1, 3)), np.array([0.01, 0.3, 3])
+    logits = np.zeros((1, 3))
+    losses = np.array([0.01, 0.3, 3])
     for _ in range(3000):
         result = weigh_losses(logits, losses, barrier)
         logits -= 0.3 * result.logit_gradient
-    assert result.weights[0] > 0.99 if collapses else result.weights.min() >= 1 / 6
+    if collapses:
+        assert result.weights[0] > 0.99
+    else:
+        assert result.weights.min() >= 1 / 6
 
 
 def data_layer(name, tops, **options):
@@ -117,37 +137,37 @@ def data_layer(name, tops, **options):
 def test_a_flip_swaps_pose_and_light_and_keeps_the_rest(any_caffe, faces, tmp_path):
     lines = (faces / "labels.csv").read_text().splitlines()
     (tmp_path / "labels.csv").write_text("\n".join([lines[0], *lines[:1:-1]]))  # Less one image.
-    table, source = LabelTable(faces / "labels.csv"), open_faces(faces)
+    table = LabelTable(faces / "labels.csv")
+    source = open_faces(faces)
     tasks = [find_task([table], name, None) for name in ("pose", "light", "expression")]
     options = {"source": str(faces), "labels": str(tmp_path / "labels.csv"), "tasks": tasks}
     layer = data_layer(
         "FaceData", "data label pose light expression", batch_size=72, flip=True, **options
     )
-    tops, flips = any_caffe.call(forward_and_backward, *layer)["tops"], 0
+    tops = any_caffe.call(forward_and_backward, *layer)["tops"]
+    flips = 0
     for index, row in enumerate(table.rows):
-        image, given = source.image(index), tops["data"][index].transpose(1, 2, 0)
+        image = source.image(index)
+        given = tops["data"][index].transpose(1, 2, 0)
         flipped = not np.array_equal(image, given)
         flips += flipped
-        assert np.array_equal(image, Change(mirrored=flipped).apply(given))
+        assert np.array_equal(given, image[:, ::-1] if flipped else image)
         for task in tasks:
-            name, label = row.get(task.name), int(tops[task.name][index])
-            if flipped:
-                name = (
-                    name.replace("right", "left")
-                    if "right" in name
-                    else name.replace("left", "right")
-                )
-            assert task.classes[label] == name if index else label == -1
+            name = row.get(task.name)
+            if flipped and "right" in name:
+                name = name.replace("right", "left")
+            elif flipped:
+                name = name.replace("left", "right")
+            expected = task.classes.index(name) if index else -1  # The table lacks image 0.
+            assert tops[task.name][index] == expected
     assert 20 < flips < 52
 
 
 @pytest.fixture(scope="module")
 def spots(tmp_path_factory):
     """One bright spot for each point, in its own channel. Every third row lacks the left eye."""
-    folder, rows = (
-        tmp_path_factory.mktemp("spots"),
-        ["path,left_eye_x,left_eye_y,right_eye_x,right_eye_y,nose_x,nose_y"],
-    )
+    folder = tmp_path_factory.mktemp("spots")
+    rows = ["path,left_eye_x,left_eye_y,right_eye_x,right_eye_y,nose_x,nose_y"]
     y, x = np.mgrid[:40, :56]
     for number, points in enumerate(np.random.RandomState(0).uniform(13, 27, (24, 3, 2))):
         image = np.stack(
@@ -166,14 +186,13 @@ def test_points_follow_jitter_and_flips(any_caffe, spots):
     layer = data_layer(
         "KeypointData", "data points mask", source=str(spots), batch_size=24, **options
     )
-    tops, (y, x), swapped = (
-        any_caffe.call(forward_and_backward, *layer)["tops"],
-        np.mgrid[:40, :56],
-        0,
-    )
+    tops = any_caffe.call(forward_and_backward, *layer)["tops"]
+    y, x = np.mgrid[:40, :56]
+    swapped = 0
     for number, (image, points, mask) in enumerate(zip(tops["data"], tops["points"], tops["mask"])):
         seen = np.array([[(x * spot).sum(), (y * spot).sum()] / spot.sum() for spot in image])
-        pixels, known = (points.reshape(3, 2) + 1) * [28, 20] - 0.5, mask.reshape(3, 2) > 0
+        pixels = (points.reshape(3, 2) + 1) * [28, 20] - 0.5
+        known = mask.reshape(3, 2) > 0
         errors = [np.abs(seen[order] - pixels)[known].max() for order in ([0, 1, 2], [1, 0, 2])]
         is_flipped = errors[1] < errors[0]
         swapped += is_flipped
@@ -202,3 +221,9 @@ def test_incomplete_rows_need_a_mask_or_are_left_out(spots):
     )
     complete = KeypointFaces(spots).labels[np.arange(24) % 3 > 0]
     assert_close(found["tops"]["points"], complete.reshape(16, 6), 0)
+
+
+def test_with_flips_a_complete_row_needs_the_partners_of_its_points_too(spots):
+    options = {"source": str(spots), "batch_size": 24, "points": ["right_eye"], "flip": True}
+    layer = data_layer("KeypointData", "data points mask", complete_only=True, **options)
+    assert forward_and_backward(*layer)["tops"]["mask"].tolist() == [[1, 1]] * 24
