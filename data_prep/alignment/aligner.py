@@ -7,14 +7,14 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
-from data_prep.alignment.finder import FaceFinder, Finding
+from data_prep.alignment.finder import FaceFinder, FaceSearch
 from data_prep.alignment.mtcnn import describe_models
 from face_io.placing import geometry
 from face_io.placing.aligner_note import AlignerNote
 from face_io.placing.methods import BOX, CENTRE, DETECTED, FIVE_POINTS, THREE_POINTS
 from face_io.text.landmarks import Hint
 
-_NOT_SEARCHED = Finding(chosen=None, faces_seen=0)
+_NOT_SEARCHED = FaceSearch(chosen=None, faces_seen=0)
 
 
 class Aligned(NamedTuple):
@@ -51,19 +51,19 @@ class Aligner:
     def align(self, photos: Sequence[np.ndarray], hints: Sequence[Hint]) -> list[Aligned]:
         """Align each photo (H x W x C, BGR). Its hint may be an empty `Hint()`."""
         if self.finder is None:
-            findings = [_NOT_SEARCHED for _ in photos]
+            searches = [_NOT_SEARCHED for _ in photos]
         else:
-            findings = self.finder.find(photos, hints)
-        return list(map(self._align_one, photos, hints, findings))
+            searches = self.finder.find(photos, hints)
+        return list(map(self._align_one, photos, hints, searches))
 
-    def _align_one(self, photo: np.ndarray, hint: Hint, finding: Finding) -> Aligned:
-        if finding.chosen is not None:
-            hint = finding.chosen
+    def _align_one(self, photo: np.ndarray, hint: Hint, search: FaceSearch) -> Aligned:
+        if search.chosen is not None:
+            hint = search.chosen
         method, to_photo = self._best_placing(photo, hint)
-        if finding.chosen is not None and method == FIVE_POINTS:
+        if search.chosen is not None and method == FIVE_POINTS:
             method = DETECTED
         image = geometry.warp(photo, to_photo, self.size)
-        return Aligned(image, method, hint, finding.faces_seen)
+        return Aligned(image, method, hint, search.faces_seen)
 
     def _best_placing(self, photo: np.ndarray, hint: Hint) -> tuple[str, geometry.Similarity]:
         """The best method that the hint allows, and its map from the aligned face to the photo."""

@@ -11,13 +11,13 @@ import numpy as np
 
 from data_prep.alignment import boxes
 from data_prep.alignment.mtcnn import Faces, Mtcnn
-from data_prep.alignment.runtime import Runtime
+from data_prep.alignment.runtime import DetectorRuntime
 from face_io.text.landmarks import Hint
 
 _LEAST_OVERLAP_WITH_GIVEN_BOX = 0.3
 
 
-class Finding(NamedTuple):
+class FaceSearch(NamedTuple):
     """What a search of one photo gave."""
 
     chosen: Hint | None  # The points and the box of the face that is meant, if it was found.
@@ -38,7 +38,7 @@ class FaceFinder:
     """
 
     models: Path
-    runtime: Runtime
+    runtime: DetectorRuntime
     face: str
     min_size: int
 
@@ -46,14 +46,14 @@ class FaceFinder:
     def _mtcnn(self) -> Mtcnn:
         return Mtcnn(self.models, self.runtime, self.min_size)
 
-    def find(self, photos: Sequence[np.ndarray], hints: Sequence[Hint]) -> list[Finding]:
+    def find(self, photos: Sequence[np.ndarray], hints: Sequence[Hint]) -> list[FaceSearch]:
         """Search each BGR photo. A box in its hint says whose face is meant."""
-        findings = []
+        searches = []
         for photo, hint, faces in zip(photos, hints, self._mtcnn.detect(photos)):
             index = self._choose(faces.boxes, photo, hint)
             chosen = None if index is None else _as_hint(faces, index)
-            findings.append(Finding(chosen, len(faces.boxes)))
-        return findings
+            searches.append(FaceSearch(chosen, len(faces.boxes)))
+        return searches
 
     def _choose(self, found: np.ndarray, photo: np.ndarray, hint: Hint) -> int | None:
         if len(found) == 0:

@@ -15,7 +15,7 @@ import numpy as np
 
 from data_prep.alignment import boxes as box_ops
 from data_prep.alignment import pyramid
-from data_prep.alignment.runtime import Runtime
+from data_prep.alignment.runtime import DetectorRuntime
 from face_io import calls
 from face_io.errors import InputError
 from face_io.pixels.preprocessing import Preprocessing
@@ -88,7 +88,7 @@ def describe_models(folder: Path) -> str:
 class _Stage:
     """One of the nets. Its batches all have one size, which spares it a new set-up for each."""
 
-    def __init__(self, runtime: Runtime, weights: Path, batch_size: int) -> None:
+    def __init__(self, runtime: DetectorRuntime, weights: Path, batch_size: int) -> None:
         self._net = runtime.load(weights.with_suffix(".prototxt"), weights)
         self._batch_size = batch_size
 
@@ -122,7 +122,7 @@ class _Stage:
 class Mtcnn:
     """Finds faces of `min_size` pixels or more, with the models in `folder`."""
 
-    def __init__(self, folder: Path, runtime: Runtime, min_size: int) -> None:
+    def __init__(self, folder: Path, runtime: DetectorRuntime, min_size: int) -> None:
         files = model_files(folder)
         self._min_size = min_size
         self._p_net = _Stage(runtime, files[0], batch_size=1)

@@ -37,7 +37,7 @@ class PlacedLevel(NamedTuple):
         return _cells(self.top, self.level.height), _cells(self.left, self.level.width)
 
 
-class Sheet(NamedTuple):
+class PyramidSheet(NamedTuple):
     """One input for P-Net, with the levels that it shows."""
 
     image: np.ndarray  # height x width x 3, BGR
@@ -59,7 +59,7 @@ def levels(photos: Sequence[np.ndarray], min_size: int, factor: float) -> list[L
     return found
 
 
-def sheets(photos: Sequence[np.ndarray], wanted: Sequence[Level]) -> Iterator[Sheet]:
+def sheets(photos: Sequence[np.ndarray], wanted: Sequence[Level]) -> Iterator[PyramidSheet]:
     """Draw each of the `wanted` levels of these BGR photos on one of a few sheets."""
     for contents in _pack(wanted):
         bottom = max(placed.top + _even(placed.level.height) for placed in contents)
@@ -68,7 +68,7 @@ def sheets(photos: Sequence[np.ndarray], wanted: Sequence[Level]) -> Iterator[Sh
         image = np.zeros((height, width, 3), np.uint8)
         for placed in contents:
             _draw(photos[placed.level.photo], placed, image)
-        yield Sheet(image, contents)
+        yield PyramidSheet(image, contents)
 
 
 def _pack(unplaced: Sequence[Level]) -> Iterator[list[PlacedLevel]]:

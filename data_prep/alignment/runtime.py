@@ -21,7 +21,7 @@ class LoadedNet(Protocol):
         """Run the net, and return its outputs by name. The next pass may overwrite them."""
 
 
-class Runtime(Protocol):
+class DetectorRuntime(Protocol):
     """Loads nets. It is pickled for worker processes, so it holds settings and no net."""
 
     @property

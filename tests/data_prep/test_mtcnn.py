@@ -185,8 +185,8 @@ def test_the_largest_face_can_be_taken(tmp_path):
     photo[6:10, 50:54] = 255
     for face, box in [("central", [22, 2, 12, 12]), ("largest", [46, 2, 15, 15])]:
         finder = FaceFinder(model_folder(tmp_path), OneGrows(), face, 12)
-        (finding,) = finder.find([photo], [Hint()])
-        assert finding.chosen.box.tolist() == box
+        (search,) = finder.find([photo], [Hint()])
+        assert search.chosen.box.tolist() == box
 
 
 def test_the_models_are_told_apart_and_must_all_be_there(tmp_path):
