@@ -7,11 +7,12 @@ import pytest
 from tests.support.caffes import CHECKOUT
 from tests.support.pages import BLOCK
 
-# The reference holds the functions' own examples, which tests/facecaffe/api runs one by one.
+# The reference holds the functions' own examples, and the tutorial makes its own files.
+TESTED_ELSEWHERE = ("python-reference.md", "tutorial.md")
 PAGES = [
     page
     for page in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-    if BLOCK.search(page.read_text()) and page.name != "python-reference.md"
+    if BLOCK.search(page.read_text()) and page.name not in TESTED_ELSEWHERE
 ]
 
 
