@@ -1,7 +1,7 @@
 """Importing public face sets, and building training sets."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Optional, Sequence, Union
+from typing import TYPE_CHECKING, Optional, Sequence
 
 from typing_extensions import Annotated
 
@@ -160,7 +160,7 @@ def build_h5(
     seed: WholeNumber = 0,
     force: bool = False,
     progress: bool = False,
-) -> "Union[BuiltFaces, BuiltKeypoints]":
+) -> "BuiltFaces | BuiltKeypoints":
     """Build a shuffled h5 file of faces for recognition, or of faces with keypoints.
 
     From a folder per person, or a `list`, the file holds data (N x C x H x W, uint8, BGR), label

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import collections.abc
 import inspect
-import re
 import textwrap
 from typing import Any, Callable, NamedTuple, Union
 
 from typing_extensions import Annotated, get_args, get_origin
 
-from facecaffe.calling import kinds
+from facecaffe.calling import docstrings, kinds
 from facecaffe.calling.shared_help import SHARED_HELP
 
 REQUIRED = inspect.Parameter.empty
-_SECTION_TITLE = re.compile(r"^([A-Z][^\n:.]*):\n(?= {4})", re.MULTILINE)
-_ENTRY_NAME = re.compile(r"^ {4}(\w+): ", re.MULTILINE)
 
 
 class Option(NamedTuple):
@@ -56,17 +53,13 @@ class Declaration(NamedTuple):
 
 
 def declaration_of(function: Callable[..., Any]) -> Declaration:
-    """Sections other than Example hold a line of `name: help` for each option."""
+    """An option that the docstring leaves out takes its help from SHARED_HELP."""
     function = inspect.unwrap(function)
-    description, *pieces = _SECTION_TITLE.split(inspect.getdoc(function) or "")
-    sections = dict(zip(pieces[::2], pieces[1::2]))
-    example = textwrap.dedent(sections.pop("Example", "")).strip()
-
+    docstring = docstrings.parse(inspect.getdoc(function) or "")
     helps = {}
-    for title, entries in SHARED_HELP.items():
-        helps.update({name: (title, text) for name, text in entries.items()})
-    for title, body in sections.items():
-        helps.update({name: (title, text) for name, text in _entries(body).items()})
+    for sections in (SHARED_HELP, docstring.sections):
+        for title, entries in sections.items():
+            helps.update({name: (title, text) for name, text in entries.items()})
 
     options = []
     for name, parameter in inspect.signature(function).parameters.items():
@@ -76,13 +69,7 @@ def declaration_of(function: Callable[..., Any]) -> Declaration:
         options.append(
             Option(name, kind, takes_several, parameter.default, is_positional, section, text)
         )
-    return Declaration(function.__name__, description.strip(), options, example)
-
-
-def _entries(section: str) -> dict[str, str]:
-    _, *pieces = _ENTRY_NAME.split(section)
-    texts = [" ".join(text.split()) for text in pieces[1::2]]
-    return dict(zip(pieces[::2], texts))
+    return Declaration(function.__name__, docstring.description, options, docstring.example)
 
 
 def _kind_of(annotation: Any) -> tuple[kinds.Kind, bool]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
 import sys
 from typing import Sequence
 
@@ -23,11 +21,8 @@ def main() -> None:
 
 
 def run_command(name: str, words: Sequence[str], program: str) -> None:
-    if importlib.util.find_spec(f"facecaffe.cli.by_hand.{name}"):
-        sys.argv = [program, *words]
-        importlib.import_module(f"facecaffe.cli.by_hand.{name}").main()
-        return
-
+    """`program` is what usage lines and messages call it."""
+    # Each step imports only what it needs, so that both kinds of --help are quick.
     from facecaffe.calling.declaration import declaration_of
     from facecaffe.cli.flags import parser_for
 

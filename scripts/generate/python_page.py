@@ -46,13 +46,14 @@ def _function(command: str) -> list[str]:
         for option in options:
             value = option.kind.expected + (", or several" if option.takes_several else "")
             rows.append([f"`{option.name}`", value, option.help])
-    result = signatures.result_name(command)
+    results = signatures.result_name(command).split(" | ")
+    links = [f"[{result}](#class-{result.lower()})" for result in results]
     return [
         f"### {command}",
         markdown.prose(declaration.description),
         markdown.code("text", textwrap.fill(call, 96, subsequent_indent="    ")),
         markdown.table(["Argument", "Takes", "Meaning"], rows) if rows else "",
-        f"It returns [{result}](#class-{result.lower()}).",
+        f"It returns {' or '.join(links)}.",
         markdown.code("pycon", declaration.example),
     ]
 

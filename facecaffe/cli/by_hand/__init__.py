@@ -1,1 +1,0 @@
-"""Commands whose flags are not yet made from a function of the library."""
