@@ -56,6 +56,8 @@ MISTAKES = {
     "larger originals": (lambda p, b: p * 3, "would lie outside"),
     "smaller originals": (lambda p, b: p / 4, "about 4.*times|top left corner"),
     "zeros": (lambda p, b: p * 0, "too few values"),
+    "flat boxes": (lambda p, b: b * [1, 1, 1, 0.5], "a face's proportions"),
+    "narrow boxes": (lambda p, b: b * [1, 1, 0.4, 1], "a face's proportions"),
     "corners": (lambda p, b: corners(b), "two corners"),
 }
 # Only what the photos show can tell these.
@@ -80,6 +82,15 @@ def test_landmarks_that_miss_the_faces(tmp_path, name):
     mistake, message = SUBTLE_MISTAKES[name]
     with pytest.raises(InputError, match=message):
         check(tmp_path, mistake(*draw(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("shift", "message"), [(0, "top left corner.*smaller"), (160, "bottom right corner.*larger")]
+)
+def test_faces_that_are_all_in_one_corner(tmp_path, shift, message):
+    points, _ = draw(tmp_path, blank=True)
+    with pytest.raises(InputError, match=message):
+        check(tmp_path, points / 3 + np.tile([1.4 * shift, shift], 5))
 
 
 @pytest.mark.parametrize("blank", [False, True])

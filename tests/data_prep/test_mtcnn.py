@@ -158,6 +158,12 @@ def test_neighbouring_windows_give_one_face(tmp_path):
     assert len(faces.boxes) == 2
 
 
+def test_the_last_boxes_are_compared_by_the_smaller_ones_area(tmp_path):
+    """Widened to 84 pixels, these two share 0.76 of each, but only 0.62 of their union."""
+    (faces,) = detect(tmp_path, [strip((2, 2), (22, 2))], StandIns(o_offsets=(-3, 0, 3, 0)))
+    assert len(faces.boxes) == 1
+
+
 def test_the_central_face_is_taken_unless_a_box_says_which(tmp_path):
     aligner = Aligner(finder=FaceFinder(model_folder(tmp_path), StandIns(), "central", 12))
 
