@@ -11,6 +11,7 @@ from face_io import calls, inputs
 from face_io.errors import Error, FileError, InputError, MissingFile, OutOfMemory
 from facecaffe.calling.arguments import checked, note_files
 from facecaffe.calling.declaration import declaration_of
+from facecaffe.calling.own_packages import require_packages_of
 
 if TYPE_CHECKING:
     from face_io.results import Result
@@ -43,6 +44,7 @@ def command(function: Function) -> Function:
                     arguments[declared.name] = checked(declared, given[declared.name])
                 else:
                     arguments[declared.name] = declared.default
+            require_packages_of(function.__name__)
             note_files(declaration.options, arguments)
             result = function(**arguments)
         if in_python:

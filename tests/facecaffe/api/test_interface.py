@@ -1,5 +1,6 @@
 """What all public functions have in common."""
 
+import ast
 import inspect
 import logging
 import pickle
@@ -9,6 +10,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import grimp
 import numpy as np
 import pandas
 import pytest
@@ -17,6 +19,7 @@ import facecaffe
 from data_prep.synthetic import write_faces
 from facecaffe import catalog
 from facecaffe.calling.declaration import declaration_of
+from facecaffe.calling.own_packages import COMMANDS_THAT_NEED
 from scripts.generate import generated_files
 from tests.support.caffes import CHECKOUT
 
@@ -206,3 +209,22 @@ except facecaffe.Error as error:
     assert errors == ""
     assert out.startswith("2\n")
     assert f"{folder / own} hides" in out
+
+
+def test_the_table_of_needed_packages_follows_the_imports():
+    packages = ["facecaffe", "face_eval", "data_prep", "face_io", "caffe_layers"]
+    graph = grimp.build_graph(*packages, exclude_type_checking_imports=True, cache_dir=None)
+
+    def needs(command, package):
+        imported = set()
+        for node in ast.walk(ast.parse(inspect.getsource(getattr(facecaffe, command)))):
+            if isinstance(node, ast.ImportFrom):
+                names = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+                imported |= graph.modules.intersection(names)
+        reached = imported.union(*map(graph.find_upstream_modules, imported))
+        return any(module.partition(".")[0] == package for module in reached)
+
+    for package, commands in COMMANDS_THAT_NEED.items():
+        found = {command for command in catalog.MODULE_OF_COMMAND if needs(command, package)}
+        checks_for_itself = {"train"} if package == "face_eval" else set()
+        assert found == set(commands) | checks_for_itself
