@@ -16,7 +16,7 @@ import pytest
 import facecaffe
 from data_prep.synthetic import write_faces
 from face_eval.matcher import Matcher
-from face_eval.scorers.base import InnerProduct
+from face_eval.scorers.base import Euclidean, InnerProduct
 from face_io.features import read_features
 from face_io.pixels.images import encode_image, read_image
 from face_io.placing.methods import CENTRE, DETECTED
@@ -219,7 +219,7 @@ def test_identify_shares_the_rate_among_the_faces_that_were_enrolled(
     gallery = shutil.copytree(project / "gallery", tmp_path / "gallery")
     (gallery / "Ann/0.png").write_bytes(b"")
     monkeypatch.setattr(tasks, "_PHOTOS_AT_ONCE", 2)
-    found = facecaffe.identify(gallery, ["album/Ann", "album/Cy", "album/Di/0.png"], **usual)
+    found = facecaffe.identify(gallery, ["album/Ann", "album/Cy", "gallery/Di/0.png"], **usual)
     assert found.people == ["Ann", "Ann", None, "Di"]
     assert found.left_out == [gallery / "Ann/0.png"]
     assert found.operating_point.wanted_far == pytest.approx(0.01 / 5)
@@ -254,6 +254,11 @@ def test_clusters_merge_by_their_mean_score(threshold, labels):
     scores = np.array([[1, 0.7, 0.3], [0.7, 1, 0.8], [0.3, 0.8, 1]])
     features = np.linalg.cholesky(scores)
     assert clustering.average_linkage(InnerProduct(), features, threshold).tolist() == labels
+
+
+def test_clusters_follow_a_scorer_that_is_more_than_a_product():
+    features = np.array([[10.0], [0.0], [1.0]])  # Only the last two are within 2 of each other.
+    assert clustering.average_linkage(Euclidean(), features, -(2**2)).tolist() == [2, 1, 1]
 
 
 def test_a_detector_aligns_to_the_recorded_size_and_faceless_photos_are_left_out(
