@@ -30,7 +30,7 @@ class Embeddings:
         mirrors: The vectors of the mirror images, in the same form as `vectors`.
 
     Example:
-        >>> Embeddings([[1.0, 0.0], [0.9, 0.1], [0.0, 1.0]], people=["Ann", "Ann", "Bo"])
+        >>> facecaffe.Embeddings([[1, 0], [0.9, 0.1], [0, 1]], people=["Ann", "Ann", "Bo"])
         Embeddings(3 x 2, with people)
     """
 

@@ -26,10 +26,6 @@ class DrawnPairs:
     pairs: int
     folds: int
 
-    def __str__(self) -> str:
-        layout = f"{self.folds} folds that share nobody" if self.folds > 1 else "one fold"
-        return f"{self.pairs:,} pairs in {layout}"
-
 
 class _Fold(NamedTuple):
     """Each pair is the indices of two images."""

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import caffe
+import facecaffe
 from caffe_layers.data.training import training_of
 from data_prep.building.build import build
 from data_prep.building.keypoints import build_keypoints
@@ -19,7 +20,8 @@ from data_prep.synthetic import write_faces
 from face_io.datasets import open_faces
 from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.lmdb_faces import LmdbWriter
-from face_io.errors import InputError
+from face_io.errors import InputError, OverlapError
+from face_io.features import read_features
 from face_io.lists.list_files import read_list
 from face_io.provenance.overlap import Overlaps
 from face_io.provenance.training_record import TrainingRecord
@@ -85,38 +87,75 @@ def test_pairs_of_trained_people_or_copies_stop_with_counts(engine, sets, tmp_pa
     assert (tmp_path / "out.csv").read_text().endswith(",allowed\n")
 
 
-def test_strangers_are_scored_with_no_remark(engine, sets, tmp_path):
-    at, _ = sets
-    engine.tool("make_pairs", at / "strangers", tmp_path / "pairs")
-    words = ["--pairs", tmp_path / "pairs", "--features", at / "strangers.h5"]
-    assert "Overlap" not in engine.tool("lfw_eval", *words, "--json", tmp_path / "o").stdout
+def test_strangers_are_scored_with_no_remark(sets, tmp_path):
+    at, choice = sets
+    pairs = facecaffe.make_pairs(at / "strangers", tmp_path / "pairs").path
+    stored = facecaffe.lfw_eval(pairs, features=at / "strangers.h5", json=tmp_path / "o")
+    assert stored.notes == []
     assert "overlap" not in json.loads((tmp_path / "o").read_text())
+    model = {"model": choice.model, "weights": choice.weights, "images": at / "strangers"}
+    assert facecaffe.lfw_eval(pairs, **model).fold_accuracies == stored.fold_accuracies
+
+
+def test_energy_and_cfp_check_their_pairs(faces, sets, tmp_path):
+    _, choice = sets
+    paths = sorted(str(path.relative_to(faces)) for path in faces.glob("*/*_000[56].png"))
+    pairs = [(paths[n], paths[n + 1], n % 2 == 0) for n in range(20)]
+    model = {"model": choice.model, "weights": choice.weights, "images": faces}
+    with pytest.raises(OverlapError, match="11 of its 11 people"):
+        facecaffe.cfp_eval({"FF": pairs, "FP": pairs}, **model)
+    plot = {"out": tmp_path / "e.png", "heads": "fc6", "pairs": pairs, "keep": 5}
+    with pytest.raises(OverlapError, match="11 of its 11 people"):
+        facecaffe.energy(**plot, **model)
+    profile = facecaffe.energy(**plot, **model, allow_overlap=True)
+    assert [row["dimensions"] for row in profile.rows()] == [5]
+    assert profile.notes[0].startswith("Overlap allowed")
 
 
 def test_scorers_and_megaface(engine, sets, tmp_path):
     at, _ = sets
     words = ["fit_scorer", "--features", at / "all.h5", "--out", tmp_path / "s.h5"]
     assert_refused(engine.tool(*words, check=False), "12 of its 12 people", "48 of its 72 images")
-    assert "held-out" not in engine.tool(*words, "--allow-overlap").stdout
-    for probes, distractors in [("same_people", "strangers"), ("strangers", "all")]:
-        files = ["--probes", at / f"{probes}.h5", "--distractors", at / f"{distractors}.h5"]
-        assert_refused(engine.tool("megaface_eval", *files, check=False), "was trained on")
+    assert "people the model was trained on" in engine.tool(*words, "--allow-overlap").stdout
+    for probes, distractors, counts in [
+        ("same_people", "strangers", "12 of its 12 people"),
+        ("strangers", "all", "48 of its 72 images"),
+    ]:
+        with pytest.raises(OverlapError, match=counts):
+            facecaffe.megaface_eval(
+                probes=at / f"{probes}.h5", distractors=at / f"{distractors}.h5"
+            )
 
 
-def test_a_closed_set_runs_unless_its_probes_were_seen(engine, sets, tmp_path):
+def test_ijba_checks_the_faces_of_its_templates_and_no_others(sets, tmp_path):
+    at, _ = sets
+    paths = read_features(at / "with_copies.h5").paths
+    (tmp_path / "verify_comparisons_1.csv").write_text("0,1\n")
+
+    def score(faces):
+        rows = [f"{n},7,{path},{n}\n" for n, path in enumerate(faces)]
+        header = "TEMPLATE_ID,SUBJECT_ID,FILE,MEDIA_ID\n"
+        (tmp_path / "verify_metadata_1.csv").write_text(header + "".join(rows))
+        return facecaffe.ijba_eval(tmp_path, features=at / "with_copies.h5")
+
+    assert score([path for path in paths if not path.endswith("x.png")]).notes == []
+    with pytest.raises(OverlapError, match="3 of its 35 images"):
+        score(paths)
+
+
+def test_a_closed_set_runs_unless_its_probes_were_seen(sets, tmp_path):
     at, _ = sets
     for name, number in [("gallery", 1), ("seen", 2), ("unseen", 6)]:
         paths = (f"synthetic{n:04}/synthetic{n:04}_000{number}.png\n" for n in range(12))
         (tmp_path / name).write_text("".join(paths))
-    words = ["gallery_eval", "--features", at / "all.h5", "--gallery", tmp_path / "gallery"]
-    assert "rank-1" in engine.tool(*words, "--probes", tmp_path / "unseen").stdout
-    done = engine.tool(*words, "--probes", tmp_path / "seen", check=False)
-    assert_refused(done, "12 of its 12 images")
+    enrolled = {"features": at / "all.h5", "gallery": tmp_path / "gallery"}
+    assert facecaffe.gallery_eval(**enrolled, probes=tmp_path / "unseen").probes == 12
+    with pytest.raises(OverlapError, match=r"12 of its 12 images.*was trained on"):
+        facecaffe.gallery_eval(**enrolled, probes=tmp_path / "seen")
 
-    fitting = ["--features", at / "all.h5", "--out", tmp_path / "s.h5", "--allow-overlap"]
-    engine.tool("fit_scorer", *fitting)
-    words += ["--probes", tmp_path / "unseen", "--fitted", tmp_path / "s.h5"]
-    assert_refused(engine.tool(*words, check=False), "12 of its 12 images", "was fitted on")
+    facecaffe.fit_scorer(features=at / "all.h5", out=tmp_path / "s.h5", allow_overlap=True)
+    with pytest.raises(OverlapError, match=r"12 of its 12 images.*was fitted on"):
+        facecaffe.gallery_eval(**enrolled, probes=tmp_path / "unseen", fitted=tmp_path / "s.h5")
 
 
 def test_fine_tuning_keeps_what_the_first_stage_saw(sets, tmp_path):
@@ -166,8 +205,8 @@ def test_validation_on_training_images_stops_every_recipe(faces, small_lmdbs, tm
     with pytest.raises(InputError, match="50 of its 72 images"):
         write_recipe(Request(recipe, small_lmdbs[0], tmp_path, "small", **request))
     request["overlaps"] = Overlaps(allowed=True)
-    report = write_recipe(Request(recipe, small_lmdbs[0], tmp_path, "small", **request))
-    assert "Overlap allowed" in report
+    written = write_recipe(Request(recipe, small_lmdbs[0], tmp_path, "small", **request))
+    assert "Overlap allowed" in " ".join(written.notes)
 
 
 def test_sets_without_fingerprints_are_compared_by_their_pixels(small_lmdbs, tmp_path):
@@ -326,7 +365,7 @@ def test_unrelated_sets_may_number_their_people_alike(faces, sets, tmp_path):
     request = Request(
         "gender", tmp_path / "one.csv", tmp_path / "out", "small", tmp_path / "two.csv"
     )
-    assert "8 people have the numbers" in write_recipe(request)
+    assert "8 people have the numbers" in " ".join(write_recipe(request).notes)
 
 
 def test_a_probe_may_not_be_a_gallery_image_under_another_name(engine, sets, tmp_path):
