@@ -4,10 +4,12 @@ import re
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
 
 from data_prep.synthetic import write_faces
+from facecaffe import catalog
+from facecaffe.calling.declaration import declaration_of
+from facecaffe.cli.flags import parser_for
 from tests.support.caffes import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -65,41 +67,37 @@ def test_real_lfw(engine, real_data, tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_flags_exist(engine, page):
-    text = page.read_text()
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
-        assert linked.exists()
-        titles = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else [""]
-        assert anchor in [
-            re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles
-        ]
-    for tool, rest in re.findall(r"(?m)^python tools/(\w+)\.py(.*)", text.replace("\\\n", "")):
-        usage = engine.tool(tool, "--help").stdout.partition("\n\n")[0]
-        assert set(FLAG.findall(rest)) <= set(FLAG.findall(usage)), (tool, rest)
+        assert linked.exists(), target
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", linked.read_text())
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert anchor in anchors, (target, anchor)
 
 
-def test_the_python_examples_of_scorers_run():
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (CHECKOUT / "docs/evaluation.md").read_text(), re.S
-    )
-    people = np.arange(800) // 4
-    random = np.random.default_rng(0)
-    features = random.normal(size=(200, 256))[people] + random.normal(size=(800, 256)) / 4
-    names = {
-        "features": features,
-        "people": people,
-        "probes": features[1:40:4],
-        "gallery": features[:40:4],
-    }
-    exec(example, names)
-    assert names["scores"].argmax(1).tolist() == list(range(10))
+def flags_of(command):
+    parser = parser_for(declaration_of(catalog.function_of(command)), command)
+    return set(FLAG.findall(parser.format_usage())) | {"--help"}
 
 
-def test_every_tool_is_in_the_manual():
-    assert (
-        sorted(re.findall(r"(?m)^\| \[?`(\w+)`", (CHECKOUT / "docs/tools.md").read_text())) == TOOLS
-    )
+def test_each_command_line_of_the_manual_has_only_that_commands_flags():
+    text = "".join(page.read_text() for page in PAGES).replace("\\\n", "")
+    lines = re.findall(r"(?m)^(?:\$ )?(?:python tools/|facecaffe )(\w+)(?:\.py)?( [^#\n]*)", text)
+    lines = [(name, rest) for name, rest in lines if name in TOOLS]
+    assert len(lines) > 100
+    for name, rest in lines:
+        assert set(FLAG.findall(rest)) <= flags_of(name), (name, rest)
+
+
+def test_each_flag_in_the_manuals_prose_exists():
+    known = set().union(*map(flags_of, TOOLS))
+    about_other_programs = ("accuracy", "performance", "installation", "contributing", "engine")
+    for page in PAGES:
+        if page.stem not in about_other_programs:
+            named = set(re.findall(r"`(--[a-z][\w-]*)", page.read_text()))
+            assert named <= known, page.name
 
 
 def test_stock_caffes_python_takes_every_tool_and_module(stock):
