@@ -10,7 +10,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from face_eval.matcher import OperatingPoint
-from face_eval.metrics.agreement import cluster_scores
+from face_eval.metrics.agreement import ClusterScore, cluster_scores
 from face_eval.result_files import ResultFiles
 from face_eval.scorers.base import Scorer
 from face_io.errors import InputError
@@ -35,7 +35,7 @@ class FolderAgreement(NamedTuple):
     """
 
     folders: int
-    scores: Mapping[str, tuple[float, float, float]]
+    scores: Mapping[str, ClusterScore]
 
 
 @dataclass(frozen=True, repr=False)
