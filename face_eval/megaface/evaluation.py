@@ -56,6 +56,7 @@ class MegaFace:
     overlaps: Overlaps = field(default_factory=Overlaps)
 
     def run(self, files: ResultFiles | None = None) -> MegaFaceScores:
+        """Search, and write the `files`. Afterwards `ranks` has the ranks for each set too."""
         self._notes: list[str] = []
         distractors = open_features(self.distractors, "distractors")
         probes = load_features(self.probes, "probes")

@@ -69,3 +69,8 @@ def test_cluster_scores_match_their_definitions():
     assert scores["BCubed"][:2] == pytest.approx(
         [np.mean(both.sum(1) / kind.sum(1)) for kind in (together, same)]
     )
+
+
+def test_rounding_costs_no_false_accept():
+    assert 0.29 * 100 < 29
+    assert tar_at(0.29, genuine=np.array([70.5]), highest=np.arange(100)) == 1

@@ -11,7 +11,7 @@ from data_prep.importers.multi_pie import parse_name
 from data_prep.synthetic import POSE_NAMES
 from face_eval.protocols.cfp import read_cfp
 from face_eval.protocols.ijba_files import Templates
-from face_eval.protocols.multi_pie import scored_shot
+from face_eval.protocols.multi_pie import multi_pie_protocol, scored_shot
 from face_io.errors import InputError
 from face_io.features import Features, write_features
 from face_io.text.landmarks import Hints
@@ -230,3 +230,16 @@ def test_a_faulty_ijba_protocol(small_ijba, tmp_path, file, text, message):
     (tmp_path / file).write_text(text)
     with pytest.raises(InputError, match=message):
         facecaffe.ijba_eval(tmp_path, features=small_ijba)
+
+
+def test_a_search_fails_if_the_mate_is_outranked_however_well_it_scores(small_ijba, tmp_path):
+    with open(tmp_path / "search_gallery_1.csv", "a") as gallery:
+        gallery.write("99,99,99.jpg,99\n")
+    features = {**small_ijba, "99/99.jpg": at_angle(93)}
+    _, first_search, _ = facecaffe.ijba_eval(tmp_path, features=features).splits
+    assert first_search.rates["fnir_at_fpir_0.1"] == 3 / 4
+
+
+def test_multi_pie_enrols_the_earliest_session():
+    paths = [f"{subject}_0{session}_01_051_07.png" for subject in (201, 202) for session in (3, 2)]
+    assert multi_pie_protocol(paths, "here").gallery.tolist() == [1, 3]

@@ -4,9 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.decomposition import PCA
+from sklearn.metrics import roc_auc_score
 
 from face_eval.fusion import FUSIONS, fuse, parse
 from face_eval.names import FUSION_NAMES
+from face_eval.scorers import JointBayesian
 from face_eval.verification.fold_scores import System
 from face_eval.verification.pairs import pairs_of
 from face_eval.verification.results import as_records, scores_of
@@ -178,3 +180,33 @@ def test_the_fusions():
 def test_a_row_is_only_ever_an_expression_of_ours(text):
     with pytest.raises(InputError, match="cannot read the row"):
         parse(text)
+
+
+def test_joint_bayesian_learns_no_image_of_a_person_whom_it_scores():
+    pairs, (model,) = made_up(600, 1, size=10)
+    tested_person = pairs.names[pairs.members[0, 0]]
+    elsewhere = pairs.members[100]
+    names = [tested_person if n in elsewhere else name for n, name in enumerate(pairs.names)]
+    pairs = replace(pairs, listed_names=names)
+    changed = model.features.copy()
+    changed[elsewhere] += 50
+
+    def fitted_mean(features, fold):
+        return System([], JointBayesian()).fit(features, pairs, pairs.folds != fold, [None]).mean_
+
+    assert np.array_equal(fitted_mean(model.features, 0), fitted_mean(changed, 0))
+    assert not np.array_equal(fitted_mean(model.features, 5), fitted_mean(changed, 5))
+
+
+def test_joint_bayesian_sets_its_threshold_on_people_whom_it_has_not_learned():
+    pairs, (noise,) = made_up(600, 0, size=100)
+    training = pairs.folds != 0
+    system = System([noise.features], JointBayesian())
+
+    def training_auc(scores):
+        return roc_auc_score(pairs.same[training], scores[None][training])
+
+    learned = system.fit(noise.features, pairs, training, [None])
+    assert training_auc(learned.pair_scores(noise.features, pairs.members)) > 0.9
+    scores, _ = system.scores(pairs, training, [None])
+    assert training_auc(scores) == pytest.approx(0.5, abs=0.08)
