@@ -43,6 +43,17 @@ def test_a_worked_example():
     assert diff.tolist() == [[-2, 0], [0, 0]]
 
 
+def test_the_mean_of_two_ranks_updates_is_that_of_one_batch():
+    offsets = X.reshape(6, 4)
+    whole = np.zeros((5, 4))
+    add_center_updates(whole, offsets, LABELS)
+    by_rank = np.zeros((2, 5, 4))
+    labels_by_rank = LABELS.reshape(2, 3)
+    for diff, own_offsets, labels in zip(by_rank, offsets.reshape(2, 3, 4), labels_by_rank):
+        add_center_updates(diff, own_offsets, labels, labels_by_rank)
+    assert_close(by_rank.mean(0), whole, 1e-6)
+
+
 @pytest.mark.parametrize("label", [5, -1, np.nan])
 def test_a_label_out_of_range_is_refused(label):
     net = net_over(LAYER, {"x": X, "label": np.array([0, 1, label, 2, 3, 4])})

@@ -124,3 +124,12 @@ def test_spherefaces_lambda_anneals_from_a_count_that_is_saved(tmp_path):
     seen += [second.forward()["lambda"].item() for _ in range(2)]
     assert seen == pytest.approx([1000 / 1.12, 1000 / 1.24, 1000 / 1.36, 700])
     assert read_count(second.params["SphereFace"][1]) == 4
+
+
+def test_spherefaces_lambda_can_start_from_a_later_iteration():
+    layers = classifier("SphereFace", "iteration: 9, keep_count: false", "z lambda")
+    net = net_over(layers, {"x": X, "label": LABELS})
+    assert [net.forward()["lambda"].item() for _ in range(2)] == pytest.approx(
+        [1000 / 2.2, 1000 / 2.32]
+    )
+    assert len(net.params["SphereFace"]) == 1

@@ -46,3 +46,10 @@ def test_testing_uses_every_class():
     outputs = net_over(SAMPLED, {"x": X, "label": LABELS}, caffe.TEST).forward()
     assert outputs["z"].shape == (4, 40)
     assert outputs["own"].tolist() == LABELS.tolist()
+
+
+def test_a_small_rate_still_leaves_room_for_the_batchs_own_classes():
+    layers = our_layer("CosFace", "{classes: 40, sample_rate: 0.01}", "x label", "z own")
+    outputs = net_over(layers, {"x": X, "label": np.array([37, 2, 5, 20])}).forward()
+    assert outputs["z"].shape == (4, 4)
+    assert outputs["own"].tolist() == [3, 0, 1, 2]

@@ -104,6 +104,21 @@ def test_the_report_on_points_along_a_line():
     assert report.negative_distance == pytest.approx((2.1**2 + 25 + 1.1**2 + 16) / 4)
 
 
+@pytest.mark.parametrize(
+    ("mining", "candidates"), [("all", 26), ("semihard_all", 26), ("semihard", 8), ("hard", 5)]
+)
+def test_the_active_share_is_of_the_triplets_that_the_mining_considers(mining, candidates):
+    x, labels = smooth_batch(0.9)  # Its people have 3, 2 and 1 images.
+    chosen, _, _ = by_loops(x, labels, 0.9, mining)
+    report, _ = triplet.triplet_loss(x, labels, 0.9, mining)
+    assert report.active_share == pytest.approx(len(chosen) / candidates)
+
+
+def test_an_anchor_with_no_negative_is_not_right():
+    report, _ = triplet.triplet_loss(np.eye(3), np.zeros(3), 0.2, "all")
+    assert report.accuracy == 0
+
+
 @pytest.mark.parametrize("mining", MINERS)
 @pytest.mark.parametrize("labels", [[0, 0, 1, 1, 2, 2, 3, 3], range(8), [0] * 8])
 def test_degenerate_batches_stay_finite(mining, labels):

@@ -73,3 +73,9 @@ def test_the_margin_is_reset_from_distances_that_snapshots_keep(tmp_path):
 def test_an_odd_batch_is_refused():
     with pytest.raises(caffe.CaffeError, match="cannot have 7 samples"):
         net_over(layer(""), {"x": X[:7], "label": LABELS[:7]}).forward()
+
+
+def test_testing_leaves_the_margin_alone():
+    net = net_over(layer("reset_every: 1"), {"x": X, "label": LABELS}, caffe.TEST)
+    net.forward()
+    assert net.params["VerificationLoss"][0].data.tolist() == [1, 0]

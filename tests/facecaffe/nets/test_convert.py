@@ -52,6 +52,12 @@ def converted(tmp_path, text, weights=None):
             {"min_value": 0.01, "num_axes": 0, "value": 10, "bias": False},
         ),
         (
+            "Scale",
+            "scale_param { max_value: 5 }",
+            "ClampedScale",
+            {"max_value": 5, "value": 1, "bias": False},
+        ),
+        (
             "MarginInnerProduct",
             "margin_inner_product_param { num_output: 7 type: TRIPLE base: 9 lambda_min: 2 }",
             "SphereFace",
@@ -212,6 +218,16 @@ def test_the_command_reports_each_change_with_its_line(any_caffe, tmp_path):
         "in, line 4: layer 'Flip' (Flip): now caffe_layers.Flip",
         "out: 3 layers changed",
     ]
+
+
+def test_a_bias_that_goes_takes_its_learning_rate_along(tmp_path):
+    def net(options):
+        return input_layer(x=(1, 2)) + layer("InnerProduct", options)
+
+    make_net(net("inner_product_param { num_output: 2 bias_term: false }")).save(tmp_path / "w")
+    with_bias = "param { lr_mult: 1 } param { lr_mult: 2 } inner_product_param { num_output: 2 }"
+    (_, spec), _ = converted(tmp_path, net(with_bias), tmp_path / "w")
+    assert [param.lr_mult for param in spec.param] == [1]
 
 
 def test_weights_of_another_net_are_refused(tmp_path):

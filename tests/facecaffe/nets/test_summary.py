@@ -103,6 +103,12 @@ def test_layers_whose_weights_are_not_used_at_every_output(tmp_path):
     ]
 
 
+def test_a_data_layers_crop_sets_the_size(tmp_path):
+    options = 'data_param { source: "nowhere" batch_size: 2 } transform_param { crop_size: 5 }'
+    summary = summary_of(tmp_path, layer("Data", options, "", "x"), input=(1, 9, 8))
+    assert summary.layers[0].shape == (2, 1, 5, 5)
+
+
 def test_the_phase_is_the_one_with_data_unless_it_is_given(tmp_path):
     def source(phase, batch_size):
         options = f"input_param {{ shape {{ dim: [{batch_size}, 2] }} }} include {{phase: {phase}}}"
