@@ -21,6 +21,7 @@ from face_io.models.extras import (
     reuse_freed_memory,
     set_precision,
 )
+from face_io.models.trial import require_no_abort
 
 
 def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:
@@ -39,9 +40,7 @@ def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:
 
 def load_net(path: Path, phase: int = caffe.TEST) -> Any:
     """The `caffe.Net` of a prototxt, with its weights as the fillers give them."""
-    borrow_caffe()
-    with as_input_errors():
-        return caffe.Net(str(path), phase)
+    return _build(path, phase, prefix=f"{path}: ")
 
 
 def load_definition(definition: caffe_pb2.NetParameter, phase: int = caffe.TEST) -> Any:
@@ -52,7 +51,15 @@ def load_definition(definition: caffe_pb2.NetParameter, phase: int = caffe.TEST)
     with tempfile.TemporaryDirectory() as folder:  # Stock Caffe reads nets only from files.
         path = Path(folder, "net.prototxt")
         path.write_text(text_format.MessageToString(definition), "utf-8")
-        return load_net(path, phase)
+        return _build(path, phase, prefix="")
+
+
+def _build(path: Path, phase: int, prefix: str) -> Any:
+    borrow_caffe()
+    if calls.current().in_python and not is_engine():  # An abort would take a notebook with it.
+        require_no_abort(path, phase, prefix)
+    with as_input_errors():
+        return caffe.Net(str(path), phase)
 
 
 def load_weights(net: Any, model: Path, weights: Path) -> None:

@@ -228,3 +228,25 @@ def test_the_table_of_needed_packages_follows_the_imports():
         found = {command for command in catalog.MODULE_OF_COMMAND if needs(command, package)}
         checks_for_itself = {"train"} if package == "face_eval" else set()
         assert found == set(commands) | checks_for_itself
+
+
+def test_a_net_that_cannot_be_built_is_an_error_and_no_abort(any_caffe, faces, tmp_path):
+    (tmp_path / "net").write_text(
+        'layer { name: "in" type: "Input" top: "a" top: "b" input_param {'
+        " shape { dim: 1 dim: 2 } shape { dim: 1 dim: 3 } } }"
+        ' layer { name: "misfit" type: "Eltwise" bottom: "a" bottom: "b" top: "sum" }'
+    )
+    (tmp_path / "weights").touch()
+    (tmp_path / "mine.py").write_text(
+        f"""
+import facecaffe
+print(facecaffe.check_net("net").rows())
+try:
+    facecaffe.extract_features(model="net", weights="weights", images="{faces}", out="f.h5")
+except facecaffe.InputError as error:
+    print(error)
+"""
+    )
+    done = any_caffe.run("python", "mine.py", cwd=tmp_path)
+    assert done.stderr == ""
+    assert ["'misfit'" in line for line in done.stdout.splitlines()] == [True, True]
