@@ -19,15 +19,16 @@ class BeingWritten(OSError):
 
 
 @contextmanager
-def sole_writer(output: Path) -> Iterator[None]:
+def sole_writer(output: Path, called: Path | None = None) -> Iterator[None]:
     """Hold `output`, whose folder must exist, through a hidden file beside it.
 
     Raises BeingWritten at once if another run holds it. The hidden file is beside the output and
     not inside it, because NFS and FUSE refuse to delete a folder in which a file is open.
+    Messages name `called` in place of `output`, if it is given.
     """
     output = Path(os.path.realpath(output))
     lock = output.with_name(f".{output.name}.lock")
-    descriptor = _acquire(lock, output)
+    descriptor = _acquire(lock, called or output)
     try:
         yield
     finally:

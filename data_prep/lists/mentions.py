@@ -16,6 +16,7 @@ from face_io.people import person_key
 from face_io.text.cells import IMAGE_ENDING
 from face_io.text.lines import read_lines, read_names
 from face_io.text.paths import clean_path
+from face_io.text.separators import BETWEEN_CELLS
 
 # Numbers of fewer digits are counts and labels, or recur in unrelated sets.
 _FEWEST_DIGITS_OF_A_PERSON = 6
@@ -23,14 +24,14 @@ _FEWEST_DIGITS_OF_A_PERSON = 6
 _FEWEST_DIGITS_OF_AN_IMAGE = 3
 
 _AFTER_IMAGE = re.compile(rf"({IMAGE_ENDING})\s")
-_BETWEEN_CELLS = re.compile(r'[\t;|\[\]{}]|": ?')
+_BETWEEN_NAMES = re.compile(r'[\t;|\[\]{}]|": ?')
 _NUMBER_CELL = re.compile(r"(?:^|\s)[-+]?\d+(?:\.\d*)?(?=\s|$)")
 _ENDING = re.compile(rf"{IMAGE_ENDING}$")
 _IMAGE_NUMBER = re.compile(r"[-_ ](\d+)$")
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 # A bullet or a number before a name, and a remark in brackets or a comment after it.
 _DECORATION = re.compile(r"^([-*+\u2022]|\d+[.)])\s+|\s*\([^()]*\)|\s+#.*")
-_NUMBERED_FOLDER = re.compile(r"(?<![^\s,;\"/])(\d+)/")
+_NUMBERED_FOLDER = re.compile(rf'(?<![^{BETWEEN_CELLS}"/])(\d+)/')
 
 
 def names_in(source: Path) -> list[str]:
@@ -90,7 +91,7 @@ def _may_be_a_name(text: str) -> bool:
 def _cells(line: str) -> Iterator[str]:
     """Commas, numbers and spaces may part cells or belong to a name, so it is read both ways."""
     line = _AFTER_IMAGE.sub("\\1\t", line)
-    for field in _BETWEEN_CELLS.split(line):
+    for field in _BETWEEN_NAMES.split(line):
         parts = next(csv.reader([field], skipinitialspace=True), [])
         for part in parts:
             yield from _cells_between_spaces(part)

@@ -12,7 +12,7 @@ from face_io.calls import option
 from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.lists.folders import list_folder
-from face_io.lists.listing import Listing
+from face_io.lists.listing import Listing, comparable_people
 from face_io.people import find_people
 
 _NOT_FOUND = -1
@@ -61,7 +61,7 @@ def merge(listings: Sequence[Listing]) -> Listing:
     names: list[str] = []
     labels = []
     paths: list[str] = []
-    for listing, people in zip(listings, _comparable_people(listings)):
+    for listing, people in zip(listings, comparable_people(listings)):
         new_label_of = find_people(people, names)
         for label, name in enumerate(people):
             if new_label_of[label] == _NOT_FOUND:
@@ -71,14 +71,3 @@ def merge(listings: Sequence[Listing]) -> Listing:
         paths += listing.paths
     passed_over = sum(listing.passed_over for listing in listings)
     return Listing(listings[0].root, paths, np.concatenate(labels), names, passed_over=passed_over)
-
-
-def _comparable_people(listings: Sequence[Listing]) -> list[list[str]]:
-    """Each listing's people. Lists of bare numbers go by their folders only if all of them can."""
-    people = [listing.people() for listing in listings]
-    unnamed = [index for index, listing in enumerate(listings) if not listing.named]
-    # Where its folders name nobody, a listing's people are its very list of numbers.
-    if any(people[index] is listings[index].names for index in unnamed):
-        for index in unnamed:
-            people[index] = listings[index].names
-    return people

@@ -10,11 +10,12 @@ from typing import Iterator, Mapping
 from face_io.errors import InputError
 from face_io.people.names import cell_key
 from face_io.text.lines import is_title, read_lines
+from face_io.text.separators import BETWEEN_CELLS, SEPARATORS
 from face_io.text.tables import find_header, read_rows
 
 _IDENTIFIER = re.compile(r"[a-z]{0,2}\d+|m\.0\w+")
 _IDENTIFIER_COLUMNS = ("class_id", "identifier", "subject_id", "person_id", "mid", "id")
-_IDENTIFIER_AND_NAME = re.compile(r'"?([^\s,;"]+)"? *([\t,; ]) *(.+)')
+_IDENTIFIER_AND_NAME = re.compile(rf'"?([^{BETWEEN_CELLS}"]+)"? *([{SEPARATORS} ]) *(.+)')
 _LANGUAGE = re.compile(r"@[a-z]{2,3}(-\w+)*$")
 
 

@@ -70,11 +70,17 @@ class Roc:
 
     @classmethod
     def of(cls, scores: np.ndarray, same: np.ndarray) -> Roc:
-        """From each pair's score, and whether it shows one person."""
-        from sklearn.metrics import roc_curve  # It takes a second to import.
+        """From each pair's score, and whether it shows one person.
 
-        far, tar, _ = roc_curve(same, scores, drop_intermediate=False)
-        return cls(far, tar, float(same.mean()))
+        It equals scikit-learn's `roc_curve`. That is not used because its import would treble the
+        time of a short evaluation, and its calls, of which a selection makes thousands, are slow.
+        """
+        order = np.argsort(-scores)
+        is_last_of_its_score = np.append(np.diff(scores[order]) != 0, True)
+        ends = np.flatnonzero(is_last_of_its_score)
+        genuine = np.append(0, np.cumsum(same[order])[ends])
+        impostors = np.append(0, ends + 1) - genuine
+        return cls(impostors / impostors[-1], genuine / genuine[-1], genuine[-1] / len(same))
 
     def auc(self) -> float:
         """The area under the curve."""

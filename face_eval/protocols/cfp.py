@@ -10,10 +10,11 @@ from face_eval.verification.pairs import Pairs, pairs_of
 from face_io.errors import InputError
 from face_io.text.lines import is_title, read_lines
 from face_io.text.paths import clean_path, is_image_name
+from face_io.text.separators import GAP
 
 # Each letter is the view of one of a pair's images: F for frontal and P for profile.
 PROTOCOLS = ("FF", "FP")
-_RECORD = re.compile(r'"?(\d{1,9})"?[\s,;]+"?(.+?)"?')
+_RECORD = re.compile(rf'"?(\d{{1,9}})"?{GAP}"?(.+?)"?')
 
 _ImagesByNumber = Dict[int, str]
 

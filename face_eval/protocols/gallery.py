@@ -16,11 +16,10 @@ from face_io.features import Features
 from face_io.labels.tasks import class_name
 from face_io.lists.label_table import PERSON_COLUMNS, LabelTable
 from face_io.lists.list_files import images_and_listing
-from face_io.lists.listing import Listing
+from face_io.lists.listing import Listing, comparable_people
 from face_io.lists.lookup import locate
 from face_io.people import (
     find_people,
-    folder_names,
     folder_people,
     named_people,
     require_told_apart,
@@ -153,7 +152,7 @@ def _own_people(stored: Features, paths: Sequence[str]) -> list[str]:
 
 def _people_in_lists(gallery: Listing, probes: Listing) -> list[str]:
     """The person of each image of the gallery and then of the probes, as the gallery spells it."""
-    gallery_names, probe_names = _comparable_names(gallery, probes)
+    gallery_names, probe_names = comparable_people([gallery, probes])
     respelled = []
     for name, match in zip(probe_names, find_people(probe_names, gallery_names)):
         respelled.append(name if match == -1 else gallery_names[match])
@@ -163,16 +162,6 @@ def _people_in_lists(gallery: Listing, probes: Listing) -> list[str]:
         for path, label in zip(listing.paths, listing.labels.tolist()):
             person_at[path] = names[label]
     return named_people(list(person_at.values()), list(person_at))
-
-
-def _comparable_names(gallery: Listing, probes: Listing) -> tuple[list[str], list[str]]:
-    """Each label's name. Lists of bare numbers go by their folders only if both of them can."""
-    for listing in (gallery, probes):
-        if listing.named:
-            continue
-        if folder_names(listing.paths, listing.labels, len(listing.names)) is None:
-            return gallery.names, probes.names
-    return gallery.people(), probes.people()
 
 
 def _require_no_class(table: LabelTable, people: Sequence[str], paths: Sequence[str]) -> None:
@@ -202,7 +191,7 @@ def _require_same_groups(gallery: Path, listing: Listing, people: Sequence[str])
 def _cells_for(
     paths: Sequence[str], cells: Sequence[str], table: LabelTable, place: str
 ) -> list[str]:
-    """Of one column's cells, that in each image's row."""
+    """Each image's cell, given the cells of one column of the table."""
     return [cells[row] for row in locate(paths, table.paths, table.file, place)]
 
 

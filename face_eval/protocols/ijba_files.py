@@ -13,6 +13,7 @@ from face_eval.scorers.base import unit_rows
 from face_io.errors import InputError
 from face_io.lists.lookup import locate, matches
 from face_io.text.lines import is_title, read_lines
+from face_io.text.separators import words
 from face_io.text.tables import read_table
 
 
@@ -117,7 +118,7 @@ def read_comparisons(file: Path) -> np.ndarray:
     """K x 2 ids of the templates to compare, as text."""
     pairs = []
     for number, line in read_lines(file):
-        cells = [_identifier(cell) for cell in re.findall(r'[^\s,;"]+', line)]
+        cells = [_identifier(cell) for cell in words(line)]
         if len(cells) == 2 and all(cell.isdecimal() for cell in cells):
             pairs.append(cells)
         elif pairs or not is_title(line):

@@ -67,7 +67,7 @@ def select_feature_sets(
     def error(chosen: list[int]) -> float:
         if not chosen:
             return _ERROR_OF_NOTHING
-        roc = _quick_roc(cosines_from(products[chosen].sum(axis=0)), same)
+        roc = Roc.of(cosines_from(products[chosen].sum(axis=0)), same)
         # The error rate moves in steps of one pair, so the area above the ROC decides its ties.
         return roc.least_error() + 1 - roc.auc()
 
@@ -78,13 +78,3 @@ def _centred_products(features: np.ndarray, members: np.ndarray) -> np.ndarray:
     both = features[members]
     centred = both - both.mean(axis=(0, 1))
     return pair_products(centred[:, 0], centred[:, 1])
-
-
-def _quick_roc(scores: np.ndarray, same: np.ndarray) -> Roc:
-    """`Roc.of` in an eighth of scikit-learn's time, since a selection needs many thousands."""
-    order = np.argsort(-scores)
-    is_last_of_its_score = np.append(np.diff(scores[order]) != 0, True)
-    ends = np.flatnonzero(is_last_of_its_score)
-    genuine = np.append(0, np.cumsum(same[order])[ends])
-    impostors = np.append(0, ends + 1) - genuine
-    return Roc(impostors / impostors[-1], genuine / genuine[-1], genuine[-1] / len(same))

@@ -16,6 +16,7 @@ from face_io.errors import InputError
 from face_io.lists.lookup import locate, matches
 from face_io.people import folders_of, person_key
 from face_io.text.lines import is_title, read_lines
+from face_io.text.separators import words
 
 FOLDS = 10
 _LFW_ORDER = np.arange(6000) % 600 < 300  # Ten times 300 same-person pairs and 300 others.
@@ -188,7 +189,7 @@ def _fold_count(file: Path, heading: Sequence[tuple[int, str]], same: np.ndarray
     """The number of folds that the heading gives, as `FOLDS PAIRS`. `PAIRS` alone means one."""
     counts: list[int] = []
     for number, line in heading:
-        cells = re.findall(r'[^\s,;"]+', line)
+        cells = words(line)
         are_counts = len(cells) <= 2 and all(re.fullmatch(r"\d{1,9}", cell) for cell in cells)
         if are_counts and not counts:
             counts = list(map(int, cells))

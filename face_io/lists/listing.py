@@ -90,3 +90,13 @@ def indices_by_label(labels: np.ndarray) -> list[np.ndarray]:
     """For each label that occurs, in rising order, where it does."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def comparable_people(listings: Sequence[Listing]) -> list[list[str]]:
+    """Each listing's people. Lists of bare numbers go by their folders only if all of them can."""
+    for listing in listings:
+        if listing.named:
+            continue
+        if folder_names(listing.paths, listing.labels, len(listing.names)) is None:
+            return [listing.names for listing in listings]
+    return [listing.people() for listing in listings]

@@ -9,7 +9,8 @@ import numpy as np
 from face_io.pixels import images
 from face_io.pixels.opencv import cv2
 
-TEMPLATE_HEIGHT, TEMPLATE_WIDTH = 112, 96
+TEMPLATE_HEIGHT = 112
+TEMPLATE_WIDTH = 96
 # Eyes, nose and mouth corners (Wen et al. 2016), in pixels from 0.
 TEMPLATE = np.array(
     [

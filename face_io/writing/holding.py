@@ -27,9 +27,9 @@ def holding(output: Path, resumes: bool = False, through: str = "") -> Iterator[
     try:
         with ExitStack() as stack:
             try:
-                stack.enter_context(sole_writer(held))
+                stack.enter_context(sole_writer(held, called=output))
             except BeingWritten as error:
-                raise OutputExists(str(error).replace(str(held), str(output))) from None
+                raise OutputExists(str(error)) from None
             except OSError as error:  # Its own message would name the hidden lock.
                 raise InputError(f"cannot write {output}: {error.strerror}") from None
             yield

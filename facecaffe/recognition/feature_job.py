@@ -15,7 +15,7 @@ from face_io.results import Result
 from face_io.writing.image_folder import aligner_of
 from face_io.writing.journal import Journal
 from face_io.writing.shards import take_shard
-from face_io.writing.staging import Job, check_free, staged
+from face_io.writing.staging import Job, check_free, scratch_file, staged
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.extraction import Extraction
 from facecaffe.recognition.runner import FeatureModel, ModelSetup
@@ -81,7 +81,7 @@ def extract_to_file(
         origin["shard"] = shard_tag
 
     with staged(out, force, job=Job(origin, root, paths, [choice.model])) as new:
-        journal = Journal(new.parent.with_name("journal"))
+        journal = Journal(scratch_file(new, "journal"))
         done_earlier = _complete_journal(journal, extraction)
         parts = _journal_parts(journal, extraction, people)
         count, dimensions = write_features(new, parts, origin, force=True)

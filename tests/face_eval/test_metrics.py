@@ -7,15 +7,15 @@ from face_eval.metrics.agreement import cluster_scores, mcnemar
 from face_eval.metrics.ranking import by_person, cmc, mate_ranks
 from face_eval.metrics.roc import Roc, percent, tar_at
 from face_eval.metrics.threshold import threshold_and_estimate
-from face_eval.scorers.selection import _quick_roc
 
 SAME = np.arange(3000) % 3 == 0
 SCORES = np.round(np.random.default_rng(0).normal(size=3000) + 1.5 * SAME, 1)  # With many ties.
 
 
-@pytest.mark.parametrize("curve_of", [Roc.of, _quick_roc])
-def test_roc_auc_and_tar_match_their_definitions(curve_of):
-    roc = curve_of(SCORES, SAME)
+def test_roc_auc_and_tar_match_their_definitions():
+    roc = Roc.of(SCORES, SAME)
+    their_far, their_tar, _ = metrics.roc_curve(SAME, SCORES, drop_intermediate=False)
+    assert np.array([roc.far, roc.tar]) == pytest.approx(np.array([their_far, their_tar]))
     accepted = np.array([cut <= SCORES for cut in [np.inf, *np.unique(SCORES)[::-1]]])
     far = accepted[:, ~SAME].mean(axis=1)
     tar = accepted[:, SAME].mean(axis=1)

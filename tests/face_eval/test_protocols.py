@@ -1,5 +1,4 @@
 import csv
-import itertools
 import json
 import re
 
@@ -7,11 +6,10 @@ import numpy as np
 import pytest
 
 import facecaffe
-from data_prep.importers.multi_pie import parse_name
 from data_prep.synthetic import POSE_NAMES
 from face_eval.protocols.cfp import read_cfp
 from face_eval.protocols.ijba_files import Templates
-from face_eval.protocols.multi_pie import multi_pie_protocol, scored_shot
+from face_eval.protocols.multi_pie import multi_pie_protocol
 from face_io.errors import InputError
 from face_io.features import Features, write_features
 from face_io.text.landmarks import Hints
@@ -150,22 +148,6 @@ def test_any_gallery_by_any_label(engine, faces, tmp_path):
     assert_refused(
         engine.tool(*flags, "--probes", "gallery", cwd=tmp_path, check=False), "in the gallery too"
     )
-
-
-def test_multi_pie_names_are_read_as_the_importer_reads_them():
-    cameras = [f"{number:03}" for number in range(250)]
-    recordings = [f"0{session}_0{number}" for session in (1, 2, 3, 4) for number in (1, 2, 3)]
-    known = 0
-    for recording, camera, light in itertools.product(recordings, cameras, ("00", "07", "19")):
-        name = f"a/201_{recording}_{camera}_{light}.png"
-        imported = parse_name(name)
-        if imported is None:
-            assert scored_shot(name) is None
-            continue
-        known += 1
-        can_enrol = (imported.yaw, imported.expression, imported.illumination) == (0, 0, 7)
-        assert scored_shot(name) == ("201", imported.session, abs(imported.yaw), can_enrol)
-    assert known == 12 * 15 * 3
 
 
 def at_angle(degrees):

@@ -16,7 +16,7 @@ from caffe.proto import caffe_pb2
 from caffe_layers.data.faces import FaceOptions
 from caffe_layers.options import format_options, parse_options
 from face_eval import fusion
-from face_eval.protocols.ijba import read_comparisons
+from face_eval.protocols.ijba_files import read_comparisons
 from face_eval.verification.pairs import read_pairs
 from face_io.datasets.keypoint_sources import open_keypoints
 from face_io.errors import InputError
