@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import caffe
+import facecaffe
 from facecaffe.training.driver import watching
 from tests.support.tiny_training import tiny_solver
 
@@ -55,3 +56,11 @@ def test_the_tool_says_when_no_check_saw_more_than_one_class(any_caffe, solver):
     assert "validation balanced_accuracy 0.5, gender_accuracy 0.75" in shown
     assert "gave all images one class" in shown
     assert json.loads(solver.with_name("s_best.json").read_text())["measure"] == watching.BALANCED
+
+
+def test_with_one_class_to_validate_on_the_latest_weights_are_the_best(solver):
+    with h5py.File(solver.with_name("d.h5"), "r+") as file:
+        file["label"][...] = 0
+    run = facecaffe.train(solver)
+    assert [row["val_balanced_accuracy"] for row in run.rows()] == [1, 1, 1]
+    assert run.best_step == 6

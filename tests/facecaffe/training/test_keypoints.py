@@ -216,4 +216,5 @@ def test_three_points_will_do_but_must_lie_on_the_image(faces, tmp_path, scale, 
         with pytest.raises(InputError, match=message):
             build_keypoints(settings)
     else:
-        assert "all 3 points" in build_keypoints(settings)
+        built = build_keypoints(settings)
+        assert (len(built.points), built.complete) == (3, 1)

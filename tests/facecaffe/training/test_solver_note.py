@@ -8,7 +8,6 @@ import pytest
 import facecaffe
 from face_io.errors import InputError
 from face_io.models.notes import read_solver_note
-from facecaffe.nets.check_report import CheckReport
 from facecaffe_files.solver_note import SolverNote
 from tests.support.checks import assert_close, assert_refused, saved_weights
 from tests.support.tiny_training import tiny_solver
@@ -83,18 +82,15 @@ def test_check_net_says_what_stock_caffe_needs(small_lmdbs, tmp_path):
         "center", data=small_lmdbs[0], out=tmp_path / "new", net="small", finetune=start
     )
 
-    def report(solver):
-        one = CheckReport()
-        one.check(solver)
-        return one
-
-    found = report(tmp_path / "new/solver.prototxt")
-    assert f"needs `-weights '{start}'`" in str(found)
-    assert f"leaves unset 2 layers with {start}" in str(found)
-    assert not found.problems
+    solver = tmp_path / "new/solver.prototxt"
+    found = facecaffe.check_net(solver)
+    assert found.ok
+    assert f"needs `-weights '{start}'`" in found.notes[0]
+    assert found.weights_uses[0].unset == ["fc6_new", "center_loss"]
     start.unlink()
-    assert "which is missing" in report(tmp_path / "new/solver.prototxt").problems[0]
-    assert "will stay at 0.5" in str(report(tiny_solver(tmp_path, note(final_momentum=0.9))))
+    assert "which is missing" in facecaffe.check_net(solver).problems[0].message
+    rising = tiny_solver(tmp_path, note(final_momentum=0.9))
+    assert "will stay at 0.5" in facecaffe.check_net(rising).notes[0]
 
 
 @pytest.mark.parametrize(
