@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Iterable
+
+_SNAPSHOT_NAME = re.compile(
+    r"(?P<prefix>.*)_iter_(?P<iteration>[0-9]+)\.(caffemodel|solverstate)(\.h5)?", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -43,13 +49,12 @@ class Prefix:
 
     def snapshot_files(self) -> dict[Path, int]:
         """Return the weights and solver states that exist, each with its iteration."""
-        start = re.escape(os.path.basename(self.text))
-        pattern = re.compile(rf"{start}_iter_([0-9]+)\.(caffemodel|solverstate)(\.h5)?")
+        start = os.path.basename(self.text)
         files = {}
         for file in sorted(self.folder.iterdir()):
-            found = pattern.fullmatch(file.name)
-            if found and file.is_file():
-                files[file] = int(found[1])
+            found = _SNAPSHOT_NAME.fullmatch(file.name)
+            if found and found["prefix"] == start and file.is_file():
+                files[file] = int(found["iteration"])
         return files
 
     def best_files(self) -> list[Path]:
@@ -61,3 +66,16 @@ class Prefix:
 def is_solver_state(file: Path) -> bool:
     """Return whether the file has the name of a solver state, binary or HDF5."""
     return file.name.endswith((".solverstate", ".solverstate.h5"))
+
+
+def latest(files: Iterable[Path]) -> Path | None:
+    """Return the snapshot of the highest iteration, or None if there are no files.
+
+    A file without an iteration in its name, such as the best weights, comes after all snapshots.
+    """
+    return max(files, key=_iteration_or_last, default=None)
+
+
+def _iteration_or_last(file: Path) -> float:
+    found = _SNAPSHOT_NAME.fullmatch(file.name)
+    return int(found["iteration"]) if found else math.inf

@@ -22,7 +22,7 @@ class SvmFusion(Estimator):
         mean = scores.mean(axis=0)
         spread = scores.std(axis=0)
         spread[spread == 0] = 1
-        svm = LinearSVC(C=self.C, dual=False).fit((scores - mean) / spread, same)
+        svm = LinearSVC(C=self.C, dual=False, random_state=0).fit((scores - mean) / spread, same)
         # The standardising is folded into the weights, so that they act on raw scores.
         self.weights_ = svm.coef_[0] / spread
         self.offset_ = np.array(svm.intercept_[0] - mean @ self.weights_)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Optional, Sequence
 
 from typing_extensions import Annotated
 
-from face_eval.names import FUSION_NAMES
 from face_io.calls import option
 from face_io.errors import ArgumentError
+from face_io.scoring_names import FUSION_NAMES
 from facecaffe.calling.arguments import require_at_most_one, require_some
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import (

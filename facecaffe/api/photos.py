@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Optional, Sequence
 
 from typing_extensions import Annotated
 
-from face_eval.names import FUSION_NAMES, SCORER_NAMES
+from face_io.scoring_names import FUSION_NAMES, SCORER_NAMES
 from facecaffe.calling.arguments import require_at_most_one, require_some
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import Fraction, Input, Output, PositiveInt, WholeNumber, one_of

@@ -19,6 +19,7 @@ from facecaffe.calling.kinds import (
     Precision,
     WholeNumber,
 )
+from facecaffe.calling.own_packages import require_our_own
 
 if TYPE_CHECKING:
     from facecaffe.training.contact_sheet import ContactSheet
@@ -64,8 +65,9 @@ def train(
         weights: A caffemodel to start from, in place of any that the solver file names.
         snapshot: A solverstate to resume from.
         final_momentum: Raise the momentum evenly to this.
-        callback: Called with a TrainingStep after every step. If it returns True, training
-            snapshots and returns. If it raises, training snapshots and the exception goes on.
+        callback: Called with a TrainingStep after every step. If it calls that step's stop(),
+            training snapshots and returns. If it raises, training snapshots and the exception
+            goes on.
 
     Checks:
         pairs: A pairs file to verify on. Without it, the solver's test net is watched.
@@ -79,7 +81,10 @@ def train(
 
     Example:
         >>> recipe = facecaffe.make_prototxt("center", data="db", out="mine", net="small")
-        >>> run = facecaffe.train(recipe.solver, callback=lambda now: now.step == 5)
+        >>> def watch(now):
+        ...     if now.step == 5:
+        ...         now.stop()
+        >>> run = facecaffe.train(recipe.solver, callback=watch)
         >>> print(run.weights, run.ended_by)
         mine/snapshot_iter_5.caffemodel callback
         >>> run.losses.shape
@@ -89,6 +94,8 @@ def train(
     require_at_most_one(weights=weights, snapshot=snapshot)
     if snapshot and len(solver) > 1:
         raise ArgumentError(f"{option('snapshot')} resumes one solver")
+    if pairs:
+        require_our_own("face_eval")
 
     from facecaffe.training.driver.options import TrainOptions
     from facecaffe.training.driver.run import train_in_turn

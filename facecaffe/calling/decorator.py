@@ -5,18 +5,27 @@ from __future__ import annotations
 import functools
 import inspect
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Callable, Iterator, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence, TypeVar, cast
 
 from face_io import calls, inputs
 from face_io.errors import Error, FileError, InputError, MissingFile, OutOfMemory
 from facecaffe.calling.arguments import checked, note_files
-from facecaffe.calling.declaration import declaration_of
+from facecaffe.calling.declaration import Option, declaration_of
+from facecaffe.calling.kinds import is_callback
 from facecaffe.calling.own_packages import require_packages_of
 
 if TYPE_CHECKING:
     from face_io.results import Result
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CallersOwn(Exception):
+    """Carries a callback's exception past every handler of ours, so that it arrives unchanged."""
+
+    def __init__(self, error: Exception) -> None:
+        super().__init__(error)
+        self.error = error
 
 
 def command(function: Function) -> Function:
@@ -38,12 +47,7 @@ def command(function: Function) -> Function:
         shows_progress = bool(given.get("progress")) or (is_nested and not in_python)
 
         with calls.entered(in_python, shows_progress), inputs.tracking(), _as_our_errors():
-            arguments = {}
-            for declared in declaration.options:
-                if declared.name in given:
-                    arguments[declared.name] = checked(declared, given[declared.name])
-                else:
-                    arguments[declared.name] = declared.default
+            arguments = _arguments(declaration.options, given)
             require_packages_of(function.__name__)
             note_files(declaration.options, arguments)
             result = function(**arguments)
@@ -64,12 +68,37 @@ def _bind(
         raise TypeError(f"{name}() {error}. help(facecaffe.{name}) lists its arguments.") from None
 
 
+def _arguments(options: Sequence[Option], given: dict[str, Any]) -> dict[str, Any]:
+    """Every option's value, as the function's body expects it."""
+    arguments = {}
+    for declared in options:
+        value = declared.default
+        if declared.name in given:
+            value = checked(declared, given[declared.name])
+        if is_callback(declared.kind) and value is not None:
+            value = _keeping_its_errors(value)
+        arguments[declared.name] = value
+    return arguments
+
+
+def _keeping_its_errors(callback: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        try:
+            return callback(*arguments)
+        except Exception as error:
+            raise _CallersOwn(error) from None
+
+    return call
+
+
 @contextmanager
 def _as_our_errors() -> Iterator[None]:
     try:
         yield
     except Error:
         raise
+    except _CallersOwn as carrier:
+        raise carrier.error from carrier.error.__cause__
     except OSError as error:
         raise _as_file_error(error) from error
     except MemoryError as error:

@@ -4,7 +4,6 @@ import pytest
 import sklearn.base
 from scipy.stats import multivariate_normal
 
-from face_eval.names import SCORER_NAMES
 from face_eval.scorers.base import Cosine, Euclidean
 from face_eval.scorers.joint_bayesian import JointBayesian
 from face_eval.scorers.pca import Pca
@@ -12,6 +11,7 @@ from face_eval.scorers.selection import forward_backward, select_feature_sets
 from face_eval.scorers.storage import SCORERS, load_estimator, save_estimator
 from face_eval.scorers.svm_fusion import SvmFusion
 from face_io.errors import InputError
+from face_io.scoring_names import SCORER_NAMES
 from tests.support.checks import assert_close
 
 random = np.random.default_rng(0)

@@ -7,7 +7,6 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 
 from face_eval.fusion import FUSIONS, fuse, parse
-from face_eval.names import FUSION_NAMES
 from face_eval.scorers import JointBayesian
 from face_eval.verification.fold_scores import System
 from face_eval.verification.pairs import pairs_of
@@ -15,6 +14,7 @@ from face_eval.verification.results import as_records, scores_of
 from face_eval.verification.rows import Choices, Evaluation
 from face_io.errors import InputError
 from face_io.features import Features
+from face_io.scoring_names import FUSION_NAMES
 
 
 def made_up(count, *signals, size=40):

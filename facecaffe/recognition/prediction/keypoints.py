@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Sequence
@@ -21,6 +20,7 @@ from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.mirrors import net_input, run_with_mirrors
 from facecaffe.recognition.model_training import check_untrained
 from facecaffe.recognition.runner import FeatureModel
+from facecaffe_files.snapshot_names import latest
 
 _USUAL_BATCH = 64
 
@@ -91,22 +91,17 @@ def specialist_choices(general: ModelChoice, folder: Path) -> list[ModelChoice]:
     """A model for each folder within `folder`, with its best weights or else its last."""
     choices = []
     for deploy in sorted(folder.glob("*/deploy.prototxt")):
-        files = list(deploy.parent.glob("*.caffemodel"))
-        if not files:
+        files = [*deploy.parent.glob("*.caffemodel"), *deploy.parent.glob("*.caffemodel.h5")]
+        weights = latest(files)
+        if weights is None:
             raise InputError(f"{deploy.parent} has no caffemodel. Train it, or move it away.")
-        choices.append(replace(general, model=deploy, weights=max(files, key=_rank_of_weights)))
+        choices.append(replace(general, model=deploy, weights=weights))
     if not choices:
         raise InputError(
             f"{folder} has no specialists. "
             f"make_prototxt with {option('specialists', True)} writes them."
         )
     return choices
-
-
-def _rank_of_weights(file: Path) -> float:
-    """A snapshot's iteration. The best weights have none in their name, and outrank them all."""
-    _, marker, iteration = file.stem.rpartition("_iter_")
-    return int(iteration) if marker and iteration.isdecimal() else math.inf
 
 
 def check_source(overlaps: Overlaps, source: KeypointSource, nets: Sequence[KeypointNet]) -> None:

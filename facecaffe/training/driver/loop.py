@@ -6,8 +6,6 @@ import array
 import enum
 import math
 
-import numpy as np
-
 from face_io.errors import InputError
 from face_io.log import log
 from face_io.parallel import progress_bar
@@ -138,12 +136,11 @@ class Loop:
         record = self._record()
         try:
             with self._stop.at_once():
-                answer = self._options.callback(record)
+                self._options.callback(record)
         except BaseException as error:  # It is raised again once the work has been saved.
             self._stop.receive(error)
             return False
-        # A lambda returns whatever its call does, such as a plot's lines, and means nothing by it.
-        return isinstance(answer, (bool, np.bool_)) and bool(answer)
+        return record.stop_was_called
 
     def _record(self) -> TrainingStep:
         assert self.smoothed_loss is not None

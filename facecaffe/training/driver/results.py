@@ -55,6 +55,15 @@ class TrainingStep(Result):
     outputs: Mapping[str, float] = field(repr=False)
     check: TrainingCheck | None
     solver: Path = field(repr=False)
+    stop_was_called: bool = field(default=False, repr=False, compare=False)
+
+    def stop(self) -> None:
+        """Have the run snapshot and return, once the callback that got this step has returned.
+
+        The callback's own value cannot say that: many calls that a lambda might make return True,
+        such as a progress bar's `update`.
+        """
+        object.__setattr__(self, "stop_was_called", True)
 
     def rows(self) -> list[dict[str, Any]]:
         row: dict[str, Any] = {

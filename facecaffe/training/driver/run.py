@@ -27,7 +27,7 @@ from facecaffe.training.driver.results import TrainingRun
 from facecaffe.training.driver.saving import weights_beside
 from facecaffe.training.driver.stepping import Stepper
 from facecaffe.training.driver.stopping import StopRequests
-from facecaffe.training.driver.watching import BALANCED, PairsWatch, TestNetWatch, Watch
+from facecaffe.training.driver.watching import BALANCED, TestNetWatch, Watch
 from facecaffe.training.recipes.prototxts import DEPLOY
 from facecaffe.training.tailoring.overlap import check_starting_weights
 from facecaffe_files.snapshot_names import Prefix
@@ -108,6 +108,9 @@ class _Run:
         options = self._options
         if options.pairs and options.images:
             deploy = options.model or self._solver_file.with_name(DEPLOY)
+            # Only this needs face_eval, a name that a user's own file may have taken.
+            from facecaffe.training.driver.pairs_watch import PairsWatch
+
             return PairsWatch(options.pairs, options.images, deploy, options, self._overlaps)
         if self._param.test_iter:
             return TestNetWatch(self._param.test_iter[0], options.watch)

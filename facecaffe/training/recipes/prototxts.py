@@ -9,7 +9,7 @@ from google.protobuf import text_format
 from caffe.proto import caffe_pb2
 from facecaffe.training.recipes.nets import Nets
 from facecaffe.training.recipes.settings import RecipeSettings
-from facecaffe_files.snapshot_names import Prefix
+from facecaffe_files.snapshot_names import Prefix, is_solver_state, latest
 from facecaffe_files.solver_note import SolverNote
 
 SOLVER = "solver.prototxt"
@@ -42,9 +42,7 @@ def latest_state(folder: Path) -> Path | None:
 
     Caffe writes a state after its weights, so a state stands for a whole snapshot.
     """
-    iterations = prefix_in(folder).snapshot_files()
-    states = [file for file in iterations if ".solverstate" in file.suffixes]
-    return max(states, key=lambda state: iterations[state], default=None)
+    return latest(filter(is_solver_state, prefix_in(folder).snapshot_files()))
 
 
 def prototxts(

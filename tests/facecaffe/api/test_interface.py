@@ -250,3 +250,22 @@ except facecaffe.InputError as error:
     done = any_caffe.run("python", "mine.py", cwd=tmp_path)
     assert done.stderr == ""
     assert ["'misfit'" in line for line in done.stdout.splitlines()] == [True, True]
+
+
+def test_training_needs_no_face_eval_either(engine, examples_folder, tmp_path):
+    folder = Path(shutil.copytree(examples_folder, tmp_path / "work"))
+    (folder / "face_eval.py").write_text(
+        """
+import facecaffe
+assert __name__ == "__main__"
+recipe = facecaffe.make_prototxt("center", data="db", out="new", net="small", max_iter=2)
+print(facecaffe.train(recipe.solver).step)
+try:
+    facecaffe.lfw_eval("pairs.txt", features="test.h5")
+except facecaffe.Error as error:
+    print(error)
+"""
+    )
+    out, errors = engine.start("python", "face_eval.py", cwd=folder).communicate(timeout=300)
+    assert errors == ""
+    assert out.startswith(f"2\n{folder / 'face_eval.py'} hides")

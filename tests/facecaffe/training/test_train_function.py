@@ -51,12 +51,14 @@ def test_with_checks_the_weights_are_the_best(tmp_path):
     assert_close(saved_weights(run.last_weights), saved_weights(run.best_weights), 0)
 
 
-def test_the_callback_sees_every_step_and_only_true_stops_the_run(tmp_path):
+def test_the_callback_sees_every_step_and_only_stop_ends_the_run(tmp_path):
     seen = []
 
     def callback(now):
         seen.append(now)
-        return np.int64(now.step) == 5 or ["what a plotting function returns"]
+        if now.step == 5:
+            now.stop()
+        return True  # As a progress bar's update does.
 
     solver = tiny_solver(tmp_path, CHECKED, steps=9, rate=-0.1)
     run = facecaffe.train(solver, callback=callback, patience=5)
@@ -71,14 +73,15 @@ def test_the_callback_sees_every_step_and_only_true_stops_the_run(tmp_path):
     assert_close(np.concatenate([run.losses, resumed.losses]), straight.losses, 0)
 
 
-def test_the_callbacks_exception_goes_on_after_a_snapshot(tmp_path):
-    error = RuntimeError("mine")
+@pytest.mark.parametrize("kind", [RuntimeError, PermissionError, MemoryError])
+def test_the_callbacks_exception_goes_on_after_a_snapshot(tmp_path, kind):
+    error = kind("mine")
 
     def callback(now):
         if now.step == 3:
             raise error
 
-    with pytest.raises(RuntimeError, match="mine") as raised:
+    with pytest.raises(kind, match="mine") as raised:
         facecaffe.train(tiny_solver(tmp_path), callback=callback)
     assert raised.value is error
     assert list(contents(tmp_path, "s_*")) == snapshot_names(3)
@@ -99,7 +102,7 @@ def test_an_interrupt_goes_on_after_a_snapshot_and_the_handlers_are_back(tmp_pat
 
 def test_several_solvers_are_trained_in_turn_until_the_callback_stops_one(tmp_path):
     a, b, c = [tiny_solver(tmp_path / name, steps=2) for name in "abc"]
-    run = facecaffe.train([a, b, c], callback=lambda now: now.solver == b)
+    run = facecaffe.train([a, b, c], callback=lambda now: now.solver == b and now.stop())
     assert [(one.solver, one.step) for one in run.runs] == [(a, 2), (b, 1)]
     assert [(row["solver"], row["step"]) for row in run.rows()] == [(a, 1), (a, 2), (b, 1)]
     assert run.weights == tmp_path / "b/s_iter_1.caffemodel"
