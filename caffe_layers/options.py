@@ -10,7 +10,7 @@ import yaml
 
 from face_io.errors import InputError
 from face_io.limits import PROTOTXT_NESTING
-from face_io.mappings import convert, plain
+from face_io.mappings import as_builtins, convert
 
 Options = TypeVar("Options")
 
@@ -52,7 +52,7 @@ def format_options(**values: object) -> str:
     >>> format_options(classes=10, grid=(2, 2))
     '{classes: 10, grid: [2, 2]}'
     """
-    mapping = {key: plain(value) for key, value in values.items()}
+    mapping = {key: as_builtins(value) for key, value in values.items()}
     return yaml.safe_dump(mapping, default_flow_style=True, sort_keys=False, width=math.inf).strip()
 
 

@@ -203,7 +203,7 @@ def _result(
     outcomes = [crop.outcome for crop in crops]
     skipped = Counter(outcome for outcome in outcomes if outcome != _WRITTEN)
     skipped_file = folder.path / _SKIPPED_FILE
-    removal_notes = folder.removal_lines()
+    removal_notes = folder.removal_notes()
     notes = list(removal_notes)
     for reason, count in skipped.items():
         notes.append(f"{count:,} images were skipped as {reason}; {skipped_file} names them")

@@ -164,7 +164,7 @@ def _result(
 ) -> JitteredFaces:
     copies = len(set(written.paths).difference(source.paths))
     originals = len(written.paths) - copies
-    removal_notes = folder.removal_lines()
+    removal_notes = folder.removal_notes()
     notes = list(removal_notes)
     if unreadable:
         skipped_file = folder.path / _SKIPPED_FILE

@@ -20,7 +20,7 @@ from face_io.features import Features
 from face_io.models.heads import compact
 from face_io.provenance.overlap import Overlaps
 from face_io.results import Result
-from face_io.writing.figures import plain
+from face_io.writing.figures import escaped_text
 
 
 @dataclass(frozen=True)
@@ -134,8 +134,10 @@ def _draw_energies(axes: Axes, energies: Mapping[str, np.ndarray]) -> None:
     lines = []
     for energy in energies.values():
         lines += axes.plot(energy[order] / (energy.mean() or 1), linewidth=1)
-    axes.legend(lines, [plain(name) for name in energies], fontsize=8)
-    axes.set(xlabel=plain(f"dimension, by its energy for {first}"), ylabel="energy over its mean")
+    axes.legend(lines, [escaped_text(name) for name in energies], fontsize=8)
+    axes.set(
+        xlabel=escaped_text(f"dimension, by its energy for {first}"), ylabel="energy over its mean"
+    )
     axes.grid(alpha=0.3)
 
 

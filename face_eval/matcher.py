@@ -16,7 +16,7 @@ from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
 from face_io.calls import option
 from face_io.errors import InputError
 from face_io.features import Features, HasOrigin, require_same_origin
-from face_io.h5 import NewH5, open_h5, plain_attributes, set_attributes
+from face_io.h5 import NewH5, open_h5, read_attributes, set_attributes
 from face_io.provenance.overlap import Overlaps
 from face_io.provenance.training_record import TrainingRecord
 from face_io.writing.staging import staged
@@ -102,7 +102,7 @@ class Matcher:
     @classmethod
     def load(cls, path: Path) -> Matcher:
         with open_h5(path) as file:
-            origin = plain_attributes(file, FORMAT_VERSION)
+            origin = read_attributes(file, FORMAT_VERSION)
             try:
                 scorer = load_estimator(file["scorer"])
                 fusion = origin.pop("fusion")

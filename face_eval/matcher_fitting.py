@@ -22,7 +22,7 @@ from face_io.features import Features, read_features
 from face_io.lists.listing import indices_by_label
 from face_io.provenance.overlap import Overlaps
 from face_io.results import Result
-from face_io.writing.staging import check_free
+from face_io.writing.ownership import check_free
 
 FARS_IN_A_DECADE = 4
 _FARS = 10 ** -np.arange(1, 8.01, 1 / FARS_IN_A_DECADE)

@@ -8,7 +8,8 @@ from typing import Any, Mapping, Sequence
 
 from face_io.provenance.overlap import Overlaps
 from face_io.text.tables import open_table, write_rows
-from face_io.writing.staging import check_free, staged
+from face_io.writing.ownership import check_free
+from face_io.writing.staging import staged
 
 
 class ResultFiles:

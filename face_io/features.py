@@ -13,7 +13,7 @@ import numpy as np
 
 from face_io.digests import stamp
 from face_io.errors import InputError, first_few
-from face_io.h5 import NewH5, append_rows, open_h5, plain_attributes, set_attributes
+from face_io.h5 import NewH5, append_rows, open_h5, read_attributes, set_attributes
 from face_io.merged_shards import MergedShards
 from face_io.people import NOBODY, named_people, people_of, require_told_apart
 from face_io.text.paths import clean_path
@@ -111,7 +111,7 @@ class FeatureFile:
         self._path = path
         self.name = str(path)
         with open_h5(path, "paths", "features") as file:
-            self.origin = plain_attributes(file, FORMAT_VERSION)
+            self.origin = read_attributes(file, FORMAT_VERSION)
             if "shard" in self.origin and not as_shard:
                 raise InputError(f"{path} is one shard of several. Join them with merge_shards.")
             self.paths = [clean_path(text) for text in self._read_texts(file, "paths")]

@@ -125,7 +125,7 @@ def set_attributes(file: h5py.File, attributes: Mapping[str, Any]) -> None:
         file.attrs[name] = value
 
 
-def plain_attributes(file: h5py.File, newest_version: int) -> dict[str, Any]:
+def read_attributes(file: h5py.File, newest_version: int) -> dict[str, Any]:
     """A file's attributes in Python's own types, less the format's version, which is checked."""
     attributes = {name: np.asarray(value).tolist() for name, value in file.attrs.items()}
     # Other people's files have none, nor have the first release's training sets.

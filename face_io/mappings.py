@@ -20,17 +20,17 @@ _FiniteFloat = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.floa
 _DESCRIPTIONS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
-def plain(value: Any) -> Any:
+def as_builtins(value: Any) -> Any:
     """`value` as dicts and lists, which `convert` turns back. Default values are left out."""
     if isinstance(value, (tuple, list)):
-        return [plain(item) for item in value]
+        return [as_builtins(item) for item in value]
     if not dataclasses.is_dataclass(value):
         return value
     mapping = {}
     for field in dataclasses.fields(value):
         field_value = getattr(value, field.name)
         if field_value != field.default:
-            mapping[field.name] = plain(field_value)
+            mapping[field.name] = as_builtins(field_value)
     return mapping
 
 

@@ -13,7 +13,7 @@ from data_prep.downloads import DownloadedFile as DownloadedFile
 from data_prep.importers.job import ImportedSet as ImportedSet
 from data_prep.lists.excluding import Exclusion as Exclusion
 from data_prep.lists.jobs import BalancedLists as BalancedLists
-from data_prep.lists.jobs import Split as Split
+from data_prep.lists.jobs import SplitLists as SplitLists
 from data_prep.lists.jobs import WrittenList as WrittenList
 from data_prep.lists.making import DroppedPeople as DroppedPeople
 from data_prep.lists.making import MadeList as MadeList
@@ -22,6 +22,7 @@ from data_prep.lists.pairing import MadePairs as MadePairs
 from data_prep.offline_jitter import JitteredFaces as JitteredFaces
 from face_eval.embeddings import Embeddings as Embeddings
 from face_eval.energy import EnergyProfile as EnergyProfile
+from face_eval.matcher import OperatingPoint as OperatingPoint
 from face_eval.matcher_fitting import FittedScorer as FittedScorer
 from face_eval.megaface.devkit import BinConversion as BinConversion
 from face_eval.megaface.results import MegaFaceScores as MegaFaceScores
@@ -40,16 +41,25 @@ from face_io.errors import OverlapError as OverlapError
 from face_io.merged_shards import MergedShards as MergedShards
 from face_io.results import Result as Result
 from facecaffe.nets.convert.conversion import ConvertedNet as ConvertedNet
+from facecaffe.nets.convert.conversion import LayerChange as LayerChange
+from facecaffe.nets.log_plot import LogCurve as LogCurve
 from facecaffe.nets.log_plot import LogPlot as LogPlot
 from facecaffe.nets.onnx_export.result import OnnxModel as OnnxModel
+from facecaffe.nets.problems import CaffeInUse as CaffeInUse
 from facecaffe.nets.problems import NetCheck as NetCheck
+from facecaffe.nets.problems import NetProblem as NetProblem
+from facecaffe.nets.problems import WeightsUse as WeightsUse
+from facecaffe.nets.summary import LayerSummary as LayerSummary
 from facecaffe.nets.summary import NetSummary as NetSummary
+from facecaffe.recognition.clustering import FolderAgreement as FolderAgreement
 from facecaffe.recognition.clustering import PhotoClusters as PhotoClusters
 from facecaffe.recognition.feature_job import ExtractedFeatures as ExtractedFeatures
+from facecaffe.recognition.matching import IdentifiedPhotos as IdentifiedPhotos
+from facecaffe.recognition.matching import PhotoMatch as PhotoMatch
+from facecaffe.recognition.prediction.class_scores import TaskScore as TaskScore
 from facecaffe.recognition.prediction.classes import PredictedClasses as PredictedClasses
 from facecaffe.recognition.prediction.keypoint_job import PredictedKeypoints as PredictedKeypoints
-from facecaffe.recognition.tasks import IdentifiedPhotos as IdentifiedPhotos
-from facecaffe.recognition.tasks import PhotoMatch as PhotoMatch
+from facecaffe.recognition.runner import ModelSetup as ModelSetup
 from facecaffe.training.contact_sheet import ContactSheet as ContactSheet
 from facecaffe.training.deepid2.results import DeepId2System as DeepId2System
 from facecaffe.training.driver.results import TrainingCheck as TrainingCheck
@@ -304,7 +314,7 @@ def split_list(
     seed: int = 0,
     force: bool = False,
     progress: bool = False,
-) -> Split:
+) -> SplitLists:
     r"""Split a list into training and validation lists, by image or by person.
 
     No copy of a validation image stays in the training list. A table of labels gives two tables.
@@ -693,8 +703,9 @@ def train(
         weights: A caffemodel to start from, in place of any that the solver file names.
         snapshot: A solverstate to resume from.
         final_momentum: Raise the momentum evenly to this.
-        callback: Called with a TrainingStep after every step. If it returns True, training
-            snapshots and returns. If it raises, training snapshots and the exception goes on.
+        callback: Called with a TrainingStep after every step. If it calls that step's stop(),
+            training snapshots and returns. If it raises, training snapshots and the exception goes
+            on.
 
     Checks:
         pairs: A pairs file to verify on. Without it, the solver's test net is watched.
@@ -714,7 +725,10 @@ def train(
 
     Example:
         >>> recipe = facecaffe.make_prototxt("center", data="db", out="mine", net="small")
-        >>> run = facecaffe.train(recipe.solver, callback=lambda now: now.step == 5)
+        >>> def watch(now):
+        ...     if now.step == 5:
+        ...         now.stop()
+        >>> run = facecaffe.train(recipe.solver, callback=watch)
         >>> print(run.weights, run.ended_by)
         mine/snapshot_iter_5.caffemodel callback
         >>> run.losses.shape

@@ -6,12 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from data_prep.building.build import build
-from data_prep.building.keypoints import build_keypoints
-from data_prep.building.settings import BuildSettings
-from data_prep.lists.jobs import split_list
+import facecaffe
 from data_prep.synthetic import write_faces
-from face_io.datasets.lmdb_faces import LmdbWriter
 from tests.support.caffes import ENGINE, STOCK
 
 settings.register_profile(
@@ -68,7 +64,7 @@ def small_lmdbs(tmp_path_factory, faces):
     """A training set and a validation set of those faces, at 56x48."""
     folder = tmp_path_factory.mktemp("lmdbs")
     train, val = folder / "train", folder / "val"
-    build(BuildSettings(faces, train, resize=(56, 48), val=val, val_fraction=0.3), LmdbWriter)
+    facecaffe.build_lmdb(faces, train, resize=(56, 48), val=val, val_fraction=0.3)
     return train, val
 
 
@@ -78,14 +74,14 @@ def crowd(tmp_path_factory):
     folder = tmp_path_factory.mktemp("crowd")
     faces, table = folder / "faces", folder / "faces/labels.csv"
     write_faces(faces, people=40, images_each=10)
-    split_list(table, folder / "train.csv", folder / "val.csv", "person", 0.25)
+    facecaffe.split_list(
+        table, folder / "train.csv", folder / "val.csv", by="person", val_fraction=0.25
+    )
     for part in "train", "val":
         listed = folder / f"{part}.csv"
-        build(BuildSettings(faces, folder / part, listed, (42, 36)), LmdbWriter)
-        build_keypoints(
-            BuildSettings(
-                faces, folder / f"{part}.h5", landmarks=listed, resize=(42, 36), gray=True
-            )
+        facecaffe.build_lmdb(faces, folder / part, list=listed, resize=(42, 36))
+        facecaffe.build_h5(
+            faces, folder / f"{part}.h5", landmarks=listed, resize=(42, 36), gray=True
         )
     return folder
 

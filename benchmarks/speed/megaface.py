@@ -10,9 +10,9 @@ from typing import Iterator
 import faiss
 import numpy as np
 
+import facecaffe
 from benchmarks.commands import tool
 from benchmarks.speed.race import Race
-from face_eval.megaface.evaluation import MegaFace
 from face_eval.metrics.ranking import cmc
 from face_eval.scorers.base import unit_rows
 from face_io.features import FeatureFile, Features, write_features
@@ -89,8 +89,7 @@ def measure(race: Race) -> None:
         f"{peer_seconds / ours.seconds:.1f} times as fast"
     )
 
-    evaluation = MegaFace(probe_file, distractor_file)
-    evaluation.run()
-    ranks = _print_agreement(probes, people, best_scores, evaluation.ranks[-1])
+    scores = facecaffe.megaface_eval(probes=probe_file, distractors=distractor_file)
+    ranks = _print_agreement(probes, people, best_scores, scores.by_size[-1].ranks)
     our_curve = json.loads(out.read_text())["cmc"]
     print(f"The CMCs differ by {np.abs(cmc(ranks, _LONGEST_RANK) - our_curve).max():.1g}")

@@ -131,7 +131,7 @@ def _result(
     by_method = _count_methods(outcomes)
     problems = {path: outcome.problem for path, outcome in outcomes.items() if outcome.problem}
     values = np.array([outcome.values for outcome in outcomes.values()], float)
-    removal_notes = folder.removal_lines()
+    removal_notes = folder.removal_notes()
     return AlignedFaces(
         folder=folder.path,
         faces=len(outcomes) - by_method.get(UNREADABLE, 0),

@@ -23,7 +23,9 @@ from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, companion
 from face_io.errors import InputError, first_few
 from face_io.parallel import map_chunks
 from face_io.text.lines import write_lines
-from face_io.writing.staging import Job, check_free, staged
+from face_io.writing.job import Job
+from face_io.writing.ownership import check_free
+from face_io.writing.staging import staged
 
 
 def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuiltFaces:

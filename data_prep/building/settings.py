@@ -17,19 +17,20 @@ class BuildSettings:
 
     root: Path
     output: Path
-    list: Path | None = None
-    resize: tuple[int, int] | None = None
-    gray: bool = False
+    list: Path | None
+    resize: tuple[int, int] | None
+    gray: bool
+    val: Path | None
+    val_list: Path | None
+    val_fraction: float
+    shuffle: bool
+    seed: int
+    force: bool
+    allow_overlap: bool
+    # Only one of the two builders has each of these.
     encoded: bool = False
-    val: Path | None = None
-    val_list: Path | None = None
-    val_fraction: float = 0.05
-    shuffle: bool = True
-    seed: int = 0
-    force: bool = False
-    allow_overlap: bool = False
     landmarks: Path | None = None
-    pixels: str = "0:1"
+    pixels: str = ""
 
     @property
     def has_keypoints(self) -> bool:

@@ -24,8 +24,8 @@ from face_io.parallel import progress
 from face_io.results import Result
 from face_io.text.lines import write_lines
 from face_io.text.tables import open_table, path_cell, write_rows
-from face_io.writing.ownership import Layout
-from face_io.writing.staging import check_free, staged
+from face_io.writing.ownership import Layout, check_free
+from face_io.writing.staging import staged
 
 _TABLE = "faces.csv"
 _SKIPPED = "skipped.txt"

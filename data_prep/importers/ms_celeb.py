@@ -12,7 +12,7 @@ from typing import Iterator, NamedTuple, Sequence
 from data_prep.importers.entries import Entries, Entry, ImportedFace, PublicSet, Skip
 from face_io.digests import origin_of
 from face_io.parallel import map_chunks
-from face_io.pixels.images import JPEG_START
+from face_io.pixels.headers import JPEG_START
 from face_io.text.paths import is_image_name
 from face_io.writing.output_folder import OutputFolder
 

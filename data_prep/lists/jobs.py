@@ -21,8 +21,8 @@ from face_io.lists.list_files import write_list
 from face_io.lists.listing import Listing
 from face_io.results import Result
 from face_io.text.tables import open_table
-from face_io.writing.ownership import ONE_FILE, Layout
-from face_io.writing.staging import check_free, staged
+from face_io.writing.ownership import ONE_FILE, Layout, check_free
+from face_io.writing.staging import staged
 
 _LIST = Layout(beside=[".names.txt"])
 
@@ -43,7 +43,7 @@ class WrittenList(Result):
 
 
 @dataclass(frozen=True, repr=False)
-class Split(Result):
+class SplitLists(Result):
     """What split_list wrote. Its rows are the two lists.
 
     Attributes:
@@ -129,12 +129,12 @@ def split_list(
     source: Path,
     train: Path,
     val: Path,
-    by: str = "image",
-    fraction: float = 0.05,
-    seed: int = 0,
-    force: bool = False,
-    root: Path | None = None,
-) -> Split:
+    by: str,
+    fraction: float,
+    seed: int,
+    force: bool,
+    root: Path | None,
+) -> SplitLists:
     """Do the work of facecaffe.split_list, which describes the arguments."""
     is_table = is_label_table(source)
     for output in (train, val):
@@ -166,7 +166,7 @@ def split_list(
         notes.append(f"{left_out:,} copies of validation images left out")
     notes += passed_over_notes(listing.passed_over)
     notes += copies.remarks
-    return Split(written[0], written[1], left_out, notes)
+    return SplitLists(written[0], written[1], left_out, notes)
 
 
 def _draw_split(
@@ -185,9 +185,9 @@ def balance_list(
     source: Path,
     out: Path,
     balance: Sequence[int],
-    lists: int | None = None,
-    seed: int = 0,
-    force: bool = False,
+    lists: int | None,
+    seed: int,
+    force: bool,
 ) -> BalancedLists:
     """Do the work of facecaffe.balance_list, which describes the arguments."""
     if lists:

@@ -16,7 +16,7 @@ from face_io.errors import first_few
 from face_io.lists.listing import Listing
 from face_io.people import require_told_apart
 from face_io.results import Result
-from face_io.writing.staging import check_free
+from face_io.writing.ownership import check_free
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,12 +90,12 @@ class MadeList(Result):
 
 def make_list(
     sources: Sequence[Path],
-    out: Path | None = None,
-    root: Path | None = None,
-    min_images: int = 1,
-    exclude: Sequence[Path] = (),
-    names: Path | None = None,
-    force: bool = False,
+    out: Path | None,
+    root: Path | None,
+    min_images: int,
+    exclude: Sequence[Path],
+    names: Path | None,
+    force: bool,
 ) -> MadeList:
     """Do the work of facecaffe.make_list, which describes the arguments."""
     if out:

@@ -11,7 +11,8 @@ import numpy as np
 from data_prep.lists.copies import find_copies, root_of
 from data_prep.lists.people import read_source
 from face_io.results import Result
-from face_io.writing.staging import check_free, staged
+from face_io.writing.ownership import check_free
+from face_io.writing.staging import staged
 
 
 class _Drawn(Protocol):

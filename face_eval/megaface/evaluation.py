@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Sequence, Union
 
@@ -44,16 +44,16 @@ class MegaFace:
 
     probes: Any
     distractors: Any
-    fusion: str | None = None
-    probe_list: Path | None = None
-    distractor_lists: Sequence[Path] = ()
-    probe_noise: Path | None = None
-    distractor_noise: Path | None = None
-    max_rank: int = 100
-    fars: Sequence[float] = (1e-6,)
-    allow_mixed: bool = False
-    seed: int = 0
-    overlaps: Overlaps = field(default_factory=Overlaps)
+    fusion: str | None
+    probe_list: Path | None
+    distractor_lists: Sequence[Path]
+    probe_noise: Path | None
+    distractor_noise: Path | None
+    max_rank: int
+    fars: Sequence[float]
+    allow_mixed: bool
+    seed: int
+    overlaps: Overlaps
 
     def run(self, files: ResultFiles | None = None) -> MegaFaceScores:
         """Search, and write the `files`. Afterwards `ranks` has the ranks for each set too."""

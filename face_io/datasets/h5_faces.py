@@ -23,7 +23,7 @@ from face_io.datasets.base import (
     companion,
 )
 from face_io.errors import InputError
-from face_io.h5 import NewH5, append_rows, open_h5, path_rows, plain_attributes
+from face_io.h5 import NewH5, append_rows, open_h5, path_rows, read_attributes
 from face_io.text.lines import write_lines
 from face_io.writing.ownership import Layout
 from face_io.writing.staging import scratch_file
@@ -39,7 +39,7 @@ class H5Faces(FaceSet):
         self._path = source.resolve()
         self._data: h5py.Dataset | None = None
         with open_h5(source, "data", "label") as file:
-            self.provenance = Provenance.from_stored(plain_attributes(file, FORMAT_VERSION))
+            self.provenance = Provenance.from_stored(read_attributes(file, FORMAT_VERSION))
             self.has_paths = "paths" in file
             self.labels = self._read_labels(file)
             shape = file["data"].shape

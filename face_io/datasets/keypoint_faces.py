@@ -11,7 +11,7 @@ import numpy as np
 from face_io.datasets.base import SKIPPED, companion
 from face_io.datasets.h5_faces import HDF5_DATA_LIST, H5Faces
 from face_io.errors import InputError
-from face_io.h5 import NewH5, append_rows, path_rows, plain_attributes
+from face_io.h5 import NewH5, append_rows, path_rows, read_attributes
 from face_io.labels.points import Points
 from face_io.pixels.preprocessing import Preprocessing
 from face_io.text.lines import write_lines
@@ -29,7 +29,7 @@ class KeypointFaces(H5Faces):
                 f"{self.source} holds no keypoints. Make it with build_h5, from a Kaggle CSV or "
                 "a table of landmarks."
             )
-        stored = plain_attributes(file, FORMAT_VERSION)
+        stored = read_attributes(file, FORMAT_VERSION)
         self.points = Points(tuple(stored["points"]), tuple(stored["mirror"]), stored["origin"])
         self.preprocessing = Preprocessing((stored["mean"],), stored["scale"])
         return file["label"][()].reshape(len(file["label"]), -1, 2)

@@ -20,7 +20,7 @@ from face_io.people import folder_people
 from face_io.pixels.images import UnreadableImage, read_image
 from face_io.provenance.fingerprints import UNKNOWN, pixel_fingerprint
 from face_io.text.landmarks import POINTS, Hints
-from face_io.text.tables import Row, find_header, read_table
+from face_io.text.tables import TableRow, find_header, read_table
 
 # These are the five points of a landmarks file, and get their usual names.
 _CELEBA_POINTS = ("lefteye", "righteye", "nose", "leftmouth", "rightmouth")
@@ -120,7 +120,7 @@ def _of_files(
     return KeypointSource(file, paths, image, Points(tuple(names)), pixels, people)
 
 
-def _pixels(row: Row, columns: dict[str, tuple[str, str]]) -> np.ndarray:
+def _pixels(row: TableRow, columns: dict[str, tuple[str, str]]) -> np.ndarray:
     """A row's points, as points x 2. One that lacks its x or its y lacks both."""
     pairs = [(row.number(x), row.number(y)) for x, y in columns.values()]
     values = np.array(pairs).reshape(-1, 2)
@@ -145,7 +145,7 @@ def _read_kaggle(file: Path) -> KeypointSource:
     return KeypointSource(file, ids, faces.__getitem__, points, np.array(pixels))
 
 
-def _kaggle_image(row: Row) -> np.ndarray:
+def _kaggle_image(row: TableRow) -> np.ndarray:
     text = row.text("image")
     try:
         values = np.loadtxt([text], np.int32, ndmin=1)

@@ -16,7 +16,7 @@ from face_io.people import NOBODY, folder_people, named_people
 from face_io.text.paths import is_image_name
 from face_io.text.tables import (
     PATH_COLUMNS,
-    Row,
+    TableRow,
     column_key,
     find_path_header,
     read_rows,
@@ -175,7 +175,7 @@ class LabelTable:
     def rows_of(self, paths: Sequence[str], place: object) -> np.ndarray:
         """For each of `paths`, its row, or -1."""
         rows = np.full(len(paths), -1)
-        first_rows: dict[str, Row] = {}
+        first_rows: dict[str, TableRow] = {}
         for number, found in enumerate(matches(self.paths, paths)):
             row = self.rows[number]
             path = self.paths[number]
@@ -193,5 +193,5 @@ class LabelTable:
             )
         return rows
 
-    def _have_same_labels(self, row: Row, other: Row) -> bool:
+    def _have_same_labels(self, row: TableRow, other: TableRow) -> bool:
         return all(row.get(column) == other.get(column) for column in self.columns)

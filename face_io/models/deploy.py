@@ -12,7 +12,7 @@ from caffe.proto import caffe_pb2
 from face_io.errors import InputError
 from face_io.labels.points import Points
 from face_io.labels.tasks import Task
-from face_io.mappings import plain
+from face_io.mappings import as_builtins
 from face_io.models import notes, prototxt
 from face_io.pixels.preprocessing import Preprocessing
 from facecaffe_files.notes import write as note_line
@@ -67,7 +67,7 @@ class Deploy:
     def text(self) -> str:
         """The content of its prototxt."""
         note = _Note(**vars(self.preprocessing), outputs=self.outputs)
-        return note_line(plain(note)) + text_format.MessageToString(self.net)
+        return note_line(as_builtins(note)) + text_format.MessageToString(self.net)
 
 
 def read_deploy(path: Path) -> Deploy:

@@ -6,3 +6,7 @@ THREE_POINTS = "three given points"
 BOX = "given box"
 CENTRE = "centre crop"
 METHODS = (DETECTED, FIVE_POINTS, THREE_POINTS, BOX, CENTRE)
+
+# Unless align_faces is told otherwise, this is how any command searches a photo.
+USUAL_FACE = "central"
+USUAL_MIN_SIZE = 20  # In pixels.

@@ -60,7 +60,7 @@ class Header(NamedTuple):
         return None
 
 
-class Row:
+class TableRow:
     """One record of a table. Its errors name the file and the line."""
 
     def __init__(
@@ -151,7 +151,7 @@ def _counted_header(count: str, names: str, first_row: str) -> Header | None:
     return Header(2, separator, ["path", *columns], promised)
 
 
-def read_table(file: Path, *needed: str) -> Iterator[Row]:
+def read_table(file: Path, *needed: str) -> Iterator[TableRow]:
     """The rows of a table, which must have these columns."""
     header = find_header(file, *needed)
     if not header:
@@ -159,7 +159,7 @@ def read_table(file: Path, *needed: str) -> Iterator[Row]:
     return read_rows(file, header)
 
 
-def read_rows(file: Path, header: Header) -> Iterator[Row]:
+def read_rows(file: Path, header: Header) -> Iterator[TableRow]:
     """The rows below the header, less empty ones."""
     indices: dict[str, int] = {}
     for index, key in enumerate(map(column_key, header.names)):
@@ -167,7 +167,7 @@ def read_rows(file: Path, header: Header) -> Iterator[Row]:
             indices[key] = _TWICE if key in indices else index
     count = 0
     for line, cells in _records(file, header):
-        row = Row(file, line, header.names, indices, cells)
+        row = TableRow(file, line, header.names, indices, cells)
         if any(map(str.strip, cells[len(header.names) :])):
             raise row.error(f"{len(cells)} cells for {len(header.names)} columns")
         if any(map(str.strip, cells)):
@@ -176,7 +176,7 @@ def read_rows(file: Path, header: Header) -> Iterator[Row]:
     require_promised_count(file, header.promised_rows, count)
 
 
-def refuse_other_cells(row: Row, column: str, allows_bare_name: bool) -> None:
+def refuse_other_cells(row: TableRow, column: str, allows_bare_name: bool) -> None:
     """Raise unless a cell without an image's ending may still be a path.
 
     A row with another separator, a second header or a total is no image.

@@ -14,7 +14,7 @@ _DOTS_PER_INCH = 110
 _MOST_PIXELS_A_SIDE = 30_000  # Matplotlib refuses much larger pictures.
 
 
-def plain(text: str) -> str:
+def escaped_text(text: str) -> str:
     """The text escaped, since Matplotlib takes what is between dollar signs for a formula."""
     return text.replace("$", r"\$")
 

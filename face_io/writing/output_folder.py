@@ -15,13 +15,11 @@ from face_io.digests import content_mark
 from face_io.errors import InputError, OutputExists, first_few
 from face_io.writing import version_1_folders
 from face_io.writing.copy_names import original_name
-from face_io.writing.folder_files import FolderFiles, ForeignFiles, visible_files, write_whole
+from face_io.writing.folder_files import FolderFiles, visible_files, write_whole
 from face_io.writing.holding import holding
 from face_io.writing.image_folder import FORMAT_VERSION, RECORD, read_record
 from face_io.writing.job import recorded_form
 from face_io.writing.ledger import Entry
-
-__all__ = ["ForeignFiles", "OutputFolder"]
 
 
 class OutputFolder:
@@ -170,7 +168,7 @@ class OutputFolder:
         """Remove the files of any other origin, and the summaries."""
         self._remove([name for name, entry in self._entries.items() if entry.origin not in origins])
 
-    def removal_lines(self) -> list[str]:
+    def removal_notes(self) -> list[str]:
         """A note for the job's result on the files `without_input`, if there are any."""
         if not self.without_input:
             return []

@@ -22,8 +22,6 @@ from face_io.writing.ownership import (
     write_record,
 )
 
-__all__ = ["Job", "Layout", "check_free", "scratch_file", "staged"]
-
 
 @contextmanager
 def staged(

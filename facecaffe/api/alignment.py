@@ -7,6 +7,7 @@ from typing_extensions import Annotated
 
 from face_io.calls import option
 from face_io.errors import ArgumentError
+from face_io.placing.methods import USUAL_FACE, USUAL_MIN_SIZE
 from facecaffe.calling.arguments import require_some
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import (
@@ -79,8 +80,8 @@ def align_faces(
     mtcnn: Optional[Input] = None,
     landmarks: Optional[Input] = None,
     size: ImageSize = (112, 96),
-    face: WhichFace = "central",
-    min_size: PositiveInt = 20,
+    face: WhichFace = USUAL_FACE,
+    min_size: PositiveInt = USUAL_MIN_SIZE,
     list: Optional[Input] = None,
     workers: Optional[PositiveInt] = None,
     shard: Optional[Shard] = None,

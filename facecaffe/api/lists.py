@@ -18,7 +18,7 @@ from facecaffe.calling.kinds import (
 )
 
 if TYPE_CHECKING:
-    from data_prep.lists.jobs import BalancedLists, Split
+    from data_prep.lists.jobs import BalancedLists, SplitLists
     from data_prep.lists.making import MadeList
     from data_prep.lists.pairing import MadePairs
 
@@ -74,7 +74,7 @@ def split_list(
     seed: WholeNumber = 0,
     force: bool = False,
     progress: bool = False,
-) -> "Split":
+) -> "SplitLists":
     """Split a list into training and validation lists, by image or by person.
 
     No copy of a validation image stays in the training list. A table of labels gives two tables.

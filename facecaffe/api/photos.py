@@ -13,7 +13,7 @@ from facecaffe.calling.kinds import Fraction, Input, Output, PositiveInt, WholeN
 if TYPE_CHECKING:
     from face_eval.matcher_fitting import FittedScorer
     from facecaffe.recognition.clustering import PhotoClusters
-    from facecaffe.recognition.tasks import IdentifiedPhotos, PhotoMatch
+    from facecaffe.recognition.matching import IdentifiedPhotos, PhotoMatch
 
 ScorerName = Annotated[str, one_of(SCORER_NAMES)]
 FusionName = Annotated[str, one_of(FUSION_NAMES)]
@@ -95,7 +95,7 @@ def verify(
     _require_one_way_to_align(mtcnn, aligned)
 
     from face_eval.result_files import ResultFiles
-    from facecaffe.recognition import tasks
+    from facecaffe.recognition import matching as tasks
     from facecaffe.recognition.photos import RecognizerChoice
 
     choice = RecognizerChoice(fitted, mtcnn, model, weights, gpu)
@@ -144,7 +144,7 @@ def identify(
     _require_one_way_to_align(mtcnn, aligned)
 
     from face_eval.result_files import ResultFiles
-    from facecaffe.recognition import tasks
+    from facecaffe.recognition import matching as tasks
     from facecaffe.recognition.photos import RecognizerChoice
 
     choice = RecognizerChoice(fitted, mtcnn, model, weights, gpu)

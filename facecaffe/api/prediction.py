@@ -140,7 +140,7 @@ def predict_keypoints(
 def _picture_writer(picture: Path, force: bool) -> "Callable[[Predictions], None]":
     """The drawing belongs to facecaffe.training, which facecaffe.recognition may not import."""
     from face_io.writing.figures import save_figure
-    from face_io.writing.staging import check_free
+    from face_io.writing.ownership import check_free
     from facecaffe.training.contact_sheet import draw_sheet, tiles_of_predictions
 
     def write(found: "Predictions") -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from face_io.writing.figures import plain
+from face_io.writing.figures import escaped_text
 from facecaffe.nets.summary import LayerSummary
 
 _COLUMN_INCHES = 2.7
@@ -68,7 +68,7 @@ def _boxes_for(layers: list[LayerSummary]) -> list[_Box]:
 def _draw_box(axes: Axes, box: _Box) -> None:
     label = "\n".join([box.layer.name, " + ".join(box.types), box.layer.describe_output()])
     style = {"boxstyle": "round", "facecolor": _colour_of(box), "edgecolor": "#888888"}
-    axes.text(box.x, box.row, plain(label), ha="center", va="center", size=8, bbox=style)
+    axes.text(box.x, box.row, escaped_text(label), ha="center", va="center", size=8, bbox=style)
 
 
 def _colour_of(box: _Box) -> str:

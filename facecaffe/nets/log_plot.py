@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from face_io.results import Result
-from face_io.writing.figures import plain, save_figure
+from face_io.writing.figures import escaped_text, save_figure
 from face_io.writing.ownership import Layout, own_files, set_aside
 from facecaffe.nets.training_log import PANELS, read_curves
 
@@ -102,7 +102,7 @@ def _draw_panel(axes: Axes, panel: str, curves: Sequence[LogCurve], name_logs: b
         has_few_points = curve.name.startswith("test") or len(curve.values) == 1
         marker = "o" if has_few_points else ""
         lines += axes.plot(curve.iterations, curve.values, marker=marker, markersize=3)
-        labels.append(plain(f"{curve.log}: {curve.name}" if name_logs else curve.name))
+        labels.append(escaped_text(f"{curve.log}: {curve.name}" if name_logs else curve.name))
     axes.legend(lines[:_MOST_IN_LEGEND], labels[:_MOST_IN_LEGEND], fontsize=8)
 
     values = [value for curve in curves for value in curve.values]

@@ -9,7 +9,8 @@ from pathlib import Path
 from caffe.proto import caffe_pb2
 from face_io.models import prototxt
 from face_io.pixels.images import Shape
-from face_io.writing.staging import check_free, staged
+from face_io.writing.ownership import check_free
+from face_io.writing.staging import staged
 from facecaffe.nets.data_sources import note_data_as_inputs
 from facecaffe.nets.instance import instantiate, phase_with_input
 from facecaffe.nets.summary import NetSummary, summarize

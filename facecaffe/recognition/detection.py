@@ -10,14 +10,15 @@ import numpy as np
 
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.finder import FaceFinder
+from face_io.placing.methods import USUAL_FACE, USUAL_MIN_SIZE
 
 
 def make_aligner(
     size: tuple[int, int],
     mtcnn: Path | None,
     gpu: int | None = None,
-    face: str = "central",
-    min_size: int = 20,
+    face: str = USUAL_FACE,
+    min_size: int = USUAL_MIN_SIZE,
 ) -> Aligner:
     """An aligner to `size` (height, width), which finds faces with the models in `mtcnn`.
 

@@ -11,7 +11,7 @@ from face_eval.result_files import ResultFiles
 from face_eval.verification.given_pairs import load_pairs
 from face_io.provenance.overlap import Overlaps
 from face_io.writing.figures import save_figure
-from face_io.writing.staging import check_free
+from face_io.writing.ownership import check_free
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.extraction import extract_for_pairs
 from facecaffe.recognition.runner import FeatureModel

@@ -13,9 +13,11 @@ from face_io.lists.list_files import images_and_listing
 from face_io.provenance.training_record import folder_code
 from face_io.results import Result
 from face_io.writing.image_folder import aligner_of
+from face_io.writing.job import Job
 from face_io.writing.journal import Journal
+from face_io.writing.ownership import check_free
 from face_io.writing.shards import take_shard
-from face_io.writing.staging import Job, check_free, scratch_file, staged
+from face_io.writing.staging import scratch_file, staged
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.extraction import Extraction
 from facecaffe.recognition.runner import FeatureModel, ModelSetup

@@ -19,7 +19,8 @@ from face_io.calls import option
 from face_io.errors import ArgumentError
 from face_io.features import Features
 from face_io.provenance.overlap import Overlaps
-from face_io.writing.staging import check_free, staged
+from face_io.writing.ownership import check_free
+from face_io.writing.staging import staged
 from facecaffe.recognition.choice import ModelChoice
 
 

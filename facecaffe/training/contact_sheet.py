@@ -24,7 +24,7 @@ from face_io.models.loading import load_definition
 from face_io.pixels.unreadable import UnreadableImages
 from face_io.results import Result
 from face_io.text.landmarks import Hint, Hints
-from face_io.writing.figures import plain, save_figure
+from face_io.writing.figures import escaped_text, save_figure
 from facecaffe.nets import data_sources
 from facecaffe.nets.instance import in_phase
 from facecaffe.recognition.prediction.keypoints import Predictions
@@ -247,7 +247,7 @@ def _draw_face(axes: Axes, tile: Tile) -> None:
     axes.axis("off")
     # A file's name need not be UTF-8, but Matplotlib's text must be.
     caption = tile.caption[:_CAPTION_LENGTH].encode(errors="replace").decode()
-    axes.set_title(plain(caption), size=7, pad=2)
+    axes.set_title(escaped_text(caption), size=7, pad=2)
 
 
 def _draw_marks(axes: Axes, tile: Tile) -> None:

@@ -9,11 +9,8 @@ import numpy as np
 import pytest
 
 import caffe
+import facecaffe
 from caffe_layers.counter import write_count
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
-from face_io.datasets.h5_faces import H5Writer
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.pixels.images import encode_image, read_image
 from face_io.placing.jitter import Jitter
 from tests.support.checks import assert_close
@@ -31,10 +28,9 @@ def test_every_kind_of_source_gives_the_same_batches(any_caffe, faces, tmp_path)
     paths = sorted(faces.glob("*/*.png"))
     listed = "".join(f"{p.relative_to(faces)} {index // 6}\n" for index, p in enumerate(paths))
     (tmp_path / "list.txt").write_text(listed)
-    for name, writer in [("raw", LmdbWriter), ("encoded", LmdbWriter), ("a.h5", H5Writer)]:
-        build(
-            BuildSettings(faces, tmp_path / name, shuffle=False, encoded=name == "encoded"), writer
-        )
+    facecaffe.build_lmdb(faces, tmp_path / "raw", shuffle=False)
+    facecaffe.build_lmdb(faces, tmp_path / "encoded", shuffle=False, encoded=True)
+    facecaffe.build_h5(faces, tmp_path / "a.h5", shuffle=False)
     options = f"batch_size: 24, root: {faces}, mean: [1, 2, 3], scale: 0.5"
     sources = [faces, *(tmp_path / name for name in ["raw", "encoded", "a.h5", "list.txt"])]
     cases = {str(source): (face_data(source, options), 3, caffe.TEST) for source in sources}

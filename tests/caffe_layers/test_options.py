@@ -7,7 +7,7 @@ from caffe_layers.losses.triplet import TripletOptions
 from caffe_layers.options import format_options, parse_options
 from face_io.errors import InputError
 from face_io.labels.tasks import Task
-from face_io.mappings import plain
+from face_io.mappings import as_builtins
 from face_io.placing.jitter import Jitter
 from tests.support.gradients import our_layer
 from tests.support.pycaffe import net_over
@@ -68,7 +68,7 @@ def test_a_number_too_large_for_a_float_on_either_caffes_msgspec(any_caffe):
 def test_options_come_back_as_they_were_written():
     task = Task("pose", ("left", "right"), mirror=(1, 0))
     options = FaceOptions("a", 4, jitter=Jitter(shift=0.1), labels="t.csv", tasks=(task,))
-    text = format_options(**plain(options))
+    text = format_options(**as_builtins(options))
     assert "flip" not in text
     assert parse_options(text, FaceOptions) == options
 

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 import caffe
+import facecaffe
 from caffe_layers.maths.task_weights import weigh_losses
 from caffe_layers.options import format_options
-from data_prep.building.keypoints import build_keypoints
-from data_prep.building.settings import BuildSettings
 from face_io.datasets import open_faces
 from face_io.datasets.keypoint_faces import KeypointFaces
 from face_io.labels.tasks import find_task
@@ -177,7 +176,7 @@ def spots(tmp_path_factory):
         points[0] = points[0] if number % 3 else np.nan
         rows.append(f"{number}.png,{','.join(map(str, points.ravel()))}")
     (folder / "t.csv").write_text("\n".join(rows))
-    build_keypoints(BuildSettings(folder / "t.csv", folder / "t.h5", shuffle=False))
+    facecaffe.build_h5(folder / "t.csv", folder / "t.h5", shuffle=False)
     return folder / "t.h5"
 
 

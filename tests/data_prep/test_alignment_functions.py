@@ -1,7 +1,6 @@
 """align_faces, crop_patches and jitter_faces as Python functions, with no outside data."""
 
 import csv
-import inspect
 import json
 import math
 import shutil
@@ -14,7 +13,6 @@ import facecaffe
 from face_io.pixels.images import encode_image, read_image
 from face_io.placing.geometry import TEMPLATE
 from face_io.text.landmarks import Hints
-from facecaffe.recognition.detection import make_aligner
 from tests.support.checks import assert_refused
 
 BROKEN = "synthetic0001/synthetic0001_0002.png"
@@ -118,13 +116,6 @@ def test_a_mistake_is_told_in_the_callers_words(
 def test_missing_models_point_to_the_function(faces, tmp_path):
     with pytest.raises(facecaffe.InputError, match=r"missing\. facecaffe\.download\('mtcnn', '/"):
         facecaffe.align_faces(faces, tmp_path / "out", mtcnn=tmp_path)
-
-
-def test_photos_for_a_model_are_searched_as_align_faces_searches_them():
-    for_photos = inspect.signature(make_aligner).parameters
-    for_folders = inspect.signature(facecaffe.align_faces).parameters
-    for name in "face", "min_size":
-        assert for_photos[name].default == for_folders[name].default
 
 
 def test_given_landmarks_need_no_caffe(engine, faces, tmp_path):

@@ -6,9 +6,8 @@ import pytest
 import torch
 
 import caffe
+import facecaffe
 from caffe.runtime import settings
-from data_prep.building.keypoints import build_keypoints
-from data_prep.building.settings import BuildSettings
 from facecaffe.training.recipes.settings import RECIPES
 from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.checks import assert_close
@@ -29,7 +28,7 @@ def solver_file(request, faces, tmp_path, monkeypatch):
     options = {"net": "small", "data": faces, **CASES[request.param]}
     if options["recipe"] == "keypoints":
         options["data"] = tmp_path / "points.h5"
-        build_keypoints(BuildSettings(faces / "labels.csv", options["data"]))
+        facecaffe.build_h5(faces / "labels.csv", options["data"])
     write_recipe(Request(out=tmp_path, batch_size=8, **options))
     solver = tmp_path / "solver.prototxt"
     solver.write_text(solver.read_text().replace("display: 100", ""))

@@ -10,16 +10,9 @@ import pytest
 import caffe
 import facecaffe
 from caffe_layers.data.training import training_of
-from data_prep.building.build import build
-from data_prep.building.keypoints import build_keypoints
-from data_prep.building.settings import BuildSettings
-from data_prep.lists.jobs import split_list
-from data_prep.lists.making import make_list
 from data_prep.lists.splitting import originals
 from data_prep.synthetic import write_faces
 from face_io.datasets import open_faces
-from face_io.datasets.h5_faces import H5Writer
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError, OverlapError
 from face_io.features import read_features
 from face_io.lists.list_files import read_list
@@ -58,7 +51,7 @@ def sets(faces, tmp_path_factory):
     shutil.copytree(at / "strangers", at / "with_copies")
     for number, person in enumerate(sorted(at.glob("with_copies/*/"))[1:4]):
         shutil.copy(faces / f"synthetic000{number}/synthetic000{number}_0001.png", person / "x.png")
-    build(BuildSettings(at / "trained", at / "db", **SMALL), LmdbWriter)
+    facecaffe.build_lmdb(at / "trained", at / "db", **SMALL)
     choice = train("softmax", at / "db", at / "run")
     shutil.rmtree(at / "db")
     for name in ("strangers", "same_people", "with_copies"):
@@ -160,7 +153,7 @@ def test_a_closed_set_runs_unless_its_probes_were_seen(sets, tmp_path):
 
 def test_fine_tuning_keeps_what_the_first_stage_saw(sets, tmp_path):
     at, first = sets
-    build(BuildSettings(at / "strangers", tmp_path / "set.h5", **SMALL), H5Writer)
+    facecaffe.build_h5(at / "strangers", tmp_path / "set.h5", **SMALL)
     second = train("normface", tmp_path / "set.h5", tmp_path, first.weights)
     record = training_of(second.weights).record
     assert (len(record.people), len(record.images)) == (12 + 8, 48 + 32)
@@ -172,7 +165,7 @@ def test_fine_tuning_keeps_what_the_first_stage_saw(sets, tmp_path):
 
 
 def test_on_stock_caffe(stock, faces, sets, tmp_path):
-    build(BuildSettings(faces, tmp_path / "db", **SMALL), LmdbWriter)
+    facecaffe.build_lmdb(faces, tmp_path / "db", **SMALL)
     write_recipe(Request("softmax", tmp_path / "db", tmp_path, "small", max_iter=2, batch_size=8))
     solver, weights = tmp_path / "solver.prototxt", tmp_path / "snapshot_iter_2.caffemodel"
     stock.run("caffe", "train", "-solver", solver)
@@ -200,7 +193,7 @@ def test_watching_trained_people_stops_before_training(engine, faces, small_lmdb
 @pytest.mark.parametrize("recipe", ["center", "triplet", "deepid2", "multitask", "gender"])
 def test_validation_on_training_images_stops_every_recipe(faces, small_lmdbs, tmp_path, recipe):
     labels = faces / "labels.csv" if recipe in ("multitask", "gender") else None
-    build(BuildSettings(faces, tmp_path / "all.h5", resize=(56, 48)), H5Writer)
+    facecaffe.build_h5(faces, tmp_path / "all.h5", resize=(56, 48))
     request = {"val": tmp_path / "all.h5", "labels": labels}
     with pytest.raises(InputError, match="50 of its 72 images"):
         write_recipe(Request(recipe, small_lmdbs[0], tmp_path, "small", **request))
@@ -222,7 +215,7 @@ def test_gender_needs_strangers_but_pose_does_not(engine, faces, sets, tmp_path)
     for name, numbers in [("train.csv", "1234"), ("test.csv", "56")]:
         chosen = [row for row in rows if row.partition(".png")[0][-1] in numbers]
         (tmp_path / name).write_text("\n".join([header, *chosen]))
-    build(BuildSettings(sets[0] / "trained", tmp_path / "db", **SMALL), LmdbWriter)
+    facecaffe.build_lmdb(sets[0] / "trained", tmp_path / "db", **SMALL)
     for task, status in [("gender", 1), ("pose", 0)]:
         options = {"tasks": [task], "labels": tmp_path / "train.csv"}
         choice = train("gender", tmp_path / "db", tmp_path / task, **options)
@@ -239,7 +232,7 @@ def test_gender_needs_strangers_but_pose_does_not(engine, faces, sets, tmp_path)
 
 def test_keypoints(engine, faces, tmp_path):
     sets = {"val": tmp_path / "val.h5", "val_fraction": 0.25, **SMALL}
-    build_keypoints(BuildSettings(faces / "labels.csv", tmp_path / "train.h5", **sets))
+    facecaffe.build_h5(faces / "labels.csv", tmp_path / "train.h5", **sets)
     with pytest.raises(InputError, match="54 of its 54 images"):
         train("keypoints", tmp_path / "train.h5", tmp_path, val=tmp_path / "train.h5")
     choice = train("keypoints", tmp_path / "train.h5", tmp_path, val=tmp_path / "val.h5")
@@ -273,9 +266,9 @@ def contents(root, paths):
 
 @pytest.mark.parametrize("by", ["image", "person"])
 def test_a_split_list_keeps_identical_images_on_one_side(twins, tmp_path, by):
-    make_list([twins], tmp_path / "lists/all")
+    facecaffe.make_list([twins], out=tmp_path / "lists/all")
     parts = tmp_path / "train", tmp_path / "val"
-    report = split_list(tmp_path / "lists/all", *parts, by, fraction=0.4)
+    report = facecaffe.split_list(tmp_path / "lists/all", *parts, by=by, val_fraction=0.4)
     training, val = (read_list(part, twins).paths for part in parts)
     assert not contents(twins, training) & contents(twins, val)
     assert len(contents(twins, training + val)) == 72
@@ -284,7 +277,7 @@ def test_a_split_list_keeps_identical_images_on_one_side(twins, tmp_path, by):
 
 def test_so_does_a_builder(twins, tmp_path):
     settings = {"val": tmp_path / "val", "val_fraction": 0.4, **SMALL}
-    build(BuildSettings(twins, tmp_path / "train", **settings), LmdbWriter)
+    facecaffe.build_lmdb(twins, tmp_path / "train", **settings)
     training, val = (open_faces(tmp_path / name).paths for name in ("train", "val"))
     assert not contents(twins, training) & contents(twins, val)
     assert len(contents(twins, training + val)) == 72
@@ -307,7 +300,7 @@ def test_gender_is_not_validated_on_other_images_of_the_same_people(faces, small
 def test_the_record_follows_fine_tuning_between_the_caffes(stock, sets, tmp_path):
     at, _ = sets
     for name in ("trained", "strangers", "same_people"):
-        build(BuildSettings(at / name, tmp_path / f"{name}.db", **SMALL), LmdbWriter)
+        facecaffe.build_lmdb(at / name, tmp_path / f"{name}.db", **SMALL)
 
     def on_stock(name, start=None):
         options = {"max_iter": 1, "batch_size": 8, "finetune": start}
@@ -325,7 +318,7 @@ def test_the_record_follows_fine_tuning_between_the_caffes(stock, sets, tmp_path
     assert (len(record.images), doubt) == (48 + 32 + 24, "")
 
     # Another set of the same name is not taken for the one that was trained on.
-    build(BuildSettings(at / "strangers", tmp_path / "trained.db", force=True, **SMALL), LmdbWriter)
+    facecaffe.build_lmdb(at / "strangers", tmp_path / "trained.db", force=True, **SMALL)
     first.touch()
     assert training_of(first) == (
         None,
@@ -338,7 +331,7 @@ def test_the_record_follows_fine_tuning_between_the_caffes(stock, sets, tmp_path
 def test_validation_is_held_against_the_starting_weights(engine, sets, tmp_path):
     at, first = sets
     split = {"val": tmp_path / "val", "val_fraction": 0.25, **SMALL}
-    build(BuildSettings(at / "trained", tmp_path / "db", **split), LmdbWriter)
+    facecaffe.build_lmdb(at / "trained", tmp_path / "db", **split)
     request = ["softmax", tmp_path / "db", tmp_path, "small", tmp_path / "val"]
     with pytest.raises(InputError, match=r"12 of its 12 images.*w\.caffemodel"):
         write_recipe(Request(*request, finetune=first.weights))
@@ -350,7 +343,7 @@ def test_validation_is_held_against_the_starting_weights(engine, sets, tmp_path)
 def test_a_set_built_again_is_compared_again(any_caffe, faces, small_lmdbs, tmp_path):
     data = shutil.copytree(small_lmdbs[0], tmp_path / "db")
     write_recipe(Request("softmax", data, tmp_path, "small", small_lmdbs[1], max_iter=1))
-    build(BuildSettings(faces, data, resize=(56, 48), force=True), LmdbWriter)
+    facecaffe.build_lmdb(faces, data, resize=(56, 48), force=True)
     done = any_caffe.run("caffe", "train", "-solver", tmp_path / "solver.prototxt", check=False)
     assert_refused(done, "22 of its 22 images")
 
@@ -382,6 +375,6 @@ def test_a_probe_may_not_be_a_gallery_image_under_another_name(engine, sets, tmp
 def test_an_importers_table_is_split_by_content_too(engine, twins, tmp_path):
     engine.tool("import_faces", "megaface", twins, "--out", tmp_path / "imported")
     parts = tmp_path / "train.csv", tmp_path / "val.csv"
-    split_list(tmp_path / "imported/faces.csv", *parts, fraction=0.4)
+    facecaffe.split_list(tmp_path / "imported/faces.csv", *parts, val_fraction=0.4)
     training, val = (open_faces(part, twins).paths for part in parts)
     assert not contents(twins, training) & contents(twins, val)

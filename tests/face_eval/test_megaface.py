@@ -10,7 +10,6 @@ import pytest
 import facecaffe
 from caffe.runtime import to_bfloat16
 from face_eval.megaface import devkit, evaluation
-from face_eval.megaface.evaluation import MegaFace
 from face_eval.scorers.base import unit_rows
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
@@ -153,7 +152,9 @@ def test_noise_lists_and_the_devkits_lists(any_caffe, tiny):
     assert [(one["distractors"], one["rank1"]) for one in result["by_size"]] == [(1, 1), (2, 0)]
     (tiny / "large").write_text(json.dumps({"path": ["a/b/9.jpg"]}))
     with pytest.raises(InputError, match=r"lacks 1 of the 1 images .* a/b/9\.jpg"):
-        MegaFace(tiny / "p.h5", tiny / "d.h5", distractor_lists=[tiny / "large"]).run()
+        facecaffe.megaface_eval(
+            probes=tiny / "p.h5", distractors=tiny / "d.h5", distractor_lists=[tiny / "large"]
+        )
 
 
 @pytest.mark.parametrize("origin", [{"aligner": "two"}, {}, {"aligner": "one", "blob": "g"}])
@@ -193,7 +194,7 @@ def test_distractors_are_streamed(tmp_path, monkeypatch):
     save(tmp_path / "d", Features(["x"] * len(vectors), vectors, None))
     save(tmp_path / "p", Features(["a/1", "a/2", "b/1"], vectors[:3], None))
     tracemalloc.start()
-    MegaFace(tmp_path / "p", tmp_path / "d").run()
+    facecaffe.megaface_eval(probes=tmp_path / "p", distractors=tmp_path / "d")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < vectors.nbytes / 2
@@ -203,4 +204,4 @@ def test_blank_distractors_are_refused(tiny):
     blank = Features(["a/b/0.jpg"], np.zeros((1, 2), np.float32), None)
     save(tiny / "d.h5", blank, aligner="one", blob="f")
     with pytest.raises(InputError, match="all zeros for a/b/0"):
-        MegaFace(tiny / "p.h5", tiny / "d.h5").run()
+        facecaffe.megaface_eval(probes=tiny / "p.h5", distractors=tiny / "d.h5")

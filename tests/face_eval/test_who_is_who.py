@@ -5,9 +5,9 @@ import shutil
 import numpy as np
 import pytest
 
+import facecaffe
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
-from data_prep.lists.making import make_list
 from face_eval.verification.pairs import pairs_of, read_pairs
 from face_io.errors import InputError
 from face_io.features import Features, read_features
@@ -21,7 +21,7 @@ def test_labels_reach_the_feature_file(engine, faces, small_lmdbs, tmp_path):
         shutil.copytree(person, root / f"batch{number % 2}" / person.name)
     with pytest.raises(InputError, match="folders within batch0, batch1"):
         list_folder(root)
-    make_list(sorted(root.iterdir()), tmp_path / "list")
+    facecaffe.make_list(sorted(root.iterdir()), out=tmp_path / "list")
     align_tree(Aligner(), root, aligned, listed=tmp_path / "list")
 
     write_recipe(Request("softmax", small_lmdbs[0], tmp_path, "small", max_iter=1))

@@ -6,12 +6,10 @@ import h5py
 import numpy as np
 import pytest
 
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
+import facecaffe
 from data_prep.lists.excluding import find_excluded
 from face_eval.protocols.gallery import from_lists
 from face_io.datasets import open_listing
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import Features, read_features
 from face_io.labels.tasks import find_task
@@ -131,6 +129,6 @@ def test_resizing_does_not_make_photos_fit_for_patches(tmp_path, side):
         (tmp_path / f"in/p{number}").mkdir(parents=True)
         image = np.full((side, side, 3), number, np.uint8)
         (tmp_path / f"in/p{number}/1.png").write_bytes(encode_image(image, True))
-    build(BuildSettings(tmp_path / "in", tmp_path / "db", resize=(112, 96)), LmdbWriter)
+    facecaffe.build_lmdb(tmp_path / "in", tmp_path / "db", resize=(112, 96))
     with pytest.raises(InputError, match=f"{side}x{side}"):
         write_recipe(Request("center", tmp_path / "db", tmp_path / "out", "small", patch="eyes"))

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from data_prep.lists.jobs import split_list
+import facecaffe
 from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.labels.points import Points, find_mirror, point_columns
 from face_io.labels.tasks import Task, find_task
 from face_io.lists.label_table import LabelTable, is_label_table
 from facecaffe.training.recipes.published import KAGGLE_POINTS
-from facecaffe.training.tailoring.tasks import _pose_groups
+from facecaffe.training.tailoring.tasks import parse_pose_groups
 
 
 def table_of(tmp_path, column, cells):
@@ -85,7 +85,9 @@ def test_rows_find_their_images(tmp_path):
     ],
 )
 def test_pose_groups(classes, given, groups):
-    assert list(map(list, _pose_groups(Task("pose", tuple(map(str, classes))), given))) == groups
+    assert (
+        list(map(list, parse_pose_groups(Task("pose", tuple(map(str, classes))), given))) == groups
+    )
 
 
 def test_kaggles_points_have_the_tutorials_swaps_and_specialists():
@@ -126,5 +128,5 @@ def test_a_table_that_names_nobody_splits_by_image_only(tmp_path):
     (tmp_path / "t").write_text("path,gender\n" + "".join(f"{n}.jpg,male\n" for n in range(10)))
     files = [tmp_path / name for name in "tab"]
     with pytest.raises(InputError, match="does not tell people apart"):
-        split_list(*files, by="person")
-    assert split_list(*files, fraction=0.2).val.images == 2
+        facecaffe.split_list(*files, by="person")
+    assert facecaffe.split_list(*files, val_fraction=0.2).val.images == 2

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from data_prep.lists.making import make_list
+import facecaffe
 from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.lists.label_table import LabelTable
 from face_io.people import find_people, folder_people, people_of, person_key
-from facecaffe.recognition.tasks import enrolled_people
+from facecaffe.recognition.matching import enrolled_people
 
 SIX = [f"P{number}" for number in range(6)]
 
@@ -117,7 +117,7 @@ def test_rows_without_a_person_are_counted(tmp_path):
     listing = open_listing(table.file)
     assert listing.people_by_path() == {"1.jpg": "a", "3.jpg": "b"}
     assert table.listed().paths == listing.paths
-    assert "2 rows without a person" in " ".join(make_list([table.file]).notes)
+    assert "2 rows without a person" in " ".join(facecaffe.make_list([table.file]).notes)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_tables_that_leave_it_open_are_refused(tmp_path):
         table.people()
     table = table_of(tmp_path, "path,gender", ["all/1.jpg,0", "all/2.jpg,1"])
     with pytest.raises(InputError, match="does not tell people apart"):
-        make_list([table.file])
+        facecaffe.make_list([table.file])
 
 
 def test_labels_are_named_after_folders_only_if_those_agree(tmp_path):

@@ -14,11 +14,12 @@ from face_io.errors import InputError, OutputExists, OverlapError
 from face_io.provenance.overlap import Overlap, Overlaps
 from face_io.versions import read_versioned_json
 from face_io.writing.append_log import CHECKSUMS, LINES, AppendLog
+from face_io.writing.folder_files import ForeignFiles
 from face_io.writing.job import Job
 from face_io.writing.ledger import LEDGER, Entry, Ledger
-from face_io.writing.output_folder import ForeignFiles, OutputFolder
+from face_io.writing.output_folder import OutputFolder
+from face_io.writing.ownership import check_free
 from face_io.writing.shards import in_order, take_shard
-from face_io.writing.staging import check_free
 
 
 @pytest.mark.parametrize("framing", [LINES, CHECKSUMS], ids=["lines", "checksums"])

@@ -15,7 +15,9 @@ import pytest
 
 import caffe
 from face_io.errors import InputError
-from face_io.writing.staging import Job, Layout, staged
+from face_io.writing.job import Job
+from face_io.writing.ownership import Layout
+from face_io.writing.staging import staged
 from facecaffe.training.tailoring import Request, write_recipe
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused, saved_weights

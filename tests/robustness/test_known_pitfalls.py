@@ -8,14 +8,12 @@ import pytest
 from PIL import Image
 
 import caffe
+import facecaffe
 from caffe_layers.maths.center import add_center_updates
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
 from face_eval.megaface.devkit import export_bins
 from face_io.datasets import open_faces
 from face_io.datasets.base import Provenance
 from face_io.datasets.h5_faces import H5Writer
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
 from face_io.lists.list_files import read_list
@@ -88,7 +86,7 @@ def test_the_map_grows_raw_labels_become_dense_and_people_are_mixed(faces, tmp_p
     (tmp_path / "list").write_text(
         "".join(f"{path} {1456 + 10 * (n // 100)}\n" for n in range(1000))
     )
-    build(BuildSettings(faces, tmp_path / "db", tmp_path / "list"), LmdbWriter)
+    facecaffe.build_lmdb(faces, tmp_path / "db", list=tmp_path / "list")
     labels = open_faces(tmp_path / "db").labels
     assert np.bincount(labels).tolist() == [100] * 10
     assert len(set(labels[:50])) > 7
@@ -130,7 +128,7 @@ def odd_images(tmp_path_factory):
 def test_caffes_own_layer_sees_upright_bgr_whatever_the_file_was(
     any_caffe, odd_images, tmp_path, encoded
 ):
-    build(BuildSettings(odd_images, tmp_path / "db", encoded=encoded, shuffle=False), LmdbWriter)
+    facecaffe.build_lmdb(odd_images, tmp_path / "db", encoded=encoded, shuffle=False)
     layer = f"""layer {{ name: "d" type: "Data" top: "data" top: "label"
         data_param {{ source: "{tmp_path}/db" batch_size: 6 backend: LMDB }} }}"""
     found = any_caffe.call(batches, layer, 1)[0][0]
@@ -149,8 +147,8 @@ def test_every_tool_loads_the_same_pixels(engine, odd_images, tmp_path):
     features = read_features(tmp_path / "f.h5")
     expected = np.stack([read_image(odd_images / path) for path in features.paths])
     assert np.array_equal(features.features.reshape(6, 3, 40, 60), expected.transpose(0, 3, 1, 2))
-    for name, writer in [("db", LmdbWriter), ("h5", H5Writer)]:
-        build(BuildSettings(odd_images, tmp_path / name, shuffle=False), writer)
+    facecaffe.build_lmdb(odd_images, tmp_path / "db", shuffle=False)
+    facecaffe.build_h5(odd_images, tmp_path / "h5", shuffle=False)
     for source in odd_images, tmp_path / "db", tmp_path / "h5":
         assert np.array_equal(list(map(open_faces(source).image, range(6))), expected)
 

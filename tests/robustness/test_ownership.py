@@ -11,17 +11,12 @@ from pathlib import Path
 import h5py
 import pytest
 
+import facecaffe
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
 from data_prep.cropping import crop_patches
-from data_prep.lists.jobs import balance_list
-from data_prep.lists.making import make_list
 from data_prep.offline_jitter import jitter_faces
 from face_io.datasets import open_faces
-from face_io.datasets.h5_faces import H5Writer
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import read_features
 from face_io.placing.jitter import Jitter
@@ -116,10 +111,15 @@ def test_an_input_linked_into_the_output_folder_is_refused(root, tmp_path):
 @pytest.mark.parametrize(
     ("name", "write"),
     [
-        ("set.txt", lambda f, at: build(BuildSettings(f, at / "set", force=True), H5Writer)),
-        ("db/names.txt", lambda f, at: build(BuildSettings(f, at / "db", force=True), LmdbWriter)),
-        ("all.names.txt", lambda f, at: make_list([f], at / "all", force=True)),
-        ("part2.txt", lambda f, at: balance_list(f, at / "part.txt", [2], lists=2, force=True)),
+        ("set.txt", lambda f, at: facecaffe.build_h5(f, at / "set", force=True)),
+        ("db/names.txt", lambda f, at: facecaffe.build_lmdb(f, at / "db", force=True)),
+        ("all.names.txt", lambda f, at: facecaffe.make_list([f], out=at / "all", force=True)),
+        (
+            "part2.txt",
+            lambda f, at: facecaffe.balance_list(
+                f, at / "part.txt", balance=[2], lists=2, force=True
+            ),
+        ),
     ],
 )
 def test_force_reaches_only_the_named_file_and_recorded_ones(faces, tmp_path, name, write):
@@ -142,16 +142,16 @@ def test_edited_and_foreign_prototxts_are_not_lost(small_lmdbs, tmp_path):
         write_recipe(request)
     (tmp_path / "solver.prototxt").unlink()
     write_recipe(request)
-    assert "kept" not in write_recipe(request)
+    assert not write_recipe(request).kept
     (tmp_path / "solver.prototxt").write_text("# edited")
-    assert "solver.prototxt.kept1" in write_recipe(request)
+    assert write_recipe(request).kept
     assert (tmp_path / "solver.prototxt.kept1").read_text() == "# edited"
     assert "base_lr" in (tmp_path / "solver.prototxt").read_text()
 
 
 def test_no_output_is_an_input_under_any_name(engine, root, tmp_path):
     listed = tmp_path / "all.txt"
-    make_list([root], listed)
+    facecaffe.make_list([root], out=listed)
     (tmp_path / "soft").symlink_to(listed)
     os.link(listed, tmp_path / "hard")
     before = files(tmp_path)
@@ -188,7 +188,7 @@ def test_without_flock_there_is_still_one_writer(faces, tmp_path, monkeypatch):
     ended = subprocess.Popen([sys.executable, "-c", ""])
     ended.wait()
     (tmp_path / ".db.lock").write_text(signed.replace(str(os.getpid()), str(ended.pid), 1))
-    build(BuildSettings(faces, tmp_path / "db"), LmdbWriter)
+    facecaffe.build_lmdb(faces, tmp_path / "db")
     assert len(open_faces(tmp_path / "db")) == 72
     assert os.listdir(tmp_path) == ["db"]
 

@@ -10,19 +10,15 @@ import numpy as np
 import pytest
 
 import caffe
+import facecaffe
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
 from data_prep.cropping import crop_patches
-from data_prep.lists.making import make_list
 from data_prep.offline_jitter import jitter_faces
 from face_eval.matcher import Matcher
 from face_eval.megaface.devkit import export_bins, import_bins
 from face_io.datasets import open_faces
-from face_io.datasets.h5_faces import H5Writer
 from face_io.datasets.keypoint_faces import KeypointFaces
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import merge_features, read_features
 from face_io.lists.label_table import LabelTable
@@ -164,10 +160,10 @@ def test_a_folder_is_taken_over_but_not_the_users_file_in_it(name, force):
 
 
 def test_force_still_replaces_the_other_outputs():
-    build(BuildSettings(ALIGNED, Path("raw"), gray=True, force=True), LmdbWriter)
-    build(BuildSettings(ALIGNED, Path("faces.h5"), gray=True, force=True), H5Writer)
+    facecaffe.build_lmdb(ALIGNED, Path("raw"), gray=True, force=True)
+    facecaffe.build_h5(ALIGNED, Path("faces.h5"), gray=True, force=True)
     assert open_faces(Path("raw")).shape == open_faces(Path("faces.h5")).shape == (1, 14, 12)
-    make_list([Path("jittered")], Path("all.txt"), force=True)
+    facecaffe.make_list([Path("jittered")], out=Path("all.txt"), force=True)
     assert Path("all.txt.names.txt").read_text().split() == PEOPLE[:2]
     write_recipe(Request("softmax", Path("raw"), Path("gender"), "small", force=True))
     assert not read_deploy(Path("gender/deploy.prototxt")).outputs.tasks
@@ -192,7 +188,7 @@ def test_every_version_is_checked(version, message):
         lambda: aligner_of(ALIGNED),
         lambda: read_deploy(Path("tiny/deploy.prototxt")),
         lambda: best_record.read(Path("tiny/snapshot_best.json")),
-        lambda: make_list([PHOTOS], Path("all.txt"), force=True),
+        lambda: facecaffe.make_list([PHOTOS], out=Path("all.txt"), force=True),
     ]
     for reader in readers:
         with pytest.raises(ValueError, match=message):

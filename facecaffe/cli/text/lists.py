@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from data_prep.lists.excluding import Exclusion
-from data_prep.lists.jobs import BalancedLists, Split, WrittenList
+from data_prep.lists.jobs import BalancedLists, SplitLists, WrittenList
 from data_prep.lists.making import DroppedPeople, MadeList
 from data_prep.lists.pairing import MadePairs
 from face_io.errors import first_few
@@ -52,7 +52,7 @@ def _print_dropped(dropped: DroppedPeople, reason: str) -> None:
     print(line)
 
 
-def split_list(split: Split) -> None:
+def split_list(split: SplitLists) -> None:
     _print_list(split.train)
     _print_list(split.val)
     print_notes(split)

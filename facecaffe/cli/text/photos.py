@@ -13,7 +13,7 @@ from facecaffe.cli.text.notes import print_notes
 
 if TYPE_CHECKING:  # fit_scorer needs no Caffe.
     from facecaffe.recognition.clustering import FolderAgreement, PhotoClusters
-    from facecaffe.recognition.tasks import IdentifiedPhotos, PhotoMatch
+    from facecaffe.recognition.matching import IdentifiedPhotos, PhotoMatch
 
 
 def fit_scorer(fitted: FittedScorer) -> None:

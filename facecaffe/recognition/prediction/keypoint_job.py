@@ -14,7 +14,7 @@ from face_io.labels.points import Points
 from face_io.provenance.overlap import Overlaps
 from face_io.results import Result
 from face_io.text.tables import path_cell
-from face_io.writing.staging import check_free
+from face_io.writing.ownership import check_free
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.prediction import kaggle, keypoints
 from facecaffe.recognition.prediction.keypoints import KeypointNet, Predictions

@@ -17,8 +17,9 @@ from face_io.lists.listing import Listing
 from face_io.log import log
 from face_io.pixels.images import describe_shape
 from face_io.results import Result
+from face_io.writing.folder_files import ForeignFiles
 from face_io.writing.image_folder import DEMO
-from face_io.writing.output_folder import ForeignFiles, OutputFolder
+from face_io.writing.output_folder import OutputFolder
 from face_io.writing.ownership import set_aside
 from facecaffe.training.driver.results import TrainingRun
 from facecaffe.training.recipes.prototxts import recipe_patterns

@@ -61,7 +61,7 @@ def task_nets(request: Request) -> tuple[Nets, list[ClassTally]]:
     require_two_people(faces)
     _require_same_people(faces, tables[0])
     if request.recipe == "pose_directed":
-        fields["pose_groups"] = _pose_groups(tasks[0], request.pose_groups)
+        fields["pose_groups"] = parse_pose_groups(tasks[0], request.pose_groups)
     if val:
         fields["knows_val_people"] = bool((val.labels_as_in(faces, MISSING) != MISSING).any())
     return MultiTaskNets(**fields, tasks=tasks), tallies
@@ -165,7 +165,7 @@ def _require_same_people(faces: FaceSet, table: LabelTable) -> None:
         )
 
 
-def _pose_groups(pose: Task, given: Sequence[str]) -> tuple[tuple[int, ...], ...]:
+def parse_pose_groups(pose: Task, given: Sequence[str]) -> tuple[tuple[int, ...], ...]:
     """Return the labels in each group. `given` has each group's classes, joined by commas."""
     group_of_class = _given_groups(pose, given) if given else _usual_groups(pose)
     groups: dict[object, list[int]] = {}

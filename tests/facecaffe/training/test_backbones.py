@@ -6,9 +6,6 @@ import numpy as np
 import pytest
 
 import facecaffe
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from tests.support.caffes import CHECKOUT
 
@@ -35,7 +32,7 @@ NN1 |= {"fc1": 103, "fc2": 34, "fc7128": 1}
 
 
 def resized(faces, folder, size):
-    build(BuildSettings(faces, folder / "db", resize=size), LmdbWriter)
+    facecaffe.build_lmdb(faces, folder / "db", resize=size)
     return folder / "db"
 
 

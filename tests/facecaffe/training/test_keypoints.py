@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 import facecaffe
-from data_prep.building.keypoints import build_keypoints
-from data_prep.building.settings import BuildSettings
 from face_eval.result_files import write_table
 from face_io.errors import InputError
 from face_io.labels.points import Points
@@ -65,7 +63,7 @@ def test_a_damaged_kaggle_file_is_refused(tmp_path, damage, message):
     source = kaggle_file(tmp_path / "training.csv")
     source.write_text(damage(source.read_text()))
     with pytest.raises(InputError, match=message):
-        build_keypoints(BuildSettings(source, tmp_path / "t.h5"))
+        facecaffe.build_h5(source, tmp_path / "t.h5")
     assert [path.name for path in tmp_path.iterdir()] == ["training.csv"]
 
 
@@ -96,7 +94,7 @@ def model(folder, weights="snapshot_best"):
 
 
 def test_from_kaggles_files_to_a_submission(any_caffe, tmp_path):
-    build_keypoints(BuildSettings(kaggle_file(tmp_path / "training.csv"), tmp_path / "t.h5"))
+    facecaffe.build_h5(kaggle_file(tmp_path / "training.csv"), tmp_path / "t.h5")
     facecaffe.make_prototxt(
         "keypoints", data=tmp_path / "t.h5", out=tmp_path, net="hidden", max_iter=3, batch_size=4
     )
@@ -211,10 +209,10 @@ def test_early_stopping_restores_the_best_weights(any_caffe, crowd, tmp_path, so
 def test_three_points_will_do_but_must_lie_on_the_image(faces, tmp_path, scale, message):
     numbers = " ".join(str(scale * value) for value in (30, 50, 65, 50, 48, 70))
     (tmp_path / "marks").write_text(f"synthetic0000/synthetic0000_0001.png {numbers}")
-    settings = BuildSettings(faces, tmp_path / "t.h5", landmarks=tmp_path / "marks")
+    marks = tmp_path / "marks"
     if message:
         with pytest.raises(InputError, match=message):
-            build_keypoints(settings)
+            facecaffe.build_h5(faces, tmp_path / "t.h5", landmarks=marks)
     else:
-        built = build_keypoints(settings)
+        built = facecaffe.build_h5(faces, tmp_path / "t.h5", landmarks=marks)
         assert (len(built.points), built.complete) == (3, 1)

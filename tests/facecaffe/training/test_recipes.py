@@ -7,10 +7,7 @@ import pytest
 
 import caffe
 import facecaffe
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
 from data_prep.synthetic import write_faces
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from facecaffe.training.recipes.published import published_files
 from facecaffe.training.recipes.settings import IDENTITY_RECIPES
@@ -126,7 +123,7 @@ def test_fine_tuning_twice_onto_other_people(any_caffe, small_lmdbs, faces, tmp_
         paths = sorted(faces.glob("*/*"))[: 6 * people]
         (tmp_path / "list").write_text("\n".join(str(path.relative_to(faces)) for path in paths))
         data = tmp_path / f"db{people}"
-        build(BuildSettings(faces, data, tmp_path / "list", (56, 48)), LmdbWriter)
+        facecaffe.build_lmdb(faces, data, list=tmp_path / "list", resize=(56, 48))
         folder = small(
             "center", data, tmp_path / str(people), max_iter=1, lr=1e-7, finetune=weights
         )
@@ -169,9 +166,8 @@ def test_make_prototxt_refuses_what_would_go_wrong(small_lmdbs, faces, tmp_path)
     data, _ = small_lmdbs
     (tmp_path / "list").write_text("synthetic0000s1/synthetic0000s1_0001.png 99\n")
     write_faces(tmp_path / "other", people=1, images_each=1, seed=1)
-    build(
-        BuildSettings(tmp_path / "other", tmp_path / "strangers", tmp_path / "list", (56, 48)),
-        LmdbWriter,
+    facecaffe.build_lmdb(
+        tmp_path / "other", tmp_path / "strangers", list=tmp_path / "list", resize=(56, 48)
     )
     for options, message in [
         ({"val": tmp_path / "strangers"}, "do not stand for the same people"),

@@ -7,11 +7,7 @@ import pytest
 
 import caffe
 import facecaffe
-from data_prep.building.build import build
-from data_prep.building.settings import BuildSettings
-from data_prep.lists.jobs import split_list
 from face_eval.matcher import scoring_for
-from face_io.datasets.lmdb_faces import LmdbWriter
 from face_io.errors import InputError
 from face_io.features import read_features
 from facecaffe.nets.training_log import read_curves
@@ -265,7 +261,7 @@ def test_gender_is_fine_tuned_from_two_folders(engine, crowd, directed, tmp_path
         path, gender = line.split(",")[:2]
         (tmp_path / "sorted" / gender).mkdir(parents=True, exist_ok=True)
         shutil.copy(crowd / "faces" / path, tmp_path / "sorted" / gender)
-    build(BuildSettings(tmp_path / "sorted", tmp_path / "db", resize=(42, 36)), LmdbWriter)
+    facecaffe.build_lmdb(tmp_path / "sorted", tmp_path / "db", resize=(42, 36))
     start = directed / "snapshot_iter_300.caffemodel"
     facecaffe.make_prototxt(
         "gender",
@@ -321,7 +317,7 @@ def test_labels_come_from_file_names(engine, real_data, tmp_path, importer, fold
 
 
 def test_tables_split_by_image_number_people_alike(faces, tmp_path):
-    split_list(faces / "labels.csv", tmp_path / "a.csv", tmp_path / "b.csv")
+    facecaffe.split_list(faces / "labels.csv", tmp_path / "a.csv", tmp_path / "b.csv")
     facecaffe.make_prototxt(
         "softmax",
         data=tmp_path / "a.csv",
