@@ -56,7 +56,7 @@ class MegaFace:
     overlaps: Overlaps
 
     def run(self, files: ResultFiles | None = None) -> MegaFaceScores:
-        """Search, and write the `files`. Afterwards `ranks` has the ranks for each set too."""
+        """Search, and write the `files`."""
         self._notes: list[str] = []
         distractors = open_features(self.distractors, "distractors")
         probes = load_features(self.probes, "probes")
@@ -81,7 +81,6 @@ class MegaFace:
         _search_all(distractors, fusion, subsets, searches)
 
         by_size = [self._scores_of(search, genuine) for search in searches]
-        self.ranks = [scores.ranks for scores in by_size]
         largest = by_size[-1]
         result = MegaFaceScores(
             rank1=largest.cmc[0],
