@@ -65,6 +65,7 @@ class EnergyProfile(Result):
 
 
 def as_json(profile: EnergyProfile) -> dict[str, Any]:
+    """The content of the energy command's JSON file."""
     return {
         "energy": {name: values.tolist() for name, values in profile.energy.items()},
         "results": [asdict(kept) for kept in profile.accuracies],

@@ -79,6 +79,7 @@ def _numbers_rows_otherwise(index: list[Any] | None) -> bool:
 
 
 def as_embeddings(source: Any, argument: str) -> Embeddings:
+    """Wrap a bare array or mapping. An error names the `argument` that it was given as."""
     if isinstance(source, Embeddings):
         return source
     try:
@@ -123,6 +124,7 @@ def open_features(source: Any, argument: str) -> FeatureFile | ArrayFile:
 
 
 def has_names(features: Features | FeatureFile | ArrayFile) -> bool:
+    """Whether the rows have images' names. Only an array can lack them."""
     if isinstance(features, ArrayFile):
         features = features.whole
     return not isinstance(features, ArrayFeatures) or features.has_names

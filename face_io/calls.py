@@ -23,10 +23,12 @@ _NO_VALUE = object()
 
 
 def current() -> Call:
+    """The call that this thread works for. Outside any, that of a command stands in."""
     return _current.get()
 
 
 def is_under_way() -> bool:
+    """Whether this thread works for a public function or a command."""
     return current() is not _NO_CALL
 
 

@@ -32,6 +32,7 @@ def tracking() -> Iterator[None]:
 
 
 def note_input(path: Path) -> None:
+    """Record that the call reads this file, and raise if it is also to be replaced."""
     files = _tracked.get()
     if files is None:
         return
@@ -52,6 +53,7 @@ def require_not_output(path: str | Path, status: os.stat_result) -> None:
 
 
 def note_output(path: Path) -> None:
+    """Record that the call will replace this file, and raise if it also reads it."""
     files = _tracked.get()
     if files is None or not path.exists():
         return
@@ -80,6 +82,7 @@ def forget_output(path: Path) -> None:
 
 
 def noted_inputs() -> list[Path]:
+    """The files that the call has read so far, images aside."""
     files = _tracked.get()
     return [] if files is None else sorted(files.read)
 

@@ -114,9 +114,11 @@ MODULE_OF_CLASS = {name: module for module, names in _CLASSES.items() for name i
 
 
 def commands_of(job: str) -> list[str]:
+    """The names of the commands of one of the JOBS."""
     return [command for commands in JOBS[job].values() for command in commands]
 
 
 def function_of(command: str) -> Callable[..., Any]:
+    """Import the public function of that name."""
     module = importlib.import_module(f"facecaffe.api.{MODULE_OF_COMMAND[command]}")
     return getattr(module, command)

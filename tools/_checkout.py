@@ -5,6 +5,7 @@ import sys
 
 
 def run(command: str) -> None:
+    """Run the command of that name on this process's arguments."""
     root = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
     sys.path.insert(0, root)
     sys.path.append(os.path.join(root, "engine"))  # Last: an installed Caffe stays in charge.

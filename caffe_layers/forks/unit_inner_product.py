@@ -14,7 +14,7 @@ EPS = 1e-6
 
 @dataclass(frozen=True)
 class UnitProductOptions(ClassRowOptions):
-    """With `bias`, a second blob holds one for each class."""
+    """UnitInnerProduct's options. With `bias`, a second blob holds a bias for each class."""
 
     bias: bool = False
 

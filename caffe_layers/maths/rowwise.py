@@ -9,6 +9,7 @@ from caffe_layers.maths import Array
 
 
 def is_on_cpu(array: Array) -> bool:
+    """Whether it is a NumPy array, or a tensor in the host's memory."""
     return is_numpy_array(array) or array.device.type == "cpu"
 
 

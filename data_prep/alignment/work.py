@@ -23,11 +23,15 @@ _PHOTOS_IN_A_CHUNK = 16
 
 
 class PhotoToAlign(NamedTuple):
+    """A photo that is sent to a worker."""
+
     path: str  # From the root.
     hint: Hint | None  # Its row of the landmarks file, if it has one.
 
 
 class FinishedPhoto(NamedTuple):
+    """What a worker sends back for one photo."""
+
     path: str
     outcome: PhotoOutcome
     face_file: bytes | None  # The encoded face, or None if the photo is unreadable.

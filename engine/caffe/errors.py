@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from facecaffe_files.versioned import BadFile
 
 FORK_HINT = (
-    "If this net comes from a fork of Caffe, tools/convert_prototxt.py "
-    "(`facecaffe convert_prototxt`) may be able to rewrite it."
+    "If this net comes from a fork of Caffe, "
+    "`facecaffe convert_prototxt` may be able to rewrite it."
 )
 
 

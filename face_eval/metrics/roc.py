@@ -70,7 +70,7 @@ class Roc:
 
     @classmethod
     def of(cls, scores: np.ndarray, same: np.ndarray) -> Roc:
-        """From each pair's score, and whether it shows one person.
+        """The curve of pairs with these scores. `same` says which of them show one person.
 
         It equals scikit-learn's `roc_curve`. That is not used because its import would treble the
         time of a short evaluation, and its calls, of which a selection makes thousands, are slow.

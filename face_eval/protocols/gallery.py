@@ -48,7 +48,9 @@ class GalleryProtocol:
 def from_lists(
     stored: Features, gallery: Path, probes: Path | None, labels: Path | None, by: str | None
 ) -> GalleryProtocol:
-    """Without a list of probes, every other image is one. `by` is a column of `labels`.
+    """The protocol that list files give. Without a list of probes, every other image is one.
+
+    `by` is a column of `labels`.
 
     Who is who comes from the first of these that says: the table of labels, the labels in both
     lists, the feature file, and the folders.

@@ -76,7 +76,7 @@ class JointBayesian(Scorer):
                 break
 
     def set_covariances(self, between: np.ndarray, within: np.ndarray) -> None:
-        """Also find `basis_`, in which `within` is the identity and `between` is diag(ratios_)."""
+        """Store both, and find `basis_`, in which `within` is I and `between` is diag(ratios_)."""
         self.between_ = between
         self.within_ = within
         whitening = np.linalg.inv(np.linalg.cholesky(within)).T

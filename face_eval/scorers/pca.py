@@ -34,6 +34,7 @@ class Pca(Scorer):
         people: np.ndarray | None = None,
         weights: np.ndarray | None = None,
     ) -> Pca:
+        """Learn the mean and the components from N x D features."""
         sweep = PcaSweep([self.size], self.scorer).fit(features, people, weights)
         fitted = sweep.at(self.size)
         self.mean_: np.ndarray = fitted.mean_

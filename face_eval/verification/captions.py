@@ -21,6 +21,7 @@ _MOST_SELECTED_SHOWN = 30
 
 
 def title(scores: VerificationScores) -> str:
+    """The line above an evaluation's table."""
     text = f"{scores.pairs.title}: {scores.pair_count:,} pairs in {scores.fold_count} folds"
     if scores.pairs.dealt:
         text += " (pair i in fold i mod 10)"

@@ -65,7 +65,7 @@ class Points:
         return [self.names.index(name) for name in names]
 
     def only(self, names: Sequence[str]) -> Points:
-        """Those points alone. They can be mirrored only if each one's partner is among them."""
+        """The named points alone. They can be mirrored only if each one's partner is among them."""
         kept = self.indices(names)
         partners = [self.mirror[index] for index in kept] if self.mirror else []
         mirror: tuple[int, ...] = ()

@@ -59,7 +59,7 @@ def images_and_listing(root: Path, listed: Path | None) -> tuple[list[str], int,
 
 
 def images_under(root: Path, listed: Path | None = None) -> tuple[list[str], int]:
-    """For tools that need no labels: each image once, and the number of other files."""
+    """Each image's path once, with no labels, and the number of other files."""
     if listed:
         check_whole(root)
         source = LabelTable(listed) if is_label_table(listed) else _read_columns(listed, root)

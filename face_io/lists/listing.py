@@ -50,7 +50,7 @@ class Listing:
         return {path: names[label] for path, label in zip(self.paths, self.labels.tolist())}
 
     def select(self, indices: np.ndarray) -> Listing:
-        """Those images, with their labels as they are."""
+        """The images at these indices, with their labels as they are."""
         paths = [self.paths[index] for index in indices]
         labels = self.labels[indices]
         return replace(self, paths=paths, labels=labels, names=self.people(), named=True)

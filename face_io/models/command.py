@@ -12,6 +12,8 @@ _LAUNCHER_BYTES = 4096  # pip's script names our launcher within its first lines
 
 
 class CaffeCommand(NamedTuple):
+    """A `caffe` program, and whether it is our engine's."""
+
     path: Path
     is_engine: bool
 

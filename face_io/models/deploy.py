@@ -71,6 +71,7 @@ class Deploy:
 
 
 def read_deploy(path: Path) -> Deploy:
+    """Read a deploy prototxt, with its `# facecaffe:` line if it has one."""
     net = prototxt.read_net(path)
     if not net.input and not any(layer.type == "Input" for layer in net.layer):
         raise InputError(f"{path} has no Input layer. Give the net's deploy.prototxt.")

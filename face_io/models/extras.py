@@ -48,6 +48,7 @@ def reuse_freed_memory() -> None:
 
 
 def set_precision(precision: str) -> None:
+    """Run nets in "float32" or "bf16". Stock Caffe has only the first."""
     if is_engine():
         caffe.set_precision(precision)
     elif precision != "float32":

@@ -63,6 +63,7 @@ def read_values(path: Path, layers: Collection[str]) -> dict[str, list[np.ndarra
 
 
 def needed_shapes(net: Any) -> LayerShapes:
+    """The shapes of the parameters of each layer of a `caffe.Net`."""
     return {name: [tuple(blob.shape) for blob in blobs] for name, blobs in net.params.items()}
 
 

@@ -14,6 +14,8 @@ Loaded = TypeVar("Loaded")
 
 
 class ImageFile(NamedTuple):
+    """An image, with the bytes that it was decoded from."""
+
     content: bytes
     image: np.ndarray  # height x width x channels
 

@@ -26,6 +26,7 @@ def pixel_fingerprint(image: np.ndarray) -> int:
 
 
 def as_array(fingerprints: Iterable[int]) -> np.ndarray:
+    """The fingerprints as a vector of uint64."""
     return np.fromiter(fingerprints, np.uint64)
 
 

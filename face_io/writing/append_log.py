@@ -78,7 +78,7 @@ class AppendLog:
                 yield entry
 
     def append(self, entry: bytes) -> None:
-        """Once this returns, the entry survives a kill."""
+        """Add an entry, which survives a kill once this has returned."""
         unwritten = self._framing.frame(entry)
         with self._lock:
             if self._file is None:

@@ -11,6 +11,7 @@ from face_io import inputs
 from face_io.calls import option
 from face_io.errors import ArgumentError, InputError
 from facecaffe.calling import kinds
+from facecaffe.calling.conversions import several
 from facecaffe.calling.declaration import REQUIRED, Option
 
 
@@ -20,7 +21,7 @@ def checked(declared: Option, value: Any) -> Any:
         return declared.default
     if not declared.takes_several:
         return _converted(declared, value)
-    values = [_converted(declared, item) for item in kinds.several(value)]
+    values = [_converted(declared, item) for item in several(value)]
     if not values and declared.default is REQUIRED:
         raise ArgumentError(f"{option(declared.name)} is empty. Give at least one.")
     return values
@@ -68,12 +69,14 @@ def require_together(**arguments: Any) -> None:
 
 
 def require_at_most_one(**arguments: Any) -> None:
+    """Raise if two or more of these were given."""
     given = _given(arguments)
     if len(given) > 1:
         raise ArgumentError(f"give only one of {_listed(given, 'and')}")
 
 
 def require_some(**arguments: Any) -> None:
+    """Raise if none of these was given."""
     if not _given(arguments):
         raise ArgumentError(f"give {_listed(list(arguments), 'or')}")
 

@@ -16,6 +16,8 @@ REQUIRED = inspect.Parameter.empty
 
 
 class Option(NamedTuple):
+    """One parameter of a public function, which is also one argument of its command."""
+
     name: str
     kind: kinds.Kind
     takes_several: bool
@@ -26,6 +28,8 @@ class Option(NamedTuple):
 
 
 class Declaration(NamedTuple):
+    """All that is known of a public function without running it."""
+
     name: str
     description: str  # Its first line is the summary.
     options: list[Option]
@@ -43,7 +47,7 @@ class Declaration(NamedTuple):
         return sections
 
     def docstring(self) -> str:
-        """With the shared options' help filled in, as `help()` and editors should show it."""
+        """The function's docstring with the shared options' help filled in, for `help()`."""
         parts = [self.description]
         for title, options in self.sections().items():
             entries = [_as_entry(option) for option in options]
@@ -53,7 +57,7 @@ class Declaration(NamedTuple):
 
 
 def declaration_of(function: Callable[..., Any]) -> Declaration:
-    """An option that the docstring leaves out takes its help from SHARED_HELP."""
+    """Read a public function. An option that its docstring omits takes the shared help."""
     function = inspect.unwrap(function)
     docstring = docstrings.parse(inspect.getdoc(function) or "")
     helps = {}

@@ -11,13 +11,15 @@ _ENTRY_NAME = re.compile(r"^ {4}(\w+): ", re.MULTILINE)
 
 
 class Docstring(NamedTuple):
+    """The parts of a docstring."""
+
     description: str
     sections: dict[str, dict[str, str]]  # Each title has the help for each of its names.
     example: str  # In doctest's form.
 
 
 def parse(text: str) -> Docstring:
-    """`text` must be free of the source's indentation, as `inspect.getdoc` gives it."""
+    """Cut up a docstring that is free of the source's indentation, as `inspect.getdoc` gives it."""
     description, *pieces = _SECTION_TITLE.split(text)
     bodies = dict(zip(pieces[::2], pieces[1::2]))
     example = textwrap.dedent(bodies.pop("Example", "")).strip()

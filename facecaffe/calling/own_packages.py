@@ -27,13 +27,14 @@ COMMANDS_THAT_NEED = {
 
 
 def require_packages_of(command: str) -> None:
+    """Raise if a user's file hides a package that the command imports."""
     for package, commands in COMMANDS_THAT_NEED.items():
         if command in commands:
             require_our_own(package)
 
 
 def require_our_own(package: str) -> None:
-    """Call this before importing `package`, since that would run the user's file."""
+    """Raise if a user's file hides `package`. Importing it to find out would run that file."""
     spec = importlib.util.find_spec(package)
     if spec is None or spec.origin is None:
         return

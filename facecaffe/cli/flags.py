@@ -15,7 +15,7 @@ _ALWAYS_FLAGS = ("solver", "pairs", "protocol")
 
 
 def parser_for(declaration: Declaration, program: str) -> argparse.ArgumentParser:
-    """Flags that are left out do not appear in its result, so the function's defaults hold."""
+    """The command's parser. It leaves out flags that are not given, so the defaults hold."""
     parser = argparse.ArgumentParser(
         prog=program,
         description=_with_flags(declaration.description, declaration),
@@ -34,11 +34,12 @@ def parser_for(declaration: Declaration, program: str) -> argparse.ArgumentParse
 
 
 def is_on_command_line(option: Option) -> bool:
+    """Whether it has a flag. A command always shows progress, and can take no function."""
     return option.name != "progress" and not kinds.is_callback(option.kind)
 
 
 def name_of(option: Option) -> str:
-    """Such as ROOT, --max-iter or --no-flip."""
+    """The option's name on the command line, such as ROOT, --max-iter or --no-flip."""
     if _is_positional(option):
         return option.name.upper()
     words = option.name.strip("_").replace("_", "-")
@@ -46,6 +47,7 @@ def name_of(option: Option) -> str:
 
 
 def help_of(option: Option, declaration: Declaration) -> str:
+    """The option's help in the command line's terms, with its default."""
     text = _with_flags(option.help, declaration)
     if option.default is True:
         return f"Do not {text[:1].lower()}{text[1:]}"

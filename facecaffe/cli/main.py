@@ -10,6 +10,7 @@ from facecaffe.cli.overview import overview, unknown_command
 
 
 def main() -> None:
+    """Run the command that the first word names."""
     name, *words = sys.argv[1:] or ["--help"]
     if name in ("-h", "--help"):
         print(overview())
@@ -21,7 +22,7 @@ def main() -> None:
 
 
 def run_command(name: str, words: Sequence[str], program: str) -> None:
-    """`program` is what usage lines and messages call it."""
+    """Parse `words`, and run the command. Usage lines and messages call it `program`."""
     # Each step imports only what it needs, so that both kinds of --help are quick.
     from facecaffe.calling.declaration import declaration_of
     from facecaffe.cli.flags import parser_for

@@ -11,6 +11,7 @@ USAGE = "usage: facecaffe COMMAND [ARGUMENT ...]"
 
 
 def overview() -> str:
+    """The text of `facecaffe --help`."""
     lines = [USAGE, "", "Face recognition with Caffe. `facecaffe COMMAND --help` describes one."]
     for job, modules in catalog.JOBS.items():
         lines += ["", f"{job}:"]

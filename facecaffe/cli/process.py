@@ -16,6 +16,7 @@ from face_io.log import log
 
 
 def take_over_process() -> None:
+    """Set up logging, signals, garbage collection and the environment for one command."""
     os.environ.setdefault("GLOG_minloglevel", "2")  # Caffe would log every layer that it sets up.
     os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # face_io/h5.py looks for itself.
     # Collecting among PyTorch's objects would add a third to its import and its exit.

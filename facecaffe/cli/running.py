@@ -16,6 +16,7 @@ from facecaffe.cli.process import take_over_process
 
 
 def run(name: str, arguments: dict[str, Any], parser: argparse.ArgumentParser) -> None:
+    """Run the command to its end. `parser` reports arguments that do not go together."""
     take_over_process()
     try:
         with calls.entered(in_python=False, shows_progress=True):

@@ -10,6 +10,8 @@ from facecaffe.calling import kinds
 
 
 class Spelling(NamedTuple):
+    """How the values of one kind are typed."""
+
     parse: Callable[[str], Any]  # Raises ValueError for bad text.
     metavar: str | None = None  # None stands for the option's own name.
     expected: str | None = None  # None stands for the kind's own description.
@@ -76,11 +78,12 @@ _AS_TYPED = Spelling(str)
 
 
 def spelling_of(kind: kinds.Kind) -> Spelling:
+    """The kind's spelling. Paths, text and choices are taken as they are typed."""
     return _SPELLINGS.get(kind, _AS_TYPED)
 
 
 def reader_of(kind: kinds.Kind) -> Callable[[str], Any]:
-    """argparse's `type`. It tries the kind's check too, so that a mistake is quoted as typed."""
+    """The `type` for argparse. It runs the kind's check too, to quote a mistake as it was typed."""
     spelling = spelling_of(kind)
 
     def read(text: str) -> Any:

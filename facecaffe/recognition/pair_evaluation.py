@@ -114,7 +114,7 @@ class PairEvaluation:
 def _write_figures(
     protocols: Mapping[str, VerificationScores], files: ResultFiles, overlaps: Overlaps
 ) -> None:
-    """With several protocols, the JSON has a key for each."""
+    """Write the JSON and CSV files. With several protocols, the JSON has a key for each."""
     content = {}
     records = []
     for name, scores in protocols.items():

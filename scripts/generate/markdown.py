@@ -8,6 +8,7 @@ NOTICE = "<!-- `make reference` writes this page from facecaffe/api. -->"
 
 
 def table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A table, in whose cells a | stays text."""
     lines = [titles, ["---"] * len(titles), *rows]
     return "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
 

@@ -13,12 +13,13 @@ def declaration(command: str) -> Declaration:
 
 
 def result_name(command: str) -> str:
+    """The name of the class that it returns, or two names joined by a |."""
     annotation = inspect.signature(catalog.function_of(command)).return_annotation
     return annotation if isinstance(annotation, str) else annotation.__name__
 
 
 def accepted_type(option: Option) -> str:
-    """It is wider than the type that the body gets: a path may be a string, for example."""
+    """The type that callers may give, which is wider than the one that the body gets."""
     accepted = option.kind.accepted
     if option.takes_several:
         accepted = f"{accepted} | Iterable[{accepted}]"
@@ -34,7 +35,7 @@ def default_text(option: Option) -> str:
 
 
 def parameters(command: str, with_types: bool) -> list[str]:
-    """Such as ["root", "*", "force=False"]."""
+    """The text of each parameter, such as ["root", "*", "force=False"]."""
     texts = []
     for option in declaration(command).options:
         if not option.is_positional and "*" not in texts:

@@ -16,7 +16,7 @@ from caffe.network.node import Node
 
 _REMEDY = (
     "To train that layer afresh, give it a new name. If its bias_term or group is wrong, "
-    "tools/convert_prototxt.py --weights mends that."
+    "`facecaffe convert_prototxt --weights` mends that."
 )
 _MOST_NAMES_SHOWN = 5
 
