@@ -27,7 +27,7 @@ stock-caffe:
 	scripts/install-stock-caffe "$$FACECAFFE_STOCK"
 	@echo "BVLC Caffe 1.0 is installed, and \`make test\` will use it. To use it yourself:"
 	@echo "    source $$FACECAFFE_STOCK/activate"
-	@echo "    caffe train -solver ...      # and: python tools/lfw_eval.py ..."
+	@echo "    caffe train -solver ...      # and: facecaffe lfw_eval ..."
 
 # Without their dependencies: one pins an old PyTorch, and the other would report its use.
 peers:
