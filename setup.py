@@ -1,3 +1,4 @@
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -21,7 +22,7 @@ pipeline_requirements = [
 
 setup(
     name="facecaffe",
-    version="0.1.0",
+    version=runpy.run_path(str(HERE / "facecaffe/catalog.py"))["VERSION"],
     description="A face recognition pipeline for Caffe, and a pip-installable Caffe on PyTorch",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -128,7 +128,13 @@ def _url_of(remote: Remote, mirror: str | None) -> str:
         return local.resolve().as_uri()
     local_folder = local if local.is_dir() else local.parent
     namesake = local_folder / remote.name
-    return namesake.resolve().as_uri() if namesake.is_file() else remote.url
+    if namesake.is_file():
+        return namesake.resolve().as_uri()
+    for file in sorted(local_folder.glob(f"*{namesake.suffix}")):
+        if _is_copy_of(remote, file):
+            return file.resolve().as_uri()
+    log.info(f"{local_folder} has no {remote.name}, so that is downloaded")
+    return remote.url
 
 
 def _download(url: str, sha256: str, path: Path, force: bool) -> DownloadedFile:
@@ -153,7 +159,7 @@ def _copy_from(url: str, file: BinaryIO, title: str) -> None:
                     bar.update(len(block))
     except (OSError, http.client.HTTPException) as error:
         raise InputError(
-            f"cannot get {url} ({error}). If you have it, use {option('from_')}."
+            f"cannot get {url} ({error}). If you have that file, name it in {option('from_')}."
         ) from None
 
 

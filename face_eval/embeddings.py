@@ -38,7 +38,9 @@ class Embeddings:
         self, vectors: Any, *, names: Any = None, people: Any = None, mirrors: Any = None
     ) -> None:
         require_one_order(vectors=vectors, names=names, people=people, mirrors=mirrors)
+        require_same_columns(vectors=vectors, mirrors=mirrors)
         self.index = pandas_index(vectors)
+        self.columns = _column_labels(vectors)
         if isinstance(vectors, Mapping):
             if names is not None:
                 raise InputError("the keys of a mapping are the names, so leave out `names`")
@@ -142,6 +144,22 @@ def require_one_order(**columns: Any) -> None:
                 f"`{indexed[0]}` and `{name}` have different pandas indexes, so it is unclear "
                 "which rows belong together. Align them, or give .to_numpy() to go by position."
             )
+
+
+def require_same_columns(**sources: Any) -> None:
+    """Dimensions are matched by position, where a user of pandas may expect a match by label."""
+    labelled = {name: _column_labels(source) for name, source in sources.items()}
+    first, second = labelled.values()
+    if first and second and first != second and set(first) == set(second):
+        raise InputError(
+            f"`{'` and `'.join(labelled)}` have the same columns in different orders. "
+            "Put them in one order, or give .to_numpy() to go by position."
+        )
+
+
+def _column_labels(source: Any) -> list[Any]:
+    """The column labels of a DataFrame or of Embeddings made from one. Others have none."""
+    return list(getattr(source, "columns", ()))
 
 
 def _refuse_reordered_index(names: list[str], index: list[Any]) -> None:

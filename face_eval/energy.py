@@ -63,6 +63,9 @@ class EnergyProfile(Result):
         by_dimension = np.column_stack(list(self.energy.values())).tolist()
         return [dict(zip(self.heads, energies)) for energies in by_dimension]
 
+    def _picture(self) -> Path:
+        return self.plot
+
 
 def as_json(profile: EnergyProfile) -> dict[str, Any]:
     """The content of the energy command's JSON file."""

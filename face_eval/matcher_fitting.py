@@ -21,7 +21,7 @@ from face_io.errors import InputError
 from face_io.features import Features, read_features
 from face_io.lists.listing import indices_by_label
 from face_io.provenance.overlap import Overlaps
-from face_io.results import Result
+from face_io.results import FileResult
 from face_io.writing.ownership import check_free
 
 FARS_IN_A_DECADE = 4
@@ -33,7 +33,7 @@ _MOST_HELD_OUT_EACH = 20
 
 
 @dataclass(frozen=True, repr=False)
-class FittedScorer(Result):
+class FittedScorer(FileResult):
     """What fit_scorer saved. Its rows are the thresholds, with their rates as shares.
 
     Attributes:

@@ -90,7 +90,7 @@ def as_embeddings(source: Any, argument: str) -> Embeddings:
 
 def load_models(given: Any, argument: str) -> list[Features]:
     """The features of each model, from an option that takes one model or a list of them."""
-    sources = _split_into_models(given, argument)
+    sources = split_into_models(given, argument)
     if len(sources) == 1:
         return [load_features(sources[0], argument)]
     return [
@@ -99,7 +99,7 @@ def load_models(given: Any, argument: str) -> list[Features]:
     ]
 
 
-def _split_into_models(given: Any, argument: str) -> list[Any]:
+def split_into_models(given: Any, argument: str) -> list[Any]:
     """A list of files, Embeddings or mappings is several models. A list of rows is one."""
     if given is None:
         return []

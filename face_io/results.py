@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import dataclasses
 import os
+from pathlib import Path
 from typing import Any, Sequence
 
 _MOST_ROWS_SHOWN = 20
@@ -22,6 +24,10 @@ class Result:
     def rows(self) -> list[dict[str, Any]]:
         """The result as a table, in the form that `pandas.DataFrame` takes."""
         return [self._headline()]
+
+    def _picture(self) -> Path | None:
+        """The picture that was drawn, which a notebook shows if it is a PNG file."""
+        return None
 
     def _headline(self) -> dict[str, Any]:
         fields = dataclasses.fields(self)  # type: ignore[arg-type]
@@ -49,8 +55,25 @@ class Result:
             parts.append(tabulate(shown, "keys", tablefmt="html", disable_numparse=True))
             if len(rows) > len(shown):
                 parts.append(f"<p>These are the first {len(shown)} of {len(rows):,} rows.</p>")
+        parts.append(_as_image_tag(self._picture()))
         parts += [f"<p>{escape(note)}</p>" for note in self.notes[:_MOST_ROWS_SHOWN]]
         return "\n".join(parts)
+
+
+class FileResult(Result):
+    """A result that can be given wherever its `path` can."""
+
+    path: Path
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+
+def _as_image_tag(picture: Path | None) -> str:
+    if picture is None or picture.suffix.lower() != ".png" or not picture.is_file():
+        return ""
+    content = base64.b64encode(picture.read_bytes()).decode()
+    return f'<img src="data:image/png;base64,{content}">'
 
 
 def _cells(row: dict[str, Any]) -> dict[str, str]:

@@ -127,7 +127,8 @@ def download(
     Args:
         what: LFW's photos and pairs, the face detector, or a model that is ready to use.
         folder: The folder to put the files in.
-        from_: A copy that you have: a file, a folder or a mirror's URL.
+        from_: A copy that you have: a file, a folder or a mirror's URL. Files that a folder lacks
+            are downloaded.
         force: Replace files that differ from the published ones. They are kept as NAME.kept1.
 
     Running:
@@ -274,7 +275,7 @@ def make_list(
     out: StrPath | None = None,
     root: StrPath | None = None,
     min_images: int = 1,
-    exclude: StrPath | Iterable[StrPath] = (),
+    exclude: StrPath | Iterable[StrPath] | None = (),
     names: StrPath | None = None,
     force: bool = False,
     progress: bool = False,
@@ -545,7 +546,7 @@ def build_h5(
 
     Keypoints:
         landmarks: A file with the points of the images under `root`.
-        pixels: The range of the stored pixels. On a command line, write `pixels`=-1:1.
+        pixels: The range of the stored pixels. A command line needs an = before -1:1.
 
     Running:
         seed: Fixes everything that is random.
@@ -591,13 +592,13 @@ def make_prototxt(
     verification: Literal['l2', 'l2+', 'l2-', 'l1', 'cosine'] | None = None,
     verification_weight: float | None = None,
     labels: StrPath | None = None,
-    tasks: str | Iterable[str] = (),
+    tasks: str | Iterable[str] | None = (),
     bins: Mapping[str, Sequence[float]] | None = None,
     mirror: Mapping[str, str] | None = None,
     weighting: Literal['single', 'fixed', 'dynamic', 'published'] | None = None,
     side_weight: float | None = None,
-    pose_groups: str | Iterable[str] = (),
-    points: str | Iterable[str] = (),
+    pose_groups: str | Iterable[str] | None = (),
+    points: str | Iterable[str] | None = (),
     complete_only: bool = False,
     specialists: bool = False,
     allow_overlap: bool = False,
@@ -620,7 +621,7 @@ def make_prototxt(
         max_iter: The number of steps. The rate's drops move with it.
         batch_size: The number of images in a step. A smaller one lowers the rate.
         lr: The first learning rate.
-        dropout: The share of the feature that is dropped in training.
+        dropout: The share of the feature that is dropped in training, or 0 for none.
         feature_size: The number of values in the feature, if not the net's own.
         finetune: A caffemodel to start from, with new heads and a lower rate.
 
@@ -693,10 +694,9 @@ def train(
 ) -> TrainingRun:
     r"""Train on either Caffe, checking verification accuracy or the test net as it goes.
 
-    The weights that do best in the checks are kept as PREFIX_best.caffemodel. They are the
-    result's weights; where there was nothing to check on, those of the last snapshot are.
-    Ctrl-C, SIGTERM and SIGHUP snapshot and then stop it. An earlier run's files move into
-    earlier-run-N, beside them.
+    The weights that do best in the checks are kept as PREFIX_best.caffemodel. Ctrl-C, SIGTERM and
+    SIGHUP snapshot and then stop it. An earlier run's files move into earlier-run-N, beside them.
+    In Python, the result's weights are the best or, if nothing was checked, the last.
 
     Args:
         solver: A solver file, or several to train in turn.
@@ -949,9 +949,9 @@ def lfw_eval(
     model: StrPath | None = None,
     weights: StrPath | None = None,
     images: StrPath | None = None,
-    fusion: Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all'] | Iterable[Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all']] = (),
-    row: str | Iterable[str] = (),
-    pca: int | str | Iterable[int | str] = ('auto',),
+    fusion: Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all'] | Iterable[Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all']] | None = (),
+    row: str | Iterable[str] | None = (),
+    pca: int | str | None | Iterable[int | str | None] = ('auto',),
     sweep: int | Iterable[int] | None = None,
     scorer: Literal['cosine', 'euclidean', 'joint-bayesian', 'routing'] = 'cosine',
     fit_on: StrPath | Embeddings | ArrayLike | Mapping[str, ArrayLike] | Sequence[StrPath | Embeddings | ArrayLike | Mapping[str, ArrayLike]] | None = None,
@@ -988,8 +988,8 @@ def lfw_eval(
         row: Further rows, as expressions such as 'concat(min(a, a.mirror), b)', 'svm(a, b)' or
             'select(5)'.
         pca: A row for each of these: a size, none, or auto, which chooses in the training folds.
-        sweep: The sizes for auto to choose among, such as 8:384:8 on a command line or range(8,
-            385, 8) in Python. Without `fusion` or `row`, each fusion gets a row.
+        sweep: The sizes for auto to choose among, such as 8:384:8. Without `fusion` or `row`, each
+            fusion gets a row. In Python, that is range(8, 385, 8).
         scorer: How two features are compared.
         fit_on: Other people's features, for each model, on which to fit the PCA and the scorer.
         details: Add EER, AUC and TAR to the rows.
@@ -1038,9 +1038,9 @@ def cfp_eval(
     model: StrPath | None = None,
     weights: StrPath | None = None,
     images: StrPath | None = None,
-    fusion: Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all'] | Iterable[Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all']] = (),
-    row: str | Iterable[str] = (),
-    pca: int | str | Iterable[int | str] = ('auto',),
+    fusion: Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all'] | Iterable[Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min', 'all']] | None = (),
+    row: str | Iterable[str] | None = (),
+    pca: int | str | None | Iterable[int | str | None] = ('auto',),
     sweep: int | Iterable[int] | None = None,
     scorer: Literal['cosine', 'euclidean', 'joint-bayesian', 'routing'] = 'cosine',
     fit_on: StrPath | Embeddings | ArrayLike | Mapping[str, ArrayLike] | Sequence[StrPath | Embeddings | ArrayLike | Mapping[str, ArrayLike]] | None = None,
@@ -1075,8 +1075,8 @@ def cfp_eval(
         row: Further rows, as expressions such as 'concat(min(a, a.mirror), b)', 'svm(a, b)' or
             'select(5)'.
         pca: A row for each of these: a size, none, or auto, which chooses in the training folds.
-        sweep: The sizes for auto to choose among, such as 8:384:8 on a command line or range(8,
-            385, 8) in Python. Without `fusion` or `row`, each fusion gets a row.
+        sweep: The sizes for auto to choose among, such as 8:384:8. Without `fusion` or `row`, each
+            fusion gets a row. In Python, that is range(8, 385, 8).
         scorer: How two features are compared.
         fit_on: Other people's features, for each model, on which to fit the PCA and the scorer.
         details: Changes nothing here, since CFP's rows always have EER, AUC and TAR.
@@ -1121,10 +1121,10 @@ def energy(
     model: StrPath,
     weights: StrPath,
     out: StrPath,
-    heads: str | Iterable[str] = (),
+    heads: str | Iterable[str] | None = (),
     pairs: StrPath | Iterable[Sequence[Any]] | ArrayLike | None = None,
     images: StrPath | None = None,
-    keep: int | Iterable[int] = (),
+    keep: int | Iterable[int] | None = (),
     blob: str | None = None,
     rgb: bool | None = None,
     mean: float | Sequence[float] | None = None,
@@ -1191,7 +1191,7 @@ def megaface_eval(
     distractors: StrPath | Embeddings | ArrayLike | Mapping[str, ArrayLike],
     fusion: Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min'] | None = None,
     probe_list: StrPath | None = None,
-    distractor_lists: StrPath | Iterable[StrPath] = (),
+    distractor_lists: StrPath | Iterable[StrPath] | None = (),
     probe_noise: StrPath | None = None,
     distractor_noise: StrPath | None = None,
     max_rank: int = 100,
@@ -1342,8 +1342,8 @@ def gallery_eval(
         probes: The list of the images to identify: all the others if not given.
         multi_pie: Take Multi-PIE's usual protocol from the images' names.
         labels: A table with the column path, and perhaps person.
-        by: The column of `labels` to break the figures down by, such as pose. Where the probes are
-            vectors, it is a label for each of them.
+        by: The column of `labels` to break the figures down by, such as pose. In Python, where the
+            probes are vectors, it is a label for each of them.
         max_rank: The length of the cumulative match curve.
         fitted: A scorer from fit_scorer, in place of `scorer`.
         scorer: How two features are compared.
@@ -1701,8 +1701,8 @@ def check_net(
     r"""Find the mistakes in a solver or net that stock Caffe lets through.
 
     It also says which Caffe is in use and which layers a caffemodel would load. Run it from the
-    folder in which you will train. The command's exit status is 1 if it finds a problem. The
-    function returns the problems, and raises only if it cannot read a prototxt or the weights.
+    folder in which you will train. The command's exit status is 1 if it finds a problem. In
+    Python, it returns the problems, and raises only if it cannot read a prototxt or the weights.
 
     Args:
         prototxt: A solver, or a net.

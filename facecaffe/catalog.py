@@ -5,6 +5,8 @@ from __future__ import annotations
 import importlib
 from typing import Any, Callable
 
+VERSION = "0.1.0"  # setup.py reads it here.
+
 # For each job, the modules of facecaffe.api and the commands in them.
 JOBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Get started": {"starting": ("demo", "check_caffe")},

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Sequence
 
-from face_io.results import Result
+from face_io.results import FileResult
 
 
 @dataclass(frozen=True, repr=False)
-class BuiltFaces(Result):
+class BuiltFaces(FileResult):
     """A set of faces labelled by person, in an LMDB or an h5 file. Its rows are the sets.
 
     Attributes:
@@ -53,7 +53,7 @@ class BuiltFaces(Result):
 
 
 @dataclass(frozen=True, repr=False)
-class BuiltKeypoints(Result):
+class BuiltKeypoints(FileResult):
     """A set of faces with keypoints, in an h5 file. Its rows are the sets.
 
     Attributes:

@@ -10,7 +10,7 @@ import numpy as np
 
 from data_prep.lists.copies import find_copies, root_of
 from data_prep.lists.people import read_source
-from face_io.results import Result
+from face_io.results import FileResult
 from face_io.writing.ownership import check_free
 from face_io.writing.staging import staged
 
@@ -28,7 +28,7 @@ PairWriter = Callable[[Path, Sequence[str], np.ndarray, int, int], _Drawn]
 
 
 @dataclass(frozen=True, repr=False)
-class MadePairs(Result):
+class MadePairs(FileResult):
     """The pairs file that make_pairs wrote.
 
     Attributes:

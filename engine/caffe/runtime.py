@@ -7,7 +7,6 @@ import dataclasses
 import functools
 import os
 import platform
-import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -51,9 +50,9 @@ def settings_kept() -> Iterator[None]:
     """Undo on exit whatever the block has changed in the process by using Caffe.
 
     That covers the device, precision, seed, rank and log level; PyTorch's flags, thread count
-    and random generators; and the global generators of NumPy and `random`, which Python layers
-    may draw from. It does not cover `reuse_freed_memory`, which glibc cannot undo. PyTorch is not
-    imported for this.
+    and random generators. It does not cover `reuse_freed_memory`, which glibc cannot undo. The
+    engine never uses NumPy's or `random`'s global generator, so the block's own draws stand.
+    PyTorch is not imported for this.
 
     A net reads the settings at every pass, so one that outlives the block goes on under the old.
 
@@ -64,8 +63,6 @@ def settings_kept() -> Iterator[None]:
     """
     engine_settings = dataclasses.asdict(settings)
     variables = {name: os.environ.get(name) for name in (_FALLBACK_REPORTED, glog.LEVEL_VARIABLE)}
-    numpy_generator = np.random.get_state(legacy=False)
-    python_generator = random.getstate()
     try:
         with torch_state.kept():
             yield
@@ -73,8 +70,6 @@ def settings_kept() -> Iterator[None]:
         for name, value in engine_settings.items():
             setattr(settings, name, value)
         _restore_variables(variables)
-        np.random.set_state(numpy_generator)
-        random.setstate(python_generator)
 
 
 def _restore_variables(variables: dict[str, str | None]) -> None:

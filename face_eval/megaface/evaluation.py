@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Sequence, Union
 
 import numpy as np
 
+from face_eval.embeddings import require_same_columns
 from face_eval.fusion import fuse
 from face_eval.leaks import check_unseen
 from face_eval.megaface import lists
@@ -58,6 +59,7 @@ class MegaFace:
     def run(self, files: ResultFiles | None = None) -> MegaFaceScores:
         """Search, and write the `files`."""
         self._notes: list[str] = []
+        require_same_columns(probes=self.probes, distractors=self.distractors)
         distractors = open_features(self.distractors, "distractors")
         probes = load_features(self.probes, "probes")
         self._check_made_alike(probes, distractors)

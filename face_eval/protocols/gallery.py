@@ -8,7 +8,7 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from face_eval.embeddings import as_labels, pandas_index
+from face_eval.embeddings import as_labels, pandas_index, require_same_columns
 from face_eval.sources import as_embeddings, has_names, load_features
 from face_io.calls import option
 from face_io.errors import InputError, first_few
@@ -90,6 +90,7 @@ def from_arrays(gallery: Any, probes: Any, by: Any) -> tuple[Features, GalleryPr
     """Both sides' features as one set, and its protocol. `by` has a label for each probe."""
     gallery = as_embeddings(gallery, "gallery")
     probes = as_embeddings(probes, "probes")
+    require_same_columns(gallery=gallery, probes=probes)
     enrolled = load_features(gallery, "gallery")
     asked = load_features(probes, "probes")
     _require_apart(sorted(set(enrolled.paths) & set(asked.paths)))

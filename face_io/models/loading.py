@@ -21,7 +21,7 @@ from face_io.models.extras import (
     reuse_freed_memory,
     set_precision,
 )
-from face_io.models.trial import require_no_abort
+from face_io.models.trial import require_buildable, require_gpu
 
 
 def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:
@@ -31,7 +31,8 @@ def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:
     set_precision(precision)
     if gpu is None:
         return
-    if not is_engine():
+    if calls.current().in_python and not is_engine():
+        require_gpu(gpu)
         calls.once_until_the_end(back_to_the_cpu)
     with as_input_errors():
         caffe.set_device(gpu)
@@ -57,7 +58,7 @@ def load_definition(definition: caffe_pb2.NetParameter, phase: int = caffe.TEST)
 def _build(path: Path, phase: int, prefix: str) -> Any:
     borrow_caffe()
     if calls.current().in_python and not is_engine():  # An abort would take a notebook with it.
-        require_no_abort(path, phase, prefix)
+        require_buildable(path, phase, prefix)
     with as_input_errors():
         return caffe.Net(str(path), phase)
 

@@ -59,7 +59,8 @@ def download(
     Args:
         what: LFW's photos and pairs, the face detector, or a model that is ready to use.
         folder: The folder to put the files in.
-        from_: A copy that you have: a file, a folder or a mirror's URL.
+        from_: A copy that you have: a file, a folder or a mirror's URL. Files that a folder
+            lacks are downloaded.
         force: Replace files that differ from the published ones. They are kept as NAME.kept1.
 
     Example:

@@ -186,7 +186,7 @@ def build_h5(
 
     Keypoints:
         landmarks: A file with the points of the images under `root`.
-        pixels: The range of the stored pixels. On a command line, write `pixels`=-1:1.
+        pixels: The range of the stored pixels. A command line needs an = before -1:1.
 
     Example:
         >>> facecaffe.build_h5("faces", "faces.h5", gray=True).shape

@@ -221,8 +221,8 @@ def gallery_eval(
         probes: The list of the images to identify: all the others if not given.
         multi_pie: Take Multi-PIE's usual protocol from the images' names.
         labels: A table with the column path, and perhaps person.
-        by: The column of `labels` to break the figures down by, such as pose. Where the probes are
-            vectors, it is a label for each of them.
+        by: The column of `labels` to break the figures down by, such as pose. In Python, where
+            the probes are vectors, it is a label for each of them.
         max_rank: The length of the cumulative match curve.
         fitted: A scorer from fit_scorer, in place of `scorer`.
         scorer: How two features are compared.

@@ -63,8 +63,8 @@ def check_net(
     """Find the mistakes in a solver or net that stock Caffe lets through.
 
     It also says which Caffe is in use and which layers a caffemodel would load. Run it from the
-    folder in which you will train. The command's exit status is 1 if it finds a problem. The
-    function returns the problems, and raises only if it cannot read a prototxt or the weights.
+    folder in which you will train. The command's exit status is 1 if it finds a problem. In
+    Python, it returns the problems, and raises only if it cannot read a prototxt or the weights.
 
     Args:
         prototxt: A solver, or a net.

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Optional, Sequence
 
 from typing_extensions import Annotated
 
+from face_io.calls import option
+from face_io.errors import ArgumentError
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import (
     Bins,
@@ -15,6 +17,7 @@ from facecaffe.calling.kinds import (
     PositiveFloat,
     PositiveInt,
     Rules,
+    Share,
     Weight,
     WholeNumber,
     one_of,
@@ -42,7 +45,7 @@ def make_prototxt(
     max_iter: Optional[PositiveInt] = None,
     batch_size: Optional[PositiveInt] = None,
     lr: Optional[PositiveFloat] = None,
-    dropout: Optional[Fraction] = None,
+    dropout: Optional[Share] = None,
     feature_size: Optional[PositiveInt] = None,
     finetune: Optional[Input] = None,
     mean: Optional[Numbers] = None,
@@ -89,7 +92,7 @@ def make_prototxt(
         max_iter: The number of steps. The rate's drops move with it.
         batch_size: The number of images in a step. A smaller one lowers the rate.
         lr: The first learning rate.
-        dropout: The share of the feature that is dropped in training.
+        dropout: The share of the feature that is dropped in training, or 0 for none.
         feature_size: The number of values in the feature, if not the net's own.
         finetune: A caffemodel to start from, with new heads and a lower rate.
 
@@ -133,6 +136,13 @@ def make_prototxt(
         >>> recipe.people, recipe.max_iter, recipe.batch_size
         (12, 4000, 128)
     """
+    if mean and len(mean) not in (1, 3):
+        raise ArgumentError(f"{option('mean')} takes one value, or three: blue, green and red")
+    if seed >= 2**63 or (max_iter or 0) >= 2**31:
+        raise ArgumentError(
+            f"Caffe needs a {option('seed')} under 2^63, and a {option('max_iter')} under 2^31"
+        )
+
     from face_io.provenance.overlap import Overlaps
     from facecaffe.training.tailoring import Request, write_recipe
 

@@ -55,10 +55,9 @@ def train(
 ) -> "TrainingRun":
     """Train on either Caffe, checking verification accuracy or the test net as it goes.
 
-    The weights that do best in the checks are kept as PREFIX_best.caffemodel. They are the
-    result's weights; where there was nothing to check on, those of the last snapshot are.
-    Ctrl-C, SIGTERM and SIGHUP snapshot and then stop it. An earlier run's files move into
-    earlier-run-N, beside them.
+    The weights that do best in the checks are kept as PREFIX_best.caffemodel. Ctrl-C, SIGTERM and
+    SIGHUP snapshot and then stop it. An earlier run's files move into earlier-run-N, beside them.
+    In Python, the result's weights are the best or, if nothing was checked, the last.
 
     Args:
         solver: A solver file, or several to train in turn.

@@ -85,8 +85,8 @@ def lfw_eval(
         row: Further rows, as expressions such as 'concat(min(a, a.mirror), b)', 'svm(a, b)' or
             'select(5)'.
         pca: A row for each of these: a size, none, or auto, which chooses in the training folds.
-        sweep: The sizes for auto to choose among, such as 8:384:8 on a command line or
-            range(8, 385, 8) in Python. Without `fusion` or `row`, each fusion gets a row.
+        sweep: The sizes for auto to choose among, such as 8:384:8. Without `fusion` or `row`,
+            each fusion gets a row. In Python, that is range(8, 385, 8).
         scorer: How two features are compared.
         fit_on: Other people's features, for each model, on which to fit the PCA and the scorer.
         details: Add EER, AUC and TAR to the rows.
@@ -176,8 +176,8 @@ def cfp_eval(
         row: Further rows, as expressions such as 'concat(min(a, a.mirror), b)', 'svm(a, b)' or
             'select(5)'.
         pca: A row for each of these: a size, none, or auto, which chooses in the training folds.
-        sweep: The sizes for auto to choose among, such as 8:384:8 on a command line or
-            range(8, 385, 8) in Python. Without `fusion` or `row`, each fusion gets a row.
+        sweep: The sizes for auto to choose among, such as 8:384:8. Without `fusion` or `row`,
+            each fusion gets a row. In Python, that is range(8, 385, 8).
         scorer: How two features are compared.
         fit_on: Other people's features, for each model, on which to fit the PCA and the scorer.
         details: Changes nothing here, since CFP's rows always have EER, AUC and TAR.

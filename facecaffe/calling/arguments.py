@@ -16,8 +16,8 @@ from facecaffe.calling.declaration import REQUIRED, Option
 
 
 def checked(declared: Option, value: Any) -> Any:
-    """`value` as the function's body expects it. None stands for the default, if there is one."""
-    if value is None and declared.default is not REQUIRED:
+    """`value` as the function's body expects it. None leaves out an option that may be empty."""
+    if value is None and declared.default in (None, ()):
         return declared.default
     if not declared.takes_several:
         return _converted(declared, value)

@@ -75,6 +75,11 @@ def as_weight(value: Any) -> float:
     return float(value)
 
 
+def as_share(value: Any) -> float:
+    _require(0 <= as_number(value) < 1)
+    return float(value)
+
+
 def as_fraction(value: Any) -> float:
     _require(0 < as_number(value) < 1)
     return float(value)
@@ -140,7 +145,9 @@ def as_sizes(value: Any) -> list[int]:
 def as_pca_settings(value: Any) -> list[int | str]:
     settings: list[int | str] = []
     for item in several(value):
-        if isinstance(item, str):
+        if item is None:
+            settings.append("none")
+        elif isinstance(item, str):
             _require(item in ("none", "auto"))
             settings.append(item)
         else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence, TypeVar, cast
 
@@ -76,17 +77,22 @@ def _arguments(options: Sequence[Option], given: dict[str, Any]) -> dict[str, An
         if declared.name in given:
             value = checked(declared, given[declared.name])
         if is_callback(declared.kind) and value is not None:
-            value = _keeping_its_errors(value)
+            value = _guarded(value)
         arguments[declared.name] = value
     return arguments
 
 
-def _keeping_its_errors(callback: Callable[..., Any]) -> Callable[..., Any]:
+def _guarded(callback: Callable[..., Any]) -> Callable[..., Any]:
+    """The callback, whose errors arrive unchanged, and which cannot move the call's files."""
+
     def call(*arguments: Any) -> Any:
+        working_folder = os.getcwd()  # Relative paths, in prototxts too, count from here.
         try:
             return callback(*arguments)
         except Exception as error:
             raise _CallersOwn(error) from None
+        finally:
+            os.chdir(working_folder)
 
     return call
 

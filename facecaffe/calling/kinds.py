@@ -82,6 +82,7 @@ POSITIVE_INT = Kind("a whole number of 1 or more", conversions.as_positive_int, 
 NUMBER = Kind("a number", conversions.as_number, "float")
 POSITIVE_FLOAT = Kind("a number above 0", conversions.as_positive_float, "float")
 WEIGHT = Kind("a number of 0 or more", conversions.as_weight, "float")
+SHARE = Kind("a number from 0 to under 1", conversions.as_share, "float")
 FRACTION = Kind("a number between 0 and 1", conversions.as_fraction, "float")
 NUMBERS = Kind(
     "a number, or one for each channel", conversions.as_numbers, "float | Sequence[float]"
@@ -104,7 +105,9 @@ SIZES = Kind(
     "a size, or several such as range(8, 385, 8)", conversions.as_sizes, "int | Iterable[int]"
 )
 PCA_SETTINGS = Kind(
-    "sizes, 'none' or 'auto'", conversions.as_pca_settings, "int | str | Iterable[int | str]"
+    "sizes, 'none' or 'auto'",
+    conversions.as_pca_settings,
+    "int | str | None | Iterable[int | str | None]",
 )
 COUNT_OR_NAMES = Kind(
     "a count, or names", conversions.as_count_or_names, "int | str | Sequence[str]"
@@ -119,6 +122,7 @@ WholeNumber = Annotated[int, WHOLE_NUMBER]
 PositiveInt = Annotated[int, POSITIVE_INT]
 PositiveFloat = Annotated[float, POSITIVE_FLOAT]
 Weight = Annotated[float, WEIGHT]
+Share = Annotated[float, SHARE]
 Fraction = Annotated[float, FRACTION]
 Numbers = Annotated[Tuple[float, ...], NUMBERS]
 ImageSize = Annotated[Tuple[int, int], IMAGE_SIZE]

@@ -12,16 +12,20 @@ from facecaffe.cli import values
 
 # Python takes these as a first argument, but commands have always named them.
 _ALWAYS_FLAGS = ("solver", "pairs", "protocol")
+# A sentence that starts so, and the rest of its paragraph, would be no help in a shell.
+_ONLY_FOR_PYTHON = re.compile(r"\s(Python\smay\salso|In\sPython,)([^\n]|\n(?!\n))*")
 
 
 def parser_for(declaration: Declaration, program: str) -> argparse.ArgumentParser:
     """The command's parser. It leaves out flags that are not given, so the defaults hold."""
     parser = argparse.ArgumentParser(
         prog=program,
-        description=_with_flags(declaration.description, declaration),
+        description=_for_the_shell(declaration.description, declaration),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         argument_default=argparse.SUPPRESS,
     )
+    # argparse would take values such as -1e-3 and -1,2 for flags.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     for title, options in declaration.sections().items():
         group = parser if title == "Args" else parser.add_argument_group(title.lower())
         for option in filter(is_on_command_line, options):
@@ -48,7 +52,7 @@ def name_of(option: Option) -> str:
 
 def help_of(option: Option, declaration: Declaration) -> str:
     """The option's help in the command line's terms, with its default."""
-    text = _with_flags(option.help, declaration)
+    text = _for_the_shell(option.help, declaration)
     if option.default is True:
         return f"Do not {text[:1].lower()}{text[1:]}"
     has_default = option.default not in (REQUIRED, None, ())
@@ -61,8 +65,9 @@ def _is_positional(option: Option) -> bool:
     return option.is_positional and option.name not in _ALWAYS_FLAGS
 
 
-def _with_flags(text: str, declaration: Declaration) -> str:
-    """Docstrings name options in backticks, as `val_list`; help shows that as --val-list."""
+def _for_the_shell(text: str, declaration: Declaration) -> str:
+    """The text without what is only for Python, and with `val_list` as --val-list."""
+    text = _ONLY_FOR_PYTHON.sub("", text)
     names = {option.name: name_of(option) for option in declaration.options}
     return re.sub(r"`(\w+)`", lambda match: names.get(match[1], match[0]), text)
 
@@ -73,7 +78,8 @@ def _add_switch(group: argparse._ActionsContainer, option: Option, help_text: st
     group.add_argument(flag, dest=option.name, action=action, help=help_text)
     if option.default is None:  # Left out, the choice is made elsewhere, so both sides need a flag.
         opposite = flag.replace("--", "--no-", 1)
-        group.add_argument(opposite, dest=option.name, action="store_false", help="The opposite.")
+        help_text = f"Turn {flag} off, where it would otherwise be on."
+        group.add_argument(opposite, dest=option.name, action="store_false", help=help_text)
 
 
 def _add_value(group: argparse._ActionsContainer, option: Option, help_text: str) -> None:

@@ -14,6 +14,8 @@ def main() -> None:
     name, *words = sys.argv[1:] or ["--help"]
     if name in ("-h", "--help"):
         print(overview())
+    elif name == "--version":
+        print(f"facecaffe {catalog.VERSION}")
     elif name in catalog.MODULE_OF_COMMAND:
         run_command(name, words, program=f"facecaffe {name}")
     else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -23,6 +24,9 @@ def run(name: str, arguments: dict[str, Any], parser: argparse.ArgumentParser) -
             result = catalog.function_of(name)(**arguments)
             text = importlib.import_module(f"facecaffe.cli.text.{catalog.MODULE_OF_COMMAND[name]}")
             getattr(text, name)(result)
+            sys.stdout.flush()
+    except BrokenPipeError:  # A reader such as `head` has seen enough, and the work is done.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Exiting flushes again.
     except ArgumentError as error:
         parser.error(str(error))
     except (Error, OSError) as error:

@@ -23,6 +23,12 @@ def _whole_numbers(separator: str) -> Callable[[str], list[int]]:
     return lambda text: [int(part) for part in text.lower().split(separator)]
 
 
+def _number(text: str) -> float:
+    """A decimal, or a quotient such as 1/128."""
+    numerator, slash, denominator = text.partition("/")
+    return float(numerator) / float(denominator) if slash else float(text)
+
+
 def _numbers(text: str) -> list[float]:
     return [float(part) for part in text.split(",")]
 
@@ -55,10 +61,11 @@ def _count_or_name(text: str) -> int | str:
 _SPELLINGS = {
     kinds.WHOLE_NUMBER: Spelling(int, "N"),
     kinds.POSITIVE_INT: Spelling(int, "N"),
-    kinds.NUMBER: Spelling(float, "X"),
-    kinds.POSITIVE_FLOAT: Spelling(float, "X"),
-    kinds.WEIGHT: Spelling(float, "X"),
-    kinds.FRACTION: Spelling(float, "X"),
+    kinds.NUMBER: Spelling(_number, "X"),
+    kinds.POSITIVE_FLOAT: Spelling(_number, "X"),
+    kinds.WEIGHT: Spelling(_number, "X"),
+    kinds.SHARE: Spelling(_number, "X"),
+    kinds.FRACTION: Spelling(_number, "X"),
     kinds.NUMBERS: Spelling(_numbers, "X[,X,X]", "like 127.5 or 104,117,123"),
     kinds.IMAGE_SIZE: Spelling(_whole_numbers("x"), "HxW", "HEIGHTxWIDTH, such as 112x96", "x"),
     kinds.INPUT_SHAPE: Spelling(_whole_numbers("x"), "HxW", "like 112x96, or 1x112x96 for grey"),
@@ -90,7 +97,7 @@ def reader_of(kind: kinds.Kind) -> Callable[[str], Any]:
         try:
             value = spelling.parse(text)
             kind.convert([value] if spelling.is_several_words else value)
-        except (TypeError, ValueError, OverflowError):
+        except (TypeError, ValueError, ArithmeticError):
             expected = spelling.expected or kind.expected
             raise argparse.ArgumentTypeError(f"{text!r} is not {expected}") from None
         return value

@@ -58,6 +58,9 @@ class LogPlot(Result):
                 rows.append({**shared, "iteration": iteration, "value": value})
         return rows
 
+    def _picture(self) -> Path:
+        return self.out
+
 
 def plot_logs(logs: Sequence[Path], out: Path | None, force: bool) -> LogPlot:
     """Draw the logs in one picture. With no `out`, it is named after the first of them."""

@@ -11,7 +11,7 @@ import numpy as np
 from face_io.features import Features, WrittenFeatures, write_features
 from face_io.lists.list_files import images_and_listing
 from face_io.provenance.training_record import folder_code
-from face_io.results import Result
+from face_io.results import FileResult
 from face_io.writing.image_folder import aligner_of
 from face_io.writing.job import Job
 from face_io.writing.journal import Journal
@@ -24,7 +24,7 @@ from facecaffe.recognition.runner import FeatureModel, ModelSetup
 
 
 @dataclass(frozen=True, repr=False)
-class ExtractedFeatures(Result):
+class ExtractedFeatures(FileResult):
     """The file that extract_features wrote. Its contents are read when they are first asked for.
 
     Attributes:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
+from face_eval.embeddings import require_same_columns
 from face_eval.fusion import parse
 from face_eval.protocols.cfp import PROTOCOLS, read_cfp
 from face_eval.result_files import ResultFiles
-from face_eval.sources import load_models
+from face_eval.sources import load_models, split_into_models
 from face_eval.verification import results
 from face_eval.verification.given_pairs import load_pairs
 from face_eval.verification.pairs import Pairs
@@ -71,6 +72,9 @@ class PairEvaluation:
             check_free(self.report, self.force)
         for text in self.choices.expressions:
             parse(text)
+        scored_models = split_into_models(self.features, "features")
+        for scored, fitted in zip(scored_models, split_into_models(self.fit_on, "fit_on")):
+            require_same_columns(features=scored, fit_on=fitted)
         models = load_models(self.features, "features")
         fit_on = load_models(self.fit_on, "fit_on")
         protocols = {}

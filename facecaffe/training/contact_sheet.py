@@ -70,6 +70,9 @@ class ContactSheet(Result):
             rows.append({"caption": tile.caption, "height": height, "width": width})
         return rows
 
+    def _picture(self) -> Path:
+        return self.path
+
 
 def write_sheet(
     source: Path,
@@ -132,7 +135,8 @@ def _tiles_of_files(
     written_labels = listing.written_labels()
     hints = Hints(landmarks) if landmarks else None
     tiles = []
-    for index in _chosen(len(listing.paths), count, seed):
+    chosen = _chosen(len(listing.paths), count, seed)
+    for index in chosen:
         path = listing.paths[index]
         label = listing.labels[index]
         name = listing.names[label] if listing.named else ""
@@ -142,6 +146,12 @@ def _tiles_of_files(
             tiles.append(Tile(file.image, caption, hint=hints.get(path) if hints else None))
         else:
             tiles.append(Tile(np.zeros((1, 1, 1), np.uint8), f"unreadable: {caption}"))
+    if all(listing.paths[index] in unreadable.reasons for index in chosen):
+        raise InputError(
+            f"none of the images chosen from {source} can be read "
+            f"({first_few(unreadable.entries(), 2)}). "
+            f"{option('root')} says where a list's paths start."
+        )
     return tiles
 
 

@@ -23,7 +23,7 @@ def accepted_type(option: Option) -> str:
     accepted = option.kind.accepted
     if option.takes_several:
         accepted = f"{accepted} | Iterable[{accepted}]"
-    if option.default is None:
+    if option.default in (None, ()):
         accepted = f"{accepted} | None"
     return accepted
 

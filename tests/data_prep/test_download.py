@@ -93,7 +93,9 @@ def test_the_terms_come_before_the_files_and_are_in_the_result(served_lfw, tmp_p
 
 def test_a_copy_at_hand_serves_under_any_name(served_lfw, tmp_path):
     copy = (served_lfw / "lfw.tgz").rename(tmp_path / "5976018")
-    with pytest.raises(facecaffe.InputError, match=r"cannot get .*lfw\.tgz .*404.* use `from_`"):
+    with pytest.raises(
+        facecaffe.InputError, match=r"cannot get .*lfw\.tgz .*404.* name it in `from_`"
+    ):
         facecaffe.download("lfw", tmp_path / "out")
     archive, pairs = facecaffe.download("lfw", tmp_path / "out", from_=copy).files
     assert archive.source == copy.as_uri()

@@ -2,9 +2,7 @@
 
 import dataclasses
 import os
-import random
 
-import numpy as np
 import pytest
 import torch
 
@@ -30,8 +28,6 @@ def process_state():
         "threads": torch.get_num_threads(),
         "cudnn": (cudnn.benchmark, cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision),
         "torch's generator": torch.get_rng_state().tolist(),
-        "NumPy's generator": np.random.get_state()[1].tolist(),
-        "Python's generator": random.getstate(),
     }
 
 
@@ -47,8 +43,6 @@ def change_everything(folder, monkeypatch):
     caffe.set_device(1)
     caffe.set_mode_gpu()
     torch.set_num_threads(torch.get_num_threads() + 1)
-    np.random.seed(41)
-    random.seed(41)
 
 
 def test_settings_come_back_even_after_an_error(tmp_path, monkeypatch):

@@ -47,7 +47,9 @@ def _parser() -> argparse.ArgumentParser:
     flag("level", "the net's level, for include rules", type=int, default=0)
     flag("stage", "the net's stages, separated by commas", default="")
     flag("sigint_effect", "what Ctrl-C does (default: stop)", choices=effects, default="stop")
-    flag("sighup_effect", "(default: snapshot)", choices=effects, default="snapshot")
+    flag(
+        "sighup_effect", "what SIGHUP does (default: snapshot)", choices=effects, default="snapshot"
+    )
     flag("log_dir", "also write the log to a file in this folder")
     flag("minloglevel", "1 hides info lines, and 2 warnings too", choices=["0", "1", "2", "3"])
     for name in ("logtostderr", "alsologtostderr", "colorlogtostderr", "stderrthreshold", "v"):

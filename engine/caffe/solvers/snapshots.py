@@ -83,7 +83,7 @@ class Snapshots:
         if not _history_fits(state.history, history):
             raise CaffeError(
                 f"{path} does not fit: it comes from another net or solver type. "
-                f"To take only its weights, use -weights {state.weights}"
+                f"To take only its weights, give {state.weights} as the weights to start from"
             )
         solver.net.copy_from(state.weights)
         for stored, blob in zip(state.history, history, strict=True):

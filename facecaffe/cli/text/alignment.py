@@ -6,16 +6,18 @@ Their own lines cover all that the results' notes say, so they do not print thos
 from __future__ import annotations
 
 import itertools
-from typing import Iterable
+from typing import TYPE_CHECKING, Iterable
 
 import numpy as np
 
-from data_prep.alignment.results import AlignedFaces
-from data_prep.cropping import CroppedPatches
 from data_prep.downloads import Download, DownloadedFile, kept_note
-from data_prep.offline_jitter import JitteredFaces
 from face_io.placing.methods import CENTRE
 from facecaffe.cli.text.histogram import histogram
+
+if TYPE_CHECKING:
+    from data_prep.alignment.results import AlignedFaces
+    from data_prep.cropping import CroppedPatches
+    from data_prep.offline_jitter import JitteredFaces
 
 _MOST_PROBLEMS_SHOWN = 10
 _WIDTH_BINS = [*range(0, 140, 10), 200]  # Where each starts, in pixels.

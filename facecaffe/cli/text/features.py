@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from face_io.merged_shards import MergedShards
 from facecaffe.cli.text.notes import print_notes
 
 if TYPE_CHECKING:  # merge_shards needs no Caffe.
+    from face_io.merged_shards import MergedShards
     from facecaffe.recognition.feature_job import ExtractedFeatures
 
 

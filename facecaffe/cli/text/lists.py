@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from data_prep.lists.excluding import Exclusion
-from data_prep.lists.jobs import BalancedLists, SplitLists, WrittenList
-from data_prep.lists.making import DroppedPeople, MadeList
-from data_prep.lists.pairing import MadePairs
+from typing import TYPE_CHECKING
+
 from face_io.errors import first_few
 from facecaffe.cli.text.histogram import histogram
 from facecaffe.cli.text.notes import print_notes
+
+if TYPE_CHECKING:
+    from data_prep.lists.excluding import Exclusion
+    from data_prep.lists.jobs import BalancedLists, SplitLists, WrittenList
+    from data_prep.lists.making import DroppedPeople, MadeList
+    from data_prep.lists.pairing import MadePairs
 
 _HISTOGRAM_BINS = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000]
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from face_io.results import Result
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from face_io.results import Result
 
 
 def print_notes(result: Result) -> None:

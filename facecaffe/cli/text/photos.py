@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
-from face_eval.matcher import OperatingPoint
 from face_eval.matcher_fitting import FARS_IN_A_DECADE, FittedScorer
 from face_eval.metrics.roc import percent
 from facecaffe.cli.text.notes import print_notes
 
 if TYPE_CHECKING:  # fit_scorer needs no Caffe.
+    from face_eval.matcher import OperatingPoint
     from facecaffe.recognition.clustering import FolderAgreement, PhotoClusters
     from facecaffe.recognition.matching import IdentifiedPhotos, PhotoMatch
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from tabulate import tabulate
 
 from face_eval.metrics.roc import percent
 from facecaffe.cli.text.notes import print_notes
-from facecaffe.recognition.prediction.class_scores import TaskScore
-from facecaffe.recognition.prediction.classes import PredictedClasses
-from facecaffe.recognition.prediction.keypoint_job import PredictedKeypoints
+
+if TYPE_CHECKING:
+    from facecaffe.recognition.prediction.class_scores import TaskScore
+    from facecaffe.recognition.prediction.classes import PredictedClasses
+    from facecaffe.recognition.prediction.keypoint_job import PredictedKeypoints
 
 _WIDEST_MATRIX = 16
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import shlex
+from typing import TYPE_CHECKING
 
 from face_io.errors import first_few
 from face_io.pixels.images import describe_shape
 from facecaffe.cli.text.notes import print_notes
-from facecaffe.training.tailoring.results import ClassTally, Recipe
+
+if TYPE_CHECKING:
+    from facecaffe.training.tailoring.results import ClassTally, Recipe
 
 _MOST_CLASSES_SHOWN = 20
 _MOST_POINTS_SHOWN = 8

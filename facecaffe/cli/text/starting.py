@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from face_io.models.extras import whose_caffe
 from facecaffe.cli.text.notes import print_notes
-from facecaffe.training.starting.self_check import CaffeInstallation
 
 if TYPE_CHECKING:
     from facecaffe.training.starting.demo import DemoRun
+    from facecaffe.training.starting.self_check import CaffeInstallation
 
 
 def demo(run: DemoRun) -> None:

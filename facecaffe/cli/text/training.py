@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from facecaffe.cli.text.notes import print_notes
-from facecaffe.cli.text.verification import lfw_eval
-from facecaffe.training.deepid2.results import DeepId2System, PatchVector
-from facecaffe.training.driver.results import TrainingRun
 
-if TYPE_CHECKING:  # That module imports Matplotlib, which training does not need.
+if TYPE_CHECKING:
     from facecaffe.training.contact_sheet import ContactSheet
+    from facecaffe.training.deepid2.results import DeepId2System, PatchVector
+    from facecaffe.training.driver.results import TrainingRun
 
 
 def train(run: TrainingRun) -> None:
@@ -19,6 +18,8 @@ def train(run: TrainingRun) -> None:
 
 
 def deepid2(system: DeepId2System) -> None:
+    from facecaffe.cli.text.verification import lfw_eval  # train must not import face_eval.
+
     lfw_eval(replace(system.scores, notes=()))  # The system's notes include these.
     for number, group in enumerate(system.groups, 1):
         print(f"Group {number}: {', '.join(_name_of(vector) for vector in group)}")

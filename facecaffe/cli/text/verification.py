@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from tabulate import tabulate
 
 from face_eval.verification import captions
-from face_eval.verification.results import CfpScores, VerificationScores
 from facecaffe.cli.text.notes import print_notes
 
 if TYPE_CHECKING:  # That module imports Matplotlib, which lfw_eval does not need.
     from face_eval.energy import EnergyProfile
+    from face_eval.verification.results import CfpScores, VerificationScores
 
 _COLUMNS_OF_WORDS = 3  # The model, the fusion and the PCA size stand before the numbers.
 

@@ -9,6 +9,7 @@ from typing import Any, Mapping, Sequence
 import numpy as np
 
 from face_io.results import Result
+from facecaffe.training.driver.left_files import LeftFile
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,6 +88,9 @@ class TrainingRun(Result):
     as `train_NAME`, and each figure of the check as `val_NAME`. With several solvers, the
     attributes describe the last that was trained, and `runs` and the rows cover them all.
 
+    Training again in the same folder moves this run's files into earlier-run-N. The paths here
+    follow them, and so never name a later run's weights.
+
     Attributes:
         weights: The caffemodel to use: `best_weights` if there are any, or else `last_weights`.
         best_weights: The caffemodel that did best in the checks, or None if there was nothing
@@ -105,11 +109,7 @@ class TrainingRun(Result):
         runs: Those and this one.
     """
 
-    weights: Path
-    best_weights: Path | None = field(repr=False)
     best_step: int | None
-    last_weights: Path = field(repr=False)
-    solverstate: Path
     step: int
     ended_by: str
     loss: float | None
@@ -117,8 +117,30 @@ class TrainingRun(Result):
     solver: Path = field(repr=False)
     losses: np.ndarray = field(repr=False, compare=False)
     history: Sequence[TrainingStep] = field(repr=False)
+    left_best: LeftFile | None = field(repr=False)
+    left_last: LeftFile = field(repr=False)
+    left_state: LeftFile = field(repr=False)
     earlier_runs: Sequence[TrainingRun] = field(repr=False, default=())
     notes: Sequence[str] = ()
+
+    @property
+    def weights(self) -> Path:
+        return self.best_weights or self.last_weights
+
+    @property
+    def best_weights(self) -> Path | None:
+        return self.left_best.place_now() if self.left_best else None
+
+    @property
+    def last_weights(self) -> Path:
+        return self.left_last.place_now()
+
+    @property
+    def solverstate(self) -> Path:
+        return self.left_state.place_now()
+
+    def _headline(self) -> dict[str, Any]:
+        return {"weights": self.weights, "solverstate": self.solverstate, **super()._headline()}
 
     @property
     def runs(self) -> list[TrainingRun]:

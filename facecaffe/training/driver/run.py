@@ -12,7 +12,7 @@ import numpy as np
 
 from caffe.proto import caffe_pb2
 from face_io.calls import option
-from face_io.errors import InputError
+from face_io.errors import InputError, MissingFile
 from face_io.log import log
 from face_io.models import notes, prototxt
 from face_io.models.extras import as_input_errors
@@ -21,6 +21,7 @@ from face_io.provenance.overlap import Overlaps
 from facecaffe.nets.snapshot_checks import check_snapshots
 from facecaffe.training.data_layers import our_data_layers
 from facecaffe.training.driver.best import BestWeights
+from facecaffe.training.driver.left_files import LeftFile
 from facecaffe.training.driver.loop import Ending, Loop
 from facecaffe.training.driver.options import TrainOptions
 from facecaffe.training.driver.results import TrainingRun
@@ -59,6 +60,7 @@ class _Run:
         self._options = options
         self._param = _read_solver(solver)
         self._overlaps = Overlaps(options.allow_overlap)
+        self._moves: list[str] = []
         self._watch = self._choose_watch()
 
         # The solver file's note gives what the options leave open.
@@ -76,13 +78,18 @@ class _Run:
     def train(self) -> TrainingRun:
         """Train, and snapshot. A signal or the callback's exception is raised after that."""
         stop = StopRequests()
-        with as_input_errors(), writing(Prefix(self._param.snapshot_prefix), log.info) as writer:
+        prefix = Prefix(self._param.snapshot_prefix)
+        with as_input_errors(), writing(prefix, self._tell_of_moved_files) as writer:
             stepper = Stepper(self._solver_file, self._param, writer, self._schedule)
             with closing(stepper):
                 run = self._train_with(stepper, writer, stop)
         stop.raise_received()
         assert run is not None
         return run
+
+    def _tell_of_moved_files(self, sentence: str) -> None:
+        log.info(sentence)
+        self._moves.append(sentence)
 
     def _train_with(
         self, stepper: Stepper, writer: SnapshotWriter, stop: StopRequests
@@ -178,13 +185,11 @@ class _Run:
         self, stepper: Stepper, loop: Loop, best: BestWeights, ending: Ending, warnings: list[str]
     ) -> TrainingRun:
         last = stepper.snapshot_files(stepper.iteration)
-        best_weights = best.file if best.record else None
         return TrainingRun(
-            weights=best_weights or last.weights,
-            best_weights=best_weights,
+            left_best=LeftFile.at(best.file) if best.record else None,
+            left_last=LeftFile.at(last.weights),
+            left_state=LeftFile.at(last.state),
             best_step=best.record.iteration if best.record else None,
-            last_weights=last.weights,
-            solverstate=last.state,
             step=stepper.iteration,
             ended_by=ending.value,
             loss=loop.smoothed_loss,
@@ -192,7 +197,7 @@ class _Run:
             solver=self._solver_file,
             losses=np.array(loop.losses, np.float32),
             history=loop.history,
-            notes=[*self._overlaps.lines(), *warnings],
+            notes=[*self._moves, *self._overlaps.lines(), *warnings],
         )
 
 
@@ -200,6 +205,12 @@ def _read_solver(path: Path) -> caffe_pb2.SolverParameter:
     """The solver's nets are read too, since stock Caffe would abort the process on a bad one."""
     param = prototxt.parse(prototxt.read_text(path), caffe_pb2.SolverParameter(), path)
     for net in [param.net, param.train_net, *param.test_net]:
-        if net:
-            prototxt.read_net(Path(net))
+        if not net:
+            continue
+        if not os.path.exists(net):
+            raise MissingFile(
+                f"{path} names the net {net}, which is not there as seen from {os.getcwd()}. "
+                "Paths in a prototxt start at the working folder, so train from where it was made."
+            )
+        prototxt.read_net(Path(net))
     return param

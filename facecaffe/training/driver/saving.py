@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Sequence
 
 import h5py
 import numpy as np
+from google.protobuf.message import DecodeError
 
 from caffe.proto import caffe_pb2
 from face_io.calls import option
@@ -18,7 +19,7 @@ from face_io.h5 import open_h5
 from face_io.models.extras import is_engine
 from face_io.models.weights import is_h5
 from facecaffe_files import model_notes
-from facecaffe_files.snapshot_sizes import fits_protobuf
+from facecaffe_files.snapshot_sizes import copies_in_a_file, fits_protobuf
 from facecaffe_files.whole import whole_file
 
 
@@ -69,24 +70,51 @@ def weights_beside(state: Path) -> Path:
     return state.with_name(f"{start}.caffemodel{ending}")
 
 
-def restore(solver: Any, state: Path) -> None:
-    """Resume from the solver state, with the weights that lie beside it if there are any."""
+def require_resumable(net: Any, state: Path, solver_type: str) -> None:
+    """Raise unless `state` is a solver state that a solver of this net and type can go on from."""
     if not state.is_file() or ".solverstate" not in state.name:
         raise InputError(
             f"{state} is not a .solverstate. A caffemodel goes to {option('weights')}."
         )
+    if not is_engine():  # The engine checks by itself, where stock Caffe aborts.
+        _require_fitting_history(net, state, solver_type)
+
+
+def restore(solver: Any, state: Path) -> None:
+    """Resume from the solver state, with the weights that lie beside it if there are any."""
     weights = weights_beside(state)
     if is_engine() or not weights.is_file():
         solver.restore(str(state))
         return
     # Stock Caffe would load the path in the state, where a later run's weights may be by now.
-    if is_h5(state):
-        open_h5(state, "learned_net").close()  # This gives our message for a damaged file.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, state.name)
         shutil.copyfile(state, copy)
         _point_at(copy, weights)
         solver.restore(str(copy))
+
+
+def _require_fitting_history(net: Any, state: Path, solver_type: str) -> None:
+    """A solver keeps one or two arrays for each parameter. Shared parameters count once."""
+    blobs = [blob for layer in net.layers for blob in layer.blobs]
+    size_at_address = {blob.data.ctypes.data: blob.count for blob in blobs}
+    arrays_each = copies_in_a_file(solver_type)
+    if _history_sizes(state) != list(size_at_address.values()) * arrays_each:
+        raise InputError(
+            f"{state} does not fit: it comes from another net or solver type. "
+            f"To take only its weights, give {weights_beside(state)} as {option('weights')}."
+        )
+
+
+def _history_sizes(state: Path) -> list[int]:
+    if is_h5(state):
+        with open_h5(state, "learned_net") as file:
+            return [file["history"][str(index)].size for index in range(len(file["history"]))]
+    try:
+        history = caffe_pb2.SolverState.FromString(state.read_bytes()).history
+    except DecodeError:
+        raise InputError(f"{state} is cut off or damaged. Resume from an earlier one.") from None
+    return [len(blob.data) or len(blob.double_data) for blob in history]
 
 
 def _point_at(state: Path, weights: Path) -> None:

@@ -74,6 +74,7 @@ class Stepper:
 
     def resume(self, state: Path) -> None:
         """Go on from a .solverstate."""
+        saving.require_resumable(self.solver.net, state, self.param.type)
         saving.restore(self.solver, state)
         self._state = state
         weights = saving.weights_beside(state)

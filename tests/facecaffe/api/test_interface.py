@@ -17,6 +17,7 @@ import pytest
 
 import facecaffe
 from data_prep.synthetic import write_faces
+from face_io.results import FileResult
 from facecaffe import catalog
 from facecaffe.calling.declaration import declaration_of
 from facecaffe.calling.own_packages import COMMANDS_THAT_NEED
@@ -72,6 +73,7 @@ def test_every_result_class_is_public():
     for name in catalog.MODULE_OF_CLASS:
         getattr(facecaffe, name)
     ours = {kind for kind in facecaffe.Result.__subclasses__() if "test_" not in kind.__module__}
+    ours = (ours - {FileResult}) | set(FileResult.__subclasses__())
     assert len(ours) > 30
     assert ours == {getattr(facecaffe, kind.__name__) for kind in ours}
 
@@ -269,3 +271,35 @@ except facecaffe.Error as error:
     out, errors = engine.start("python", "face_eval.py", cwd=folder).communicate(timeout=300)
     assert errors == ""
     assert out.startswith(f"2\n{folder / 'face_eval.py'} hides")
+
+
+def test_a_result_stands_for_its_file_and_shows_its_picture(faces, tmp_path):
+    built = facecaffe.build_lmdb(faces, tmp_path / "db", resize=(28, 24))
+    sheet = facecaffe.contact_sheet(built, tmp_path / "sheet.png", count=2)
+    assert '<img src="data:image/png;base64,iVBOR' in sheet._repr_html_()
+    for mean in (1, 2), (1, 2, 3, 4):
+        with pytest.raises(facecaffe.ArgumentError, match="one value, or three"):
+            facecaffe.make_prototxt("center", data=built, out=tmp_path / "run", mean=mean)
+
+    (tmp_path / "list").write_text("a/1.jpg 0\na/1.jpg 0\nb/1.jpg 1\n")
+    with pytest.raises(facecaffe.InputError, match="`root` says where"):
+        facecaffe.contact_sheet(tmp_path / "list", tmp_path / "none.png")
+
+
+def test_frames_with_reordered_columns_are_refused_and_no_pca_is_none():
+    names = ["A/1", "B/1", "C/1", "A/2", "B/2", "C/2"]
+    frame = pandas.DataFrame(np.tile(np.eye(3), (2, 1)) + 0.1, names, list("xyz"))
+    gallery = frame[:3]
+    probes = frame[3:]
+    reordered = probes[list("yzx")]
+    assert facecaffe.gallery_eval(gallery=gallery, probes=probes).rank1 == 1
+    pairs = [(0, 3, True), (0, 4, False)] * 10
+    for call in [
+        lambda: facecaffe.gallery_eval(gallery=gallery, probes=reordered),
+        lambda: facecaffe.megaface_eval(probes=frame, distractors=reordered),
+        lambda: facecaffe.lfw_eval(pairs, features=frame, fit_on=reordered),
+        lambda: facecaffe.Embeddings(probes, mirrors=reordered),
+    ]:
+        with pytest.raises(facecaffe.InputError, match="same columns in different orders"):
+            call()
+    assert facecaffe.lfw_eval(pairs, features=frame.to_numpy(), pca=None).rows()[0]["pca"] == "none"

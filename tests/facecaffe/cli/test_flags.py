@@ -1,6 +1,8 @@
 """The command line: flags made from the functions, the list of commands, and mistakes."""
 
 import inspect
+import os
+import subprocess
 
 import pytest
 
@@ -8,6 +10,7 @@ import facecaffe
 from facecaffe import catalog
 from facecaffe.calling.arguments import checked
 from facecaffe.calling.declaration import declaration_of
+from facecaffe.calling.own_packages import COMMANDS_THAT_NEED
 from facecaffe.cli.flags import parser_for
 
 
@@ -38,6 +41,9 @@ RECIPE = "make_prototxt center --data d --out o"
         ("lfw_eval --pairs p --pca none 4:8:4 auto", "pca", ["none", 4, 8, "auto"]),
         ("lfw_eval --pairs p --row a --row b c", "row", ["a", "b", "c"]),
         (f"{RECIPE} --mean 104,117,123", "mean", (104, 117, 123)),
+        (f"{RECIPE} --mean -1,-2,-3", "mean", (-1, -2, -3)),
+        (f"{RECIPE} --scale 1/128", "scale", 1 / 128),
+        (f"{RECIPE} --dropout 0", "dropout", 0),
         (f"{RECIPE} --jitter", "jitter", True),
         (f"{RECIPE} --no-jitter", "jitter", False),
         (f"{RECIPE} --bins yaw=30,-30 age=9", "bins", {"yaw": [-30, 30], "age": [9]}),
@@ -65,6 +71,7 @@ def test_a_flag_that_is_left_out_takes_the_functions_default(capsys):
         ("align_faces a b --shard 3/2", "'3/2' is not like 2/8"),
         ("split_list a b c --by persn", "'persn' is not one of image, person"),
         ("lfw_eval --pairs p --sweep 1:99999999999:1", "is not a size"),
+        (f"{RECIPE} --lr 1/0", "'1/0' is not a number above 0"),
         (f"{RECIPE} --lr inf", "'inf' is not a number above 0"),
         (f"{RECIPE} --bins yaw", "'yaw' is not like yaw=-30,30"),
     ],
@@ -100,3 +107,28 @@ def test_a_command_names_flags_where_a_function_names_keywords(engine, faces, tm
     done = engine.tool("build_lmdb", faces, tmp_path / "db", "--val-list", "v", check=False)
     assert done.returncode == 2
     assert "need --val," in done.stderr
+
+
+@pytest.mark.parametrize("command", catalog.MODULE_OF_COMMAND)
+def test_help_has_nothing_that_is_only_for_python(command):
+    text = parser_for(declaration_of(getattr(facecaffe, command)), command).format_help()
+    assert [word for word in ("Embeddings", "range(", "In Python", "=True") if word in text] == []
+
+
+def test_a_reader_that_has_seen_enough_is_no_error(engine, faces, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [engine.bin / "facecaffe", "make_list", faces, "--out", tmp_path / "list"]
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, env=engine.env)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert (tmp_path / "list").exists()
+
+
+@pytest.mark.parametrize("module", sorted(set(catalog.MODULE_OF_COMMAND.values())))
+def test_printing_imports_no_package_that_was_not_checked_for(engine, module):
+    program = f"import sys, facecaffe.cli.text.{module}; print(*sys.modules)"
+    imported = engine.run("python", "-c", program).stdout.split()
+    commands = {name for name, home in catalog.MODULE_OF_COMMAND.items() if home == module}
+    for package, checked_for in COMMANDS_THAT_NEED.items():
+        assert package not in imported or commands <= set(checked_for)

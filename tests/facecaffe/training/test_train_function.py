@@ -11,7 +11,7 @@ import pytest
 import facecaffe
 from data_prep.synthetic import write_faces
 from tests.support.checks import assert_close, saved_weights
-from tests.support.tiny_training import contents, tiny_solver, train_three_times_and_score
+from tests.support.tiny_training import NET, contents, tiny_solver, train_three_times_and_score
 
 CHECKED = "test_iter: 1 test_interval: 2"
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -166,3 +166,55 @@ def test_training_does_not_import_a_users_data_prep(any_caffe, small_lmdbs, tmp_
     )
     assert done.returncode == 0, done.stderr[-2000:]
     assert recipe.final_weights.exists()
+
+
+def test_an_earlier_result_follows_its_files_when_a_later_run_takes_their_names(tmp_path):
+    first = facecaffe.train(tiny_solver(tmp_path, CHECKED, rate=0.1))
+    before = [path.read_bytes() for path in (first.weights, first.last_weights, first.solverstate)]
+    second = facecaffe.train(tiny_solver(tmp_path, CHECKED, rate=0.01))
+    after = [path.read_bytes() for path in (first.weights, first.last_weights, first.solverstate)]
+    assert after == before
+    assert first.weights.parent == tmp_path / "earlier-run-1"
+    assert second.weights.read_bytes() != before[0]
+    assert "earlier-run-1" in second.notes[0]
+
+
+def test_a_callback_keeps_its_draws_but_cannot_move_the_run(tmp_path, monkeypatch):
+    solver = tiny_solver(tmp_path)
+    solver.write_text(solver.read_text().replace(f"{tmp_path}/", ""))
+    (tmp_path / "plots").mkdir()
+    monkeypatch.chdir(tmp_path)
+    draws = []
+
+    def callback(now):
+        draws.append(np.random.random())
+        os.chdir("plots")
+
+    for _ in range(2):
+        assert facecaffe.train(solver, callback=callback).weights.exists()
+    assert os.listdir(tmp_path / "plots") == []
+    assert len(set(draws)) == 12
+
+    monkeypatch.chdir("plots")
+    with pytest.raises(facecaffe.MissingFile, match="train from where it was made"):
+        facecaffe.train(solver)
+
+
+def test_a_foreign_state_or_a_missing_gpu_is_an_error_and_no_abort(any_caffe, tmp_path):
+    tiny_solver(tmp_path / "own")
+    tiny_solver(tmp_path / "adam", 'type: "Adam"')
+    tiny_solver(tmp_path / "wider", net=NET.replace("num_output: 3", "num_output: 4"))
+    (tmp_path / "mine.py").write_text(
+        """
+import facecaffe
+others = [facecaffe.train(f"{name}/solver.prototxt").solverstate for name in ("adam", "wider")]
+print(facecaffe.train("adam/solver.prototxt", snapshot=others[0]).step)
+for options in [{"snapshot": others[0]}, {"snapshot": others[1]}, {"gpu": 99}]:
+    try:
+        facecaffe.train("own/solver.prototxt", **options)
+    except facecaffe.InputError as error:
+        print("does not fit" in str(error), "GPU" in str(error).upper())
+"""
+    )
+    done = any_caffe.run("python", "mine.py", cwd=tmp_path)
+    assert done.stdout.splitlines() == ["6", "True False", "True False", "False True"]
