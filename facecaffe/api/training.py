@@ -6,7 +6,6 @@ from typing_extensions import Annotated
 
 from face_io.calls import option
 from face_io.errors import ArgumentError
-from facecaffe.api.recipes import NetName
 from facecaffe.calling import kinds
 from facecaffe.calling.arguments import require_at_most_one, require_together
 from facecaffe.calling.decorator import command
@@ -20,12 +19,14 @@ from facecaffe.calling.kinds import (
     WholeNumber,
 )
 from facecaffe.calling.own_packages import require_our_own
+from facecaffe.training.recipes.settings import NETS
 
 if TYPE_CHECKING:
     from facecaffe.training.contact_sheet import ContactSheet
     from facecaffe.training.deepid2.results import DeepId2System
     from facecaffe.training.driver.results import TrainingRun
 
+NetName = Annotated[str, kinds.one_of(NETS)]
 StepCallback = Annotated[
     Callable[[Any], object], kinds.callback("Callable[[TrainingStep], object]")
 ]
