@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import tempfile
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
 
 from benchmarks.commands import Model, caffe_train, real_data, tool, trained_in
+from face_io.digests import digest
+from face_io.lists.list_files import images_under
+from face_io.lists.listing import person_of
+from face_io.text.lines import write_lines
 
 
 class LfwSplit:
@@ -21,6 +26,20 @@ class LfwSplit:
         self.test_list = folder / "test.txt"
         tool("make_list", self.faces, exclude=lfw / "peopleDevTest.txt", out=self.train_list)
         tool("make_list", self.faces, exclude=lfw / "peopleDevTrain.txt", out=self.test_list)
+        self._drop_photos_of_two_people()
+
+    def _drop_photos_of_two_people(self) -> None:
+        """LFW files a few photos under two names, by which they would be trained on and tested."""
+        paths = images_under(self.faces)[0]
+        people_shown = defaultdict(set)
+        for path in paths:
+            people_shown[digest(self.faces / path)].add(person_of(path))
+        kept = []
+        for line in self.train_list.read_text().splitlines():
+            path, _label = line.split()
+            if len(people_shown[digest(self.faces / path)]) == 1:
+                kept.append(line)
+        write_lines(self.train_list, kept)
 
     def database(self, listed: Path | None = None) -> Path:
         """The LMDB of a list, which is the training list unless another is given."""
