@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING, Optional, Sequence
 
 from typing_extensions import Annotated
 
-from face_io.calls import option
-from face_io.errors import ArgumentError
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import (
     Bins,
@@ -136,13 +134,6 @@ def make_prototxt(
         >>> recipe.people, recipe.max_iter, recipe.batch_size
         (12, 4000, 128)
     """
-    if mean and len(mean) not in (1, 3):
-        raise ArgumentError(f"{option('mean')} takes one value, or three: blue, green and red")
-    if seed >= 2**63 or (max_iter or 0) >= 2**31:
-        raise ArgumentError(
-            f"Caffe needs a {option('seed')} under 2^63, and a {option('max_iter')} under 2^31"
-        )
-
     from face_io.provenance.overlap import Overlaps
     from facecaffe.training.tailoring import Request, write_recipe
 

@@ -104,6 +104,12 @@ def _check(request: Request) -> None:
     for name, recipes in _APPLIES_TO.items():
         if getattr(request, name) and request.recipe not in recipes:
             raise ArgumentError(f"{option(name)} is for {', '.join(sorted(recipes))}")
+    if request.mean and len(request.mean) not in (1, 3):
+        raise ArgumentError(f"{option('mean')} takes one value, or three: blue, green and red")
+    if request.seed >= 2**63 or (request.max_iter or 0) >= 2**31:
+        raise ArgumentError(
+            f"Caffe needs a {option('seed')} under 2^63, and a {option('max_iter')} under 2^31"
+        )
     if request.member and not request.balance:
         raise ArgumentError(
             f"{option('member')} needs {option('balance')}, the number of images per person"
