@@ -153,10 +153,6 @@ def classifier(folder):
 SCRIPTS = [partial_passes, many_rows, surgery, solver_by_hand, messages, images, classifier]
 
 
-def run_all(folder):
-    return {script.__name__: script(folder) for script in SCRIPTS}
-
-
 def run_data_layer(layers, phase):
     """Five batches of every output, and what an HDF5Output has written after the first."""
     net, seen = make_net(layers, phase), []
