@@ -29,6 +29,7 @@ _MTCNN = (
 _MOBILEFACENET = (
     f"{_GITHUB}/1976277169/imistyrain-MobileFaceNet/2dd5e14cc2d0d6ba6768c7321cc2c0bfc72f9a2b/caffe"
 )
+_YUNET = f"{_GITHUB}/ShiqiYu/libfacedetection.train/0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx"
 _MTCNN_SUMS = {
     "det1.caffemodel": "d6085e7f48ba7e6b6f1b58964595f6bce5b97bcc4866751f7b4bdc98f920c096",
     "det1.prototxt": "adc1756d8515d3ca3a6a186c0fadab66fcae04bd8d3c6388e2fe8797a626dde4",
@@ -81,6 +82,16 @@ PACKAGES = {
     "mtcnn": Package(
         "MTCNN (Zhang et al. 2016), under the MIT licence.",
         [Remote(name, f"{_MTCNN}/{name}", sha256) for name, sha256 in _MTCNN_SUMS.items()],
+    ),
+    "yunet": Package(
+        "YuNet (Wu et al. 2023), under the Apache 2.0 licence.",
+        [
+            Remote(
+                "yunet_n_dynamic.onnx",
+                f"{_YUNET}/yunet_n_dynamic.onnx",
+                "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12",
+            )
+        ],
     ),
     "mobilefacenet": Package(
         "MobileFaceNet (Chen et al. 2018), as trained in imistyrain/MobileFaceNet. "

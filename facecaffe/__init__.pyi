@@ -51,8 +51,8 @@ from facecaffe.nets.problems import NetProblem as NetProblem
 from facecaffe.nets.problems import WeightsUse as WeightsUse
 from facecaffe.nets.summary import LayerSummary as LayerSummary
 from facecaffe.nets.summary import NetSummary as NetSummary
-from facecaffe.recognition.clustering import FolderAgreement as FolderAgreement
-from facecaffe.recognition.clustering import PhotoClusters as PhotoClusters
+from facecaffe.recognition.albums.clustering import FolderAgreement as FolderAgreement
+from facecaffe.recognition.albums.clustering import PhotoClusters as PhotoClusters
 from facecaffe.recognition.feature_job import ExtractedFeatures as ExtractedFeatures
 from facecaffe.recognition.matching import IdentifiedPhotos as IdentifiedPhotos
 from facecaffe.recognition.matching import PhotoMatch as PhotoMatch
@@ -113,20 +113,23 @@ def check_caffe(
     """
 
 def download(
-    what: Literal['lfw', 'mtcnn', 'mobilefacenet'],
-    folder: StrPath,
+    what: Literal['models', 'mobilefacenet', 'yunet', 'mtcnn', 'lfw'] = 'models',
+    folder: StrPath | None = None,
     *,
     from_: StrPath | None = None,
     force: bool = False,
     progress: bool = False,
 ) -> Download:
-    r"""Download LFW, MTCNN or a trained MobileFaceNet, and check each file's SHA-256.
+    r"""Download trained models or LFW, and check each file's SHA-256.
 
     The terms of use are shown first. A file that is there already is not fetched again.
 
     Args:
-        what: LFW's photos and pairs, the face detector, or a model that is ready to use.
-        folder: The folder to put the files in.
+        what: models gets the two that are used unless you name others: mobilefacenet, which
+            recognises faces, and yunet, which finds them. mtcnn is another detector, and lfw has
+            LFW's photos and pairs.
+        folder: The folder to put the files in. Without it, models go where they are looked up by
+            name: into $FACECAFFE_MODELS, or else into your cache folder.
         from_: A copy that you have: a file, a folder or a mirror's URL. Files that a folder lacks
             are downloaded.
         force: Replace files that differ from the published ones. They are kept as NAME.kept1.
@@ -848,10 +851,10 @@ def contact_sheet(
 
 def extract_features(
     *,
-    model: StrPath,
-    weights: StrPath,
     images: StrPath,
     out: StrPath,
+    model: StrPath | None = None,
+    weights: StrPath | None = None,
     list: StrPath | None = None,
     blob: str | None = None,
     rgb: bool | None = None,
@@ -859,7 +862,9 @@ def extract_features(
     scale: float | None = None,
     patch: str | None = None,
     batch_size: int | None = None,
-    precision: Literal['float32', 'bf16'] = 'float32',
+    precision: Literal['float32', 'bf16', 'int8'] = 'float32',
+    calibration: StrPath | None = None,
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     workers: int | None = None,
     shard: tuple[int, int] | None = None,
@@ -876,9 +881,9 @@ def extract_features(
         list: Take only the images in this list or table. Any labels in it are kept.
 
     The model:
-        model: The deploy prototxt.
-        weights: The caffemodel.
         images: The folder of aligned faces.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
         blob: The feature blob, if it is not the net's one output.
         rgb: Feed the net RGB in place of BGR.
         mean: Subtracted from the pixels: one value, or one for each channel. Nets from
@@ -890,6 +895,9 @@ def extract_features(
 
     Running:
         precision: bf16 is faster on processors that have it, and needs our engine.
+        calibration: For int8: a folder of aligned faces, on which the ranges of values are
+            measured.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         workers: The number of processes. If not given, a large job on the CPU has one for each
             core.
@@ -964,7 +972,9 @@ def lfw_eval(
     scale: float | None = None,
     patch: str | None = None,
     batch_size: int | None = None,
-    precision: Literal['float32', 'bf16'] = 'float32',
+    precision: Literal['float32', 'bf16', 'int8'] = 'float32',
+    calibration: StrPath | None = None,
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     allow_overlap: bool = False,
     progress: bool = False,
@@ -974,7 +984,7 @@ def lfw_eval(
 ) -> VerificationScores:
     r"""Score face verification on pairs of images, by LFW's ten-fold protocol.
 
-    Give `features`, or `model`, `weights` and `images`. Whatever is fitted or chosen for a fold
+    Give `features`, or `images` for a model to run on. Whatever is fitted or chosen for a fold
     (mean, PCA and its size, scorer, threshold, the headline's row) comes from the other folds.
 
     Args:
@@ -997,8 +1007,8 @@ def lfw_eval(
         report: Write an HTML page with the curves and, given `images`, the wrong pairs' pictures.
 
     The model:
-        model: The deploy prototxt.
-        weights: The caffemodel.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
         images: The folder of aligned faces.
         blob: The feature blob, if it is not the net's one output.
         rgb: Feed the net RGB in place of BGR.
@@ -1011,6 +1021,9 @@ def lfw_eval(
 
     Running:
         precision: bf16 is faster on processors that have it, and needs our engine.
+        calibration: For int8: a folder of aligned faces, on which the ranges of values are
+            measured.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
         progress: Show progress bars.
@@ -1053,7 +1066,9 @@ def cfp_eval(
     scale: float | None = None,
     patch: str | None = None,
     batch_size: int | None = None,
-    precision: Literal['float32', 'bf16'] = 'float32',
+    precision: Literal['float32', 'bf16', 'int8'] = 'float32',
+    calibration: StrPath | None = None,
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     allow_overlap: bool = False,
     progress: bool = False,
@@ -1063,7 +1078,7 @@ def cfp_eval(
 ) -> CfpScores:
     r"""Score CFP's frontal-frontal and frontal-profile protocols, as lfw_eval scores pairs.
 
-    Give `features`, or `model`, `weights` and `images`.
+    Give `features`, or `images` for a model to run on.
 
     Args:
         protocol: CFP's Protocol folder. Python may also give a dict with the pairs of "FF" and of
@@ -1084,8 +1099,8 @@ def cfp_eval(
         report: Write an HTML page with the curves and, given `images`, the wrong pairs' pictures.
 
     The model:
-        model: The deploy prototxt.
-        weights: The caffemodel.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
         images: The folder of aligned faces.
         blob: The feature blob, if it is not the net's one output.
         rgb: Feed the net RGB in place of BGR.
@@ -1098,6 +1113,9 @@ def cfp_eval(
 
     Running:
         precision: bf16 is faster on processors that have it, and needs our engine.
+        calibration: For int8: a folder of aligned faces, on which the ranges of values are
+            measured.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
         progress: Show progress bars.
@@ -1118,9 +1136,9 @@ def cfp_eval(
 
 def energy(
     *,
-    model: StrPath,
-    weights: StrPath,
     out: StrPath,
+    model: StrPath | None = None,
+    weights: StrPath | None = None,
     heads: str | Iterable[str] | None = (),
     pairs: StrPath | Iterable[Sequence[Any]] | ArrayLike | None = None,
     images: StrPath | None = None,
@@ -1131,7 +1149,9 @@ def energy(
     scale: float | None = None,
     patch: str | None = None,
     batch_size: int | None = None,
-    precision: Literal['float32', 'bf16'] = 'float32',
+    precision: Literal['float32', 'bf16', 'int8'] = 'float32',
+    calibration: StrPath | None = None,
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     allow_overlap: bool = False,
     progress: bool = False,
@@ -1151,8 +1171,8 @@ def energy(
         keep: The numbers of dimensions to try: each tenth if not given.
 
     The model:
-        model: The deploy prototxt.
-        weights: The caffemodel.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
         images: The folder of aligned faces.
         blob: The feature blob, if it is not the net's one output.
         rgb: Feed the net RGB in place of BGR.
@@ -1165,6 +1185,9 @@ def energy(
 
     Running:
         precision: bf16 is faster on processors that have it, and needs our engine.
+        calibration: For int8: a folder of aligned faces, on which the ranges of values are
+            measured.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
         progress: Show progress bars.
@@ -1575,8 +1598,8 @@ def classify(
         size: The height and width that the training faces were aligned to.
 
     The model:
-        model: The deploy prototxt.
-        weights: The caffemodel.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
         batch_size: Images in one pass of the net: 8 if not given.
 
     Running:
@@ -1632,8 +1655,8 @@ def predict_keypoints(
         flip: Average each prediction with that of the mirror image.
 
     The model:
-        model: The deploy prototxt.
-        weights: The caffemodel.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
         batch_size: Images in one pass of the net: 64 if not given.
 
     Running:
@@ -1675,7 +1698,7 @@ def net_summary(
     FLOPs are counted as in FaceNet's tables: (weights + biases) x output positions, for one image.
 
     Args:
-        model: A deploy or training prototxt.
+        model: A deploy or training prototxt, or the name of a model.
         phase: The phase to build the net in. If not given, it is TEST unless only TRAIN has data.
         input: The images' height and width, for when the net's data is not at hand. Put a 1 before
             them for grey images.
@@ -1744,36 +1767,6 @@ def convert_prototxt(
         'caffe_layers.L2Normalize'
     """
 
-def export_onnx(
-    *,
-    model: StrPath,
-    weights: StrPath,
-    out: StrPath,
-    force: bool = False,
-) -> OnnxModel:
-    r"""Export a deploy net to ONNX, with a free batch size.
-
-    The model's input is the preprocessed image, as in Caffe. This needs the onnx package, which
-    comes with facecaffe's own install, but not with stock Caffe's Python.
-
-    The model:
-        model: The deploy prototxt.
-        weights: The caffemodel.
-
-    Output:
-        out: The ONNX file to write.
-        force: Replace existing output.
-
-    Example:
-        >>> exported = facecaffe.export_onnx(
-        ...     model="run/deploy.prototxt",
-        ...     weights="run/snapshot_iter_20.caffemodel",
-        ...     out="model.onnx",
-        ... )  # doctest: +SKIP
-        >>> exported.inputs  # doctest: +SKIP
-        {'data': ('batch', 3, 56, 48)}
-    """
-
 def plot_log(
     logs: StrPath | Iterable[StrPath],
     *,
@@ -1795,4 +1788,34 @@ def plot_log(
         >>> plot = facecaffe.plot_log("a.log")
         >>> plot.out.name, plot.curves[0].values
         ('a.log.png', [2.5, 0.4])
+    """
+
+def export_onnx(
+    *,
+    out: StrPath,
+    model: StrPath | None = None,
+    weights: StrPath | None = None,
+    force: bool = False,
+) -> OnnxModel:
+    r"""Export a deploy net to ONNX, with a free batch size.
+
+    The model's input is the preprocessed image, as in Caffe. This needs the onnx package, which
+    comes with facecaffe's own install, but not with stock Caffe's Python.
+
+    The model:
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
+
+    Output:
+        out: The ONNX file to write.
+        force: Replace existing output.
+
+    Example:
+        >>> exported = facecaffe.export_onnx(
+        ...     model="run/deploy.prototxt",
+        ...     weights="run/snapshot_iter_20.caffemodel",
+        ...     out="model.onnx",
+        ... )  # doctest: +SKIP
+        >>> exported.inputs  # doctest: +SKIP
+        {'data': ('batch', 3, 56, 48)}
     """

@@ -11,7 +11,8 @@ VERSION = "0.1.0"  # setup.py reads it here.
 JOBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Get started": {"starting": ("demo", "check_caffe")},
     "Find and align faces": {
-        "alignment": ("download", "align_faces", "crop_patches", "jitter_faces"),
+        "downloads": ("download",),
+        "alignment": ("align_faces", "crop_patches", "jitter_faces"),
     },
     "List and build training sets": {
         "lists": ("make_list", "split_list", "balance_list", "make_pairs"),
@@ -27,11 +28,13 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "identification": ("megaface_eval", "megaface_bin", "ijba_eval", "gallery_eval"),
     },
     "Use a model on photos": {
-        "photos": ("fit_scorer", "verify", "identify", "cluster"),
+        "photos": ("fit_scorer", "verify", "identify"),
+        "albums": ("cluster",),
         "prediction": ("classify", "predict_keypoints"),
     },
     "Work with any net": {
-        "nets": ("net_summary", "check_net", "convert_prototxt", "export_onnx", "plot_log"),
+        "nets": ("net_summary", "check_net", "convert_prototxt", "plot_log"),
+        "export": ("export_onnx",),
     },
 }
 
@@ -96,7 +99,7 @@ _CLASSES = {
         "LayerSummary",
         "NetSummary",
     ),
-    "facecaffe.recognition.clustering": (
+    "facecaffe.recognition.albums.clustering": (
         "FolderAgreement",
         "PhotoClusters",
     ),

@@ -22,6 +22,17 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_and_models(tmp_path_factory):
+    """No test touches the user's cache. Models are found by name only among the real data."""
+    cache = tmp_path_factory.mktemp("cache")
+    models = Path(os.environ.get("FACECAFFE_DATA") or cache, "models").resolve()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(cache))
+        patch.setenv("FACECAFFE_MODELS", str(models))
+        yield
+
+
 def _missing(request, reason):
     (pytest.fail if request.config.getoption("--no-skips") else pytest.skip)(reason)
 

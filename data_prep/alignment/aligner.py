@@ -8,7 +8,7 @@ from typing import NamedTuple, Sequence
 import numpy as np
 
 from data_prep.alignment.finder import FaceFinder, FaceSearch
-from data_prep.alignment.mtcnn import describe_models
+from data_prep.detection.mtcnn import describe_models
 from face_io.placing import geometry
 from face_io.placing.aligner_note import AlignerNote
 from face_io.placing.methods import BOX, CENTRE, DETECTED, FIVE_POINTS, THREE_POINTS

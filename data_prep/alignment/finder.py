@@ -9,9 +9,9 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
-from data_prep.alignment import boxes
-from data_prep.alignment.mtcnn import Faces, Mtcnn
-from data_prep.alignment.runtime import DetectorRuntime
+from data_prep.detection import boxes
+from data_prep.detection.mtcnn import Faces, Mtcnn
+from data_prep.detection.runtime import DetectorRuntime
 from face_io.text.landmarks import Hint
 
 _LEAST_OVERLAP_WITH_GIVEN_BOX = 0.3

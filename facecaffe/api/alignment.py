@@ -1,7 +1,6 @@
-"""Getting public data and models, aligning faces, and making patches and jittered copies."""
+"""Aligning faces, and making patches and jittered copies."""
 
-import os
-from typing import TYPE_CHECKING, Any, Optional
+from typing import TYPE_CHECKING, Optional
 
 from typing_extensions import Annotated
 
@@ -11,11 +10,9 @@ from face_io.placing.methods import USUAL_FACE, USUAL_MIN_SIZE
 from facecaffe.calling.arguments import require_some
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import (
-    INPUT,
     CountRange,
     ImageSize,
     Input,
-    Kind,
     Output,
     PositiveInt,
     Shard,
@@ -27,50 +24,12 @@ from facecaffe.calling.kinds import (
 if TYPE_CHECKING:
     from data_prep.alignment.results import AlignedFaces
     from data_prep.cropping import CroppedPatches
-    from data_prep.downloads import Download
     from data_prep.offline_jitter import JitteredFaces
 
 _SMALLEST_WINDOW = 12  # The side of the square that MTCNN's first net looks at, in pixels.
 
 
-def _path_or_url(value: Any) -> str:
-    INPUT.convert(value)  # The check fits a URL too, but the Path would lose one of its slashes.
-    return os.path.expanduser(os.fsdecode(value))
-
-
-PackageName = Annotated[str, one_of(["lfw", "mtcnn", "mobilefacenet"])]
-PathOrUrl = Annotated[str, Kind("a file, a folder or a URL", _path_or_url, "StrPath")]
 WhichFace = Annotated[str, one_of(["central", "largest"])]
-
-
-@command
-def download(
-    what: PackageName,
-    folder: Output,
-    *,
-    from_: Optional[PathOrUrl] = None,
-    force: bool = False,
-    progress: bool = False,
-) -> "Download":
-    """Download LFW, MTCNN or a trained MobileFaceNet, and check each file's SHA-256.
-
-    The terms of use are shown first. A file that is there already is not fetched again.
-
-    Args:
-        what: LFW's photos and pairs, the face detector, or a model that is ready to use.
-        folder: The folder to put the files in.
-        from_: A copy that you have: a file, a folder or a mirror's URL. Files that a folder
-            lacks are downloaded.
-        force: Replace files that differ from the published ones. They are kept as NAME.kept1.
-
-    Example:
-        >>> model = facecaffe.download("mobilefacenet", "data/mobilefacenet")  # doctest: +SKIP
-        >>> model.deploy.name, model.weights.name  # doctest: +SKIP
-        ('deploy.prototxt', 'mobilefacenet.caffemodel')
-    """
-    from facecaffe.nets.published_model import download_package
-
-    return download_package(what, folder, from_, force)
 
 
 @command

@@ -9,7 +9,8 @@ from facecaffe.calling.kinds import (
     Output,
     PositiveFloat,
     PositiveInt,
-    Precision,
+    RunningPrecision,
+    Runtime,
     Shard,
     WholeNumber,
 )
@@ -22,10 +23,10 @@ if TYPE_CHECKING:
 @command
 def extract_features(
     *,
-    model: Input,
-    weights: Input,
     images: Input,
     out: Output,
+    model: Optional[Input] = None,
+    weights: Optional[Input] = None,
     list: Optional[Input] = None,
     blob: Optional[str] = None,
     rgb: Optional[bool] = None,
@@ -33,7 +34,9 @@ def extract_features(
     scale: Optional[PositiveFloat] = None,
     patch: Optional[str] = None,
     batch_size: Optional[PositiveInt] = None,
-    precision: Precision = "float32",
+    precision: RunningPrecision = "float32",
+    calibration: Optional[Input] = None,
+    runtime: Optional[Runtime] = None,
     gpu: Optional[WholeNumber] = None,
     workers: Optional[PositiveInt] = None,
     shard: Optional[Shard] = None,
@@ -65,12 +68,12 @@ def extract_features(
         >>> extracted.paths[0]
         'synthetic0000/synthetic0000_0001.png'
     """
+    from face_io.models.store import model_files
     from facecaffe.recognition.choice import ModelChoice
     from facecaffe.recognition.feature_job import extract_to_file
 
     choice = ModelChoice(
-        model,
-        weights,
+        *model_files(model, weights),
         blob=blob,
         mean=mean,
         scale=scale,
@@ -79,6 +82,8 @@ def extract_features(
         precision=precision,
         gpu=gpu,
         batch_size=batch_size,
+        runtime=runtime,
+        calibration=calibration,
     )
     return extract_to_file(choice, images, out, list, shard, workers, force)
 

@@ -1,18 +1,15 @@
-"""Summarising, checking, converting and exporting any net, and plotting its training."""
+"""Summarising, checking and converting any net, and plotting its training."""
 
-import importlib.util
 from typing import TYPE_CHECKING, Optional, Sequence
 
 from typing_extensions import Annotated
 
-from face_io.errors import Error
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import Input, InputShape, Output, one_of
 
 if TYPE_CHECKING:
     from facecaffe.nets.convert.conversion import ConvertedNet
     from facecaffe.nets.log_plot import LogPlot
-    from facecaffe.nets.onnx_export.result import OnnxModel
     from facecaffe.nets.problems import NetCheck
     from facecaffe.nets.summary import NetSummary
 
@@ -34,7 +31,7 @@ def net_summary(
     FLOPs are counted as in FaceNet's tables: (weights + biases) x output positions, for one image.
 
     Args:
-        model: A deploy or training prototxt.
+        model: A deploy or training prototxt, or the name of a model.
         phase: The phase to build the net in. If not given, it is TEST unless only TRAIN has data.
         input: The images' height and width, for when the net's data is not at hand. Put a 1
             before them for grey images.
@@ -48,9 +45,10 @@ def net_summary(
         >>> first.type, first.params, first.flops
         ('Convolution', 864, 580608)
     """
+    from face_io.models.store import deploy_file
     from facecaffe.nets.summary_job import summarize_file
 
-    return summarize_file(model, phase, input, json, picture, force)
+    return summarize_file(deploy_file(model), phase, input, json, picture, force)
 
 
 @command
@@ -110,33 +108,6 @@ def convert_prototxt(
     from facecaffe.nets.convert.conversion import convert_file
 
     return convert_file(source, out, weights, force)
-
-
-@command
-def export_onnx(*, model: Input, weights: Input, out: Output, force: bool = False) -> "OnnxModel":
-    """Export a deploy net to ONNX, with a free batch size.
-
-    The model's input is the preprocessed image, as in Caffe. This needs the onnx package, which
-    comes with facecaffe's own install, but not with stock Caffe's Python.
-
-    Output:
-        out: The ONNX file to write.
-
-    Example:
-        >>> exported = facecaffe.export_onnx(
-        ...     model="run/deploy.prototxt",
-        ...     weights="run/snapshot_iter_20.caffemodel",
-        ...     out="model.onnx",
-        ... )  # doctest: +SKIP
-        >>> exported.inputs  # doctest: +SKIP
-        {'data': ('batch', 3, 56, 48)}
-    """
-    if not importlib.util.find_spec("onnx"):
-        raise Error("export_onnx needs the onnx package, which comes with facecaffe's own install")
-
-    from facecaffe.nets.onnx_export.export import export_file
-
-    return export_file(model, weights, out, force)
 
 
 @command

@@ -17,7 +17,8 @@ from facecaffe.calling.kinds import (
     PcaSettings,
     PositiveFloat,
     PositiveInt,
-    Precision,
+    RunningPrecision,
+    Runtime,
     Sizes,
     WholeNumber,
     input_or,
@@ -61,7 +62,9 @@ def lfw_eval(
     scale: Optional[PositiveFloat] = None,
     patch: Optional[str] = None,
     batch_size: Optional[PositiveInt] = None,
-    precision: Precision = "float32",
+    precision: RunningPrecision = "float32",
+    calibration: Optional[Input] = None,
+    runtime: Optional[Runtime] = None,
     gpu: Optional[WholeNumber] = None,
     allow_overlap: bool = False,
     progress: bool = False,
@@ -71,7 +74,7 @@ def lfw_eval(
 ) -> "VerificationScores":
     """Score face verification on pairs of images, by LFW's ten-fold protocol.
 
-    Give `features`, or `model`, `weights` and `images`. Whatever is fitted or chosen for a fold
+    Give `features`, or `images` for a model to run on. Whatever is fitted or chosen for a fold
     (mean, PCA and its size, scorer, threshold, the headline's row) comes from the other folds.
 
     Args:
@@ -106,13 +109,24 @@ def lfw_eval(
     _require_features_or_model(features, model, weights, images)
     choices = _choices(fusion, row, pca, sweep, scorer)
 
+    from face_io.models.store import model_files
     from facecaffe.recognition.choice import ModelChoice
     from facecaffe.recognition.pair_evaluation import PairEvaluation
 
     choice = None
-    if model and weights:
+    if features is None or model:
         choice = ModelChoice(
-            model, weights, blob, mean, scale, rgb, patch, precision, gpu, batch_size
+            *model_files(model, weights),
+            blob,
+            mean,
+            scale,
+            rgb,
+            patch,
+            precision,
+            gpu,
+            batch_size,
+            runtime,
+            calibration,
         )
     evaluation = PairEvaluation(
         features=features,
@@ -154,7 +168,9 @@ def cfp_eval(
     scale: Optional[PositiveFloat] = None,
     patch: Optional[str] = None,
     batch_size: Optional[PositiveInt] = None,
-    precision: Precision = "float32",
+    precision: RunningPrecision = "float32",
+    calibration: Optional[Input] = None,
+    runtime: Optional[Runtime] = None,
     gpu: Optional[WholeNumber] = None,
     allow_overlap: bool = False,
     progress: bool = False,
@@ -164,7 +180,7 @@ def cfp_eval(
 ) -> "CfpScores":
     """Score CFP's frontal-frontal and frontal-profile protocols, as lfw_eval scores pairs.
 
-    Give `features`, or `model`, `weights` and `images`.
+    Give `features`, or `images` for a model to run on.
 
     Args:
         protocol: CFP's Protocol folder. Python may also give a dict with the pairs of "FF" and of
@@ -195,13 +211,24 @@ def cfp_eval(
     _require_features_or_model(features, model, weights, images)
     choices = _choices(fusion, row, pca, sweep, scorer)
 
+    from face_io.models.store import model_files
     from facecaffe.recognition.choice import ModelChoice
     from facecaffe.recognition.pair_evaluation import PairEvaluation
 
     choice = None
-    if model and weights:
+    if features is None or model:
         choice = ModelChoice(
-            model, weights, blob, mean, scale, rgb, patch, precision, gpu, batch_size
+            *model_files(model, weights),
+            blob,
+            mean,
+            scale,
+            rgb,
+            patch,
+            precision,
+            gpu,
+            batch_size,
+            runtime,
+            calibration,
         )
     evaluation = PairEvaluation(
         features=features,
@@ -223,9 +250,9 @@ def cfp_eval(
 @command
 def energy(
     *,
-    model: Input,
-    weights: Input,
     out: Output,
+    model: Optional[Input] = None,
+    weights: Optional[Input] = None,
     heads: Sequence[str] = (),
     pairs: Optional[PairsInput] = None,
     images: Optional[Input] = None,
@@ -236,7 +263,9 @@ def energy(
     scale: Optional[PositiveFloat] = None,
     patch: Optional[str] = None,
     batch_size: Optional[PositiveInt] = None,
-    precision: Precision = "float32",
+    precision: RunningPrecision = "float32",
+    calibration: Optional[Input] = None,
+    runtime: Optional[Runtime] = None,
     gpu: Optional[WholeNumber] = None,
     allow_overlap: bool = False,
     progress: bool = False,
@@ -267,10 +296,23 @@ def energy(
     """
     require_together(pairs=pairs, images=images)
 
+    from face_io.models.store import model_files
     from facecaffe.recognition.choice import ModelChoice
     from facecaffe.recognition.energy_job import EnergyJob
 
-    choice = ModelChoice(model, weights, blob, mean, scale, rgb, patch, precision, gpu, batch_size)
+    choice = ModelChoice(
+        *model_files(model, weights),
+        blob,
+        mean,
+        scale,
+        rgb,
+        patch,
+        precision,
+        gpu,
+        batch_size,
+        runtime,
+        calibration,
+    )
     job = EnergyJob(choice, out, heads, pairs, images, keep, allow_overlap, json, csv, force)
     return job.run()
 
@@ -279,9 +321,11 @@ def _require_features_or_model(
     features: Any, model: Optional[Path], weights: Optional[Path], images: Optional[Path]
 ) -> None:
     """`images` may also come with `features` alone, for the report's pictures."""
-    if model or weights:
-        require_together(model=model, weights=weights, images=images)
-    require_some(features=features, model=model)
+    if weights:
+        require_together(model=model, weights=weights)
+    if model:
+        require_together(model=model, images=images)
+    require_some(features=features, images=images)
 
 
 def _choices(

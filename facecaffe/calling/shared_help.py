@@ -3,8 +3,11 @@
 # By the title of the section in which they are listed.
 SHARED_HELP = {
     "The model": {
-        "model": "The deploy prototxt.",
-        "weights": "The caffemodel.",
+        "model": "A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.",
+        "weights": "The caffemodel, if `model` is a prototxt.",
+        "detector": "What finds the faces: yunet, mtcnn, or the folder of either. It is yunet "
+        "if not given.",
+        "mtcnn": "The same as `detector`, with the folder of MTCNN's models.",
         "images": "The folder of aligned faces.",
         "blob": "The feature blob, if it is not the net's one output.",
         "rgb": "Feed the net RGB in place of BGR.",
@@ -17,6 +20,10 @@ SHARED_HELP = {
     },
     "Running": {
         "precision": "bf16 is faster on processors that have it, and needs our engine.",
+        "calibration": "For int8: a folder of aligned faces, on which the ranges of values are "
+        "measured.",
+        "runtime": "What runs the net. If not given, it is the fastest that gives the same "
+        "features.",
         "gpu": "The number of the GPU to use in place of the CPU.",
         "workers": "The number of processes: one for each core if not given.",
         "shard": "Do one part of the job, such as the second of eight. merge_shards joins them.",

@@ -93,6 +93,8 @@ def _add_value(group: argparse._ActionsContainer, option: Option, help_text: str
         settings.update(nargs="+", action="extend")
 
     if _is_positional(option):
+        if option.default is not REQUIRED:
+            settings.update(nargs="?", default=option.default)
         group.add_argument(option.name, **settings)
     else:
         is_required = option.default is REQUIRED

@@ -7,9 +7,41 @@ from pathlib import Path
 
 from data_prep.downloads import Download, fetch, kept_note
 from data_prep.public_files import MOBILEFACENET_PROTOTXT, MOBILEFACENET_WEIGHTS, PACKAGES
+from face_io.models import store
 from face_io.writing.ownership import set_aside
 from face_io.writing.staging import staged
 from facecaffe.nets.convert.conversion import convert
+
+
+def download_named(what: str, folder: Path | None, mirror: str | None, force: bool) -> Download:
+    """Get one of PACKAGES or, for "models", the usual models, each in a folder of its name."""
+    if what == "models":
+        return _download_usual_models(folder or store.models_folder(), mirror, force)
+    if folder is None:
+        home = store.cache_folder() if what == "lfw" else store.models_folder()
+        folder = home / what
+    return download_package(what, folder, _mirror_of(what, mirror), force)
+
+
+def _download_usual_models(folder: Path, mirror: str | None, force: bool) -> Download:
+    model, detector = (
+        download_package(name, folder / name, _mirror_of(name, mirror), force)
+        for name in store.USUAL_MODELS
+    )
+    return replace(
+        model,
+        folder=folder,
+        terms=f"{model.terms} {detector.terms}",
+        files=model.files + detector.files,
+        notes=[*model.notes, *detector.notes],
+    )
+
+
+def _mirror_of(name: str, mirror: str | None) -> str | None:
+    """Another machine's whole folder of models serves as a mirror of each."""
+    if mirror is not None and Path(mirror, name).is_dir() and name != "lfw":
+        return str(Path(mirror, name))
+    return mirror
 
 
 def download_package(name: str, folder: Path, mirror: str | None, force: bool) -> Download:

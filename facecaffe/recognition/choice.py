@@ -20,6 +20,8 @@ class ModelChoice:
         patch: The part of an aligned face that the net takes, or "" for all of it.
         precision: "float32" or "bf16".
         gpu: The number of the GPU, or None for the CPU.
+        calibration: The folder of faces on which int8 is calibrated.
+        runtime: What runs the net, or None for the fastest that gives the same features.
         batch_size: Images in one pass, not counting their mirror images. None leaves it to the job.
     """
 
@@ -33,3 +35,5 @@ class ModelChoice:
     precision: str = "float32"
     gpu: int | None = None
     batch_size: int | None = None
+    runtime: str | None = None
+    calibration: Path | None = None

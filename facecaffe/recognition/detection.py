@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Mapping
-
-import numpy as np
 
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.finder import FaceFinder
+from data_prep.detection import yunet
+from data_prep.detection.faces import Detector
+from face_io.models import store
 from face_io.placing.methods import USUAL_FACE, USUAL_MIN_SIZE
+from facecaffe.recognition.runtimes.for_detectors import detector_runtime
+
+
+def make_detector(
+    detector: Path | None = None,
+    mtcnn: Path | None = None,
+    gpu: int | None = None,
+    runtime: str | None = None,
+) -> Detector:
+    """The detector of that name or folder, or else MTCNN in `mtcnn`, or else the usual one."""
+    folder = store.model_folder(detector or Path(store.USUAL_DETECTOR))
+    return yunet.YuNet(folder / yunet.MODEL_FILE)
 
 
 def make_aligner(
@@ -27,38 +38,4 @@ def make_aligner(
     """
     if mtcnn is None:
         return Aligner(size)
-    return Aligner(size, FaceFinder(mtcnn, CaffeRuntime(gpu), face, min_size))
-
-
-@dataclass(frozen=True)
-class CaffeRuntime:
-    """Runs a detector's nets on either Caffe: on the CPU, or on the GPU of that number."""
-
-    gpu: int | None = None
-
-    @property
-    def uses_gpu(self) -> bool:
-        return self.gpu is not None
-
-    def load(self, definition: Path, weights: Path) -> _CaffeNet:
-        # These import Caffe, which aligning from given landmarks must do without.
-        from face_io.models import loading, prototxt
-
-        prototxt.read_net(definition)  # Stock Caffe would abort on a file that this refuses.
-        loading.set_up_caffe(gpu=self.gpu)
-        net = loading.load_net(definition)
-        loading.load_weights(net, definition, weights)
-        return _CaffeNet(net)
-
-
-class _CaffeNet:
-    def __init__(self, net: Any) -> None:
-        self._net = net
-        self._input = net.blobs[net.inputs[0]]
-
-    def input_of_shape(self, shape: tuple[int, ...]) -> np.ndarray:
-        self._input.reshape(*shape)
-        return self._input.data
-
-    def forward(self) -> Mapping[str, np.ndarray]:
-        return self._net.forward()
+    return Aligner(size, FaceFinder(mtcnn, detector_runtime(gpu, None), face, min_size))

@@ -25,6 +25,9 @@ A mistake gives one message and an exit status that is not 0. Sizes are written 
 Each command is also [a Python function](python.md) of the same name."""
 
 _GUIDES = {
+    "downloads": "[Models and downloads](models.md)",
+    "albums": "[Albums](albums.md)",
+    "export": "[Deploying a model](deploying.md)",
     "starting": "[the tutorial](tutorial.md) and [Installation](installation.md)",
     "alignment": "[Alignment](alignment.md)",
     "lists": "[Data](data.md)",

@@ -11,12 +11,13 @@ import pytest
 
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
-from data_prep.alignment.mtcnn import Mtcnn
+from data_prep.detection.mtcnn import Mtcnn
 from face_io.errors import InputError
 from face_io.lists.folders import list_folder
 from face_io.pixels.images import read_image, resize
 from face_io.text.landmarks import Hint, Hints
-from facecaffe.recognition.detection import CaffeRuntime, make_aligner
+from facecaffe.recognition.detection import make_aligner
+from facecaffe.recognition.runtimes.for_detectors import CaffeRuntime
 from tests.caffe_layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused

@@ -14,7 +14,7 @@ import pytest
 import caffe
 import facecaffe
 from data_prep.public_files import PACKAGES, Package, Remote
-from facecaffe.cli.text import alignment as text
+from facecaffe.cli.text import downloads as text
 
 FORKS_NET = """input: "data" input_shape { dim: 1 dim: 2 dim: 3 dim: 3 }
 layer { name: "conv" type: "DepthwiseConvolution" bottom: "data" top: "conv"

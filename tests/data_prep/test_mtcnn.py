@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from data_prep.alignment import boxes, pyramid
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.finder import FaceFinder
-from data_prep.alignment.mtcnn import Mtcnn, describe_models
+from data_prep.detection import boxes, pyramid
+from data_prep.detection.mtcnn import Mtcnn, describe_models
 from face_io.errors import InputError
 from face_io.pixels.images import resize
 from face_io.text.landmarks import Hint

@@ -1,4 +1,4 @@
-"""What the commands that download, align, crop and jitter print.
+"""What the commands that align, crop and jitter print.
 
 Their own lines cover all that the results' notes say, so they do not print those.
 """
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Iterable
 
 import numpy as np
 
-from data_prep.downloads import Download, DownloadedFile, kept_note
 from face_io.placing.methods import CENTRE
 from facecaffe.cli.text.histogram import histogram
 
@@ -21,27 +20,6 @@ if TYPE_CHECKING:
 
 _MOST_PROBLEMS_SHOWN = 10
 _WIDTH_BINS = [*range(0, 140, 10), 200]  # Where each starts, in pixels.
-
-
-def download(result: Download) -> None:
-    """The terms are not among these lines, since the log showed them before the download."""
-    for file in result.files:
-        _print_downloaded(file)
-    if result.deploy and result.other_deploy_kept_as:
-        print(kept_note(result.deploy, result.other_deploy_kept_as))
-    if result.converted:
-        print(f"{result.deploy}: the published net, converted to run on both Caffes")
-
-
-def _print_downloaded(file: DownloadedFile) -> None:
-    if file.other_kept_as:
-        print(kept_note(file.path, file.other_kept_as))
-    if file.source is None:
-        print(f"{file.path}: already there")
-    else:
-        print(f"{file.path}: from {file.source}")
-    if file.unpacked:
-        print(f"{file.unpacked}: {file.unpacked_files:,} files unpacked")
 
 
 def align_faces(aligned: AlignedFaces) -> None:

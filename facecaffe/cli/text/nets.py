@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 from face_io.errors import first_few
 from facecaffe.cli.text.notes import print_notes
 
-# Between them these load onnx, Matplotlib and Caffe, of which each command needs only some.
+# Between them these load Matplotlib and Caffe, of which each command needs only some.
 if TYPE_CHECKING:
     from facecaffe.nets.convert.conversion import ConvertedNet, LayerChange
     from facecaffe.nets.log_plot import LogPlot
-    from facecaffe.nets.onnx_export.result import OnnxModel
     from facecaffe.nets.problems import NetCheck, WeightsUse
     from facecaffe.nets.summary import NetSummary
 
@@ -86,15 +85,6 @@ def _describe(change: LayerChange) -> str:
             f"group changed from {change.old_group} to {change.new_group}, as in the weights"
         )
     return "; ".join(parts)
-
-
-def export_onnx(exported: OnnxModel) -> None:
-    inputs = ", ".join(exported.inputs)
-    outputs = ", ".join(exported.outputs)
-    print(
-        f"{exported.out}: from {inputs} to {outputs}. "
-        "Its input is the preprocessed image, as in Caffe."
-    )
 
 
 def plot_log(plot: LogPlot) -> None:

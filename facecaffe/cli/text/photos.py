@@ -12,7 +12,7 @@ from facecaffe.cli.text.notes import print_notes
 
 if TYPE_CHECKING:  # fit_scorer needs no Caffe.
     from face_eval.matcher import OperatingPoint
-    from facecaffe.recognition.clustering import FolderAgreement, PhotoClusters
+    from facecaffe.recognition.albums.clustering import PhotoClusters
     from facecaffe.recognition.matching import IdentifiedPhotos, PhotoMatch
 
 
@@ -35,26 +35,6 @@ def identify(identified: IdentifiedPhotos) -> None:
     print()
     _print_threshold(identified.operating_point)
     _print_other_notes(identified)
-
-
-def cluster(grouped: PhotoClusters) -> None:
-    alone = (grouped.sizes == 1).sum()
-    print(
-        f"{grouped.faces:,} faces in {grouped.clusters:,} clusters; "
-        f"the largest has {grouped.sizes[0]:,}, and {alone:,} have one"
-    )
-    _print_threshold(grouped.operating_point)
-    if grouped.agreement:
-        print()
-        _print_agreement(grouped.agreement)
-    _print_other_notes(grouped)
-
-
-def _print_agreement(agreement: FolderAgreement) -> None:
-    condition = f"if the {agreement.folders:,} folders are people"
-    titles = [condition, "precision (%)", "recall (%)", "F (%)"]
-    rows = [[name, *map(percent, shares)] for name, shares in agreement.scores.items()]
-    print(tabulate(rows, titles, disable_numparse=True))
 
 
 def _print_threshold(point: OperatingPoint) -> None:

@@ -20,8 +20,9 @@ from face_eval.scorers.base import Euclidean, InnerProduct
 from face_io.features import read_features
 from face_io.pixels.images import encode_image, read_image
 from face_io.placing.methods import CENTRE, DETECTED
-from facecaffe.recognition import clustering, face_reader
+from facecaffe.recognition import face_reader
 from facecaffe.recognition import matching as tasks
+from facecaffe.recognition.albums import clustering
 from tests.support.checks import assert_close, assert_refused
 from tests.support.pycaffe import input_layer, make_net, randomize_parameters
 

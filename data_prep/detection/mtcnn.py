@@ -13,9 +13,9 @@ from typing import Dict, NamedTuple, Sequence
 
 import numpy as np
 
-from data_prep.alignment import boxes as box_ops
-from data_prep.alignment import pyramid
-from data_prep.alignment.runtime import DetectorRuntime
+from data_prep.detection import boxes as box_ops
+from data_prep.detection import pyramid
+from data_prep.detection.runtime import DetectorRuntime
 from face_io import calls
 from face_io.errors import InputError
 from face_io.pixels.preprocessing import Preprocessing

@@ -1,0 +1,1 @@
+"""Sorting an album by person, and showing who was found."""

@@ -1,0 +1,1 @@
+"""What runs a net: pycaffe, or a compiled runtime."""
