@@ -5,9 +5,23 @@ from caffe.proto import caffe_pb2
 from tests.engine.parity.interface import INTERFACE, STATES
 
 
+# BVLC's master branch added these fields after release 1.0, which is what stock Caffe is.
+NUMBERS_ON_MASTER = {
+    "ClipParameter.min": 1,
+    "ClipParameter.max": 2,
+    "LayerParameter.swish_param": 147,
+    "LayerParameter.clip_param": 148,
+    "PoolingParameter.round_mode": 13,
+    "SolverParameter.weights": 42,
+    "SwishParameter.beta": 1,
+}
+
+
 def test_schema_matches_stock():
     ours = INTERFACE.on_engine("schema")
     assert ours["Datum.label"]["number"] == 5
+    assert ours.pop("PoolingParameter.RoundMode") == {"CEIL": 0, "FLOOR": 1}
+    assert {name: ours.pop(name)["number"] for name in NUMBERS_ON_MASTER} == NUMBERS_ON_MASTER
     assert ours == INTERFACE.stored("schema")
 
 
