@@ -2,33 +2,102 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import functools
+import os
+import threading
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from data_prep.detection.faces import FoundFace
+from data_prep.detection.net_pool import NetPool
 from face_io.digests import digest
-from face_io.pixels.opencv import cv2
+from face_io.errors import InputError
+from face_io.models import store
+from face_io.pixels.opencv import cv2, silence
 
 MODEL_FILE = "yunet_n_dynamic.onnx"
 _LEAST_CONFIDENCE = 0.8
+_OLDEST_OPENCV = 5  # Earlier ones read no ONNX file whose input may have any size.
+_TRIAL_SIZE = (64, 64)
 
 
-@dataclass(frozen=True)
 class YuNet:
-    """The detector whose model is in `file`."""
+    """The detector whose model is in `file`. Each calling thread gets one core."""
 
-    file: Path
-
-    @property
-    def description(self) -> str:
-        return f"YuNet {digest(self.file)[:8]}"
+    def __init__(self, file: Path) -> None:
+        if not file.is_file():
+            raise store.missing_part(file)
+        self.description = f"YuNet {digest(file)[:8]}"
+        self._nets = NetPool(functools.partial(_load, file.absolute()))
+        with self._nets.borrowed():  # A damaged file is refused before any photo is read.
+            pass
 
     def detect(self, image: np.ndarray) -> list[FoundFace]:
         height, width = image.shape[:2]
-        net = cv2.FaceDetectorYN.create(str(self.file), "", (width, height), _LEAST_CONFIDENCE)
-        _, rows = net.detect(image)
+        with self._nets.borrowed() as net, _one_core:
+            net.setInputSize((width, height))
+            _, rows = net.detect(image)
         if rows is None:
             return []
-        return [FoundFace(row[:4], row[4:14].reshape(5, 2), float(row[14])) for row in rows]
+        return [
+            FoundFace(row[:4], row[4:14].reshape(5, 2), float(row[14]))
+            for row in rows.astype(float)
+        ]
+
+
+def _load(file: Path) -> Any:
+    if cv2.getVersionMajor() < _OLDEST_OPENCV:
+        raise InputError(
+            f"YuNet needs OpenCV {_OLDEST_OPENCV}, and this is {cv2.__version__}. "
+            "Upgrade opencv-python-headless, or choose the detector mtcnn."
+        )
+    try:
+        with silence, _one_core:
+            net = cv2.FaceDetectorYN.create(str(file), "", _TRIAL_SIZE, _LEAST_CONFIDENCE)
+            net.detect(np.zeros((*_TRIAL_SIZE, 3), np.uint8))  # Another ONNX net fails only here.
+    except cv2.error:
+        raise _not_yunet(file) from None
+    return net
+
+
+def _not_yunet(file: Path) -> InputError:
+    if file.name != MODEL_FILE:
+        return InputError(
+            f"{file} is not a model of YuNet. {store.download_call('yunet')} gets one."
+        )
+    download = store.download_call("yunet", file.parent)
+    return InputError(f"{file} is damaged. Remove it, and {download} gets it again.")
+
+
+class _OneCore:
+    """Keeps OpenCV to the calling threads for as long as any is within `with _one_core:`.
+
+    Photos are shared out among the cores already, and OpenCV's own threads would spin on them.
+    """
+
+    def __init__(self) -> None:
+        self._threads_outside = 1
+        self.forget_threads()
+
+    def forget_threads(self) -> None:
+        self._lock = threading.Lock()
+        self._threads_within = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._threads_within:
+                self._threads_outside = cv2.getNumThreads()
+                cv2.setNumThreads(1)
+            self._threads_within += 1
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._threads_within -= 1
+            if not self._threads_within:
+                cv2.setNumThreads(self._threads_outside)
+
+
+_one_core = _OneCore()
+os.register_at_fork(after_in_child=_one_core.forget_threads)
