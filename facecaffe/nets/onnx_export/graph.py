@@ -18,19 +18,70 @@ class Graph:
     """The nodes so far, in the order in which they run, and the constants that they read."""
 
     nodes: list[NodeProto] = field(default_factory=list)
-    constants: list[TensorProto] = field(default_factory=list)
+    constants: dict[Value, np.ndarray] = field(default_factory=dict)
+
+    def constant(self, scope: str, array: np.ndarray) -> Value:
+        """Add a constant of the array's own type."""
+        name = f"{scope}/constant_{len(self.constants)}"
+        self.constants[name] = array
+        return name
+
+    def initializers(self) -> list[TensorProto]:
+        """The constants that some node reads."""
+        read = {value for node in self.nodes for value in node.input}
+        used = [name for name in self.constants if name in read]
+        return [numpy_helper.from_array(self.constants[name], name) for name in used]
 
 
 @dataclass
-class LayerView:
-    """What a converter needs to know of one layer, and the means to add nodes for it."""
+class Scope:
+    """The means to add nodes to a graph, under one name."""
 
     graph: Graph
+    name: str
+
+    def op(self, operator: str, *operands: Any, **attributes: Any) -> Value:
+        """Add a node, and return its output.
+
+        An operand that is not a Value becomes a constant: int64 if it is a list, else float32.
+        """
+        return self.op_with_outputs(operator, 1, *operands, **attributes)[0]
+
+    def op_with_outputs(
+        self, operator: str, count: int, *operands: Any, **attributes: Any
+    ) -> list[Value]:
+        """As `op`, for a node with `count` outputs."""
+        name = f"{self.name}/{operator}_{len(self.graph.nodes)}"
+        inputs = [self._as_value(operand) for operand in operands]
+        outputs = [f"{name}:{index}" for index in range(count)]
+        self.graph.nodes.append(helper.make_node(operator, inputs, outputs, name, **attributes))
+        return outputs
+
+    def affine(self, x: Value, scale: float = 1, shift: float = 0) -> Value:
+        """scale * x + shift, with no node for a step that would change nothing."""
+        if scale != 1:
+            x = self.op("Mul", x, scale)
+        if shift != 0:
+            x = self.op("Add", x, shift)
+        return x
+
+    def _as_value(self, operand: Any) -> Value:
+        if isinstance(operand, str):
+            return operand
+        array = np.array(operand, np.int64 if isinstance(operand, list) else np.float32)
+        return self.graph.constant(self.name, array)
+
+
+@dataclass
+class LayerView(Scope):
+    """What a converter needs to know of one layer, and the means to add nodes for it."""
+
     spec: caffe_pb2.LayerParameter
     inputs: list[Value]  # One for each bottom.
     bottom_shapes: list[tuple[int, ...]]
     top_shapes: list[tuple[int, ...]]
     weights: list[np.ndarray]
+    has_free_size: bool = False  # If so, the shapes' heights and widths are only examples.
 
     @property
     def x(self) -> Value:
@@ -45,34 +96,9 @@ class LayerView:
         """An axis of the first bottom as a number from 0, where it was counted from the end."""
         return axis % len(self.x_shape)
 
-    def op(self, operator: str, *operands: Any, **attributes: Any) -> Value:
-        """Add a node, and return its output.
-
-        An operand that is not a Value becomes a constant: int64 if it is a list, else float32.
-        """
-        return self.op_with_outputs(operator, 1, *operands, **attributes)[0]
-
-    def op_with_outputs(
-        self, operator: str, count: int, *operands: Any, **attributes: Any
-    ) -> list[Value]:
-        """As `op`, for a node with `count` outputs."""
-        name = f"{self.spec.name}/{operator}_{len(self.graph.nodes)}"
-        inputs = [self._as_value(operand) for operand in operands]
-        outputs = [f"{name}:{index}" for index in range(count)]
-        self.graph.nodes.append(helper.make_node(operator, inputs, outputs, name, **attributes))
-        return outputs
-
     def reshape(self, x: Value, shape: Sequence[int]) -> Value:
         """Give x that shape, but for the first axis, which is left free to grow with the batch."""
         return self.op("Reshape", x, [-1, *shape[1:]])
-
-    def affine(self, x: Value, scale: float = 1, shift: float = 0) -> Value:
-        """scale * x + shift, with no node for a step that would change nothing."""
-        if scale != 1:
-            x = self.op("Mul", x, scale)
-        if shift != 0:
-            x = self.op("Add", x, shift)
-        return x
 
     def aligned_shape(self, shape: tuple[int, ...], axis: int) -> tuple[int, ...]:
         """`shape` with ones appended, so that it broadcasts against x from `axis` on."""
@@ -82,14 +108,6 @@ class LayerView:
     def aligned(self, array: np.ndarray, axis: int) -> np.ndarray:
         """`array` in the shape that `aligned_shape` gives."""
         return array.reshape(self.aligned_shape(array.shape, axis))
-
-    def _as_value(self, operand: Any) -> Value:
-        if isinstance(operand, str):
-            return operand
-        name = f"{self.spec.name}/constant_{len(self.graph.constants)}"
-        array = np.array(operand, np.int64 if isinstance(operand, list) else np.float32)
-        self.graph.constants.append(numpy_helper.from_array(array, name))
-        return name
 
 
 # Adds a layer's nodes, and returns the value of its top, or those of its tops.

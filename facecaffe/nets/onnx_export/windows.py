@@ -58,6 +58,14 @@ class _PoolingAxis(NamedTuple):
         last_end = (self.windows - 1) * self.stride + self.kernel - self.pad
         return max(last_end - self.size, 0)
 
+    @property
+    def far_pad_for_any_size(self) -> int:
+        """With this much, rounding down gives Caffe's number of windows whatever the size.
+
+        Caffe rounds up, but leaves out a window that would start beyond the image.
+        """
+        return min(self.pad + self.stride - 1, self.kernel - 1)
+
     def counted_lengths(self) -> np.ndarray:
         """Caffe averages over the part of each window that is on the image or its own padding."""
         starts = self.stride * np.arange(self.windows)
@@ -69,6 +77,8 @@ def pooling(layer: LayerView) -> Value:
     options = layer.spec.pooling_param
     if options.pool == options.STOCHASTIC or len(layer.spec.top) > 1:
         raise InputError("can be exported only as MAX or AVE pooling with one top")
+    if layer.has_free_size:
+        return _pooling_of_any_size(layer)
     down, across = _pooling_axes(layer)
     if down.far_pad >= down.kernel or across.far_pad >= across.kernel:
         raise InputError("has a window that lies wholly outside the image")
@@ -89,6 +99,38 @@ def pooling(layer: LayerView) -> Value:
     means = layer.op("AveragePool", padded, **windows)
     counted_areas = np.outer(down.counted_lengths(), across.counted_lengths())
     return layer.op("Mul", means, down.kernel * across.kernel / counted_areas[None, None])
+
+
+def _pooling_of_any_size(layer: LayerView) -> Value:
+    options = layer.spec.pooling_param
+    is_max = options.pool == options.MAX
+    if options.global_pooling:
+        return layer.op("GlobalMaxPool" if is_max else "GlobalAveragePool", layer.x)
+    axes = _pooling_axes(layer)
+    near_pads = [axis.pad for axis in axes]
+    far_pads = [axis.far_pad_for_any_size for axis in axes]
+    if not any(near_pads) and any(axis.stride > axis.kernel for axis in axes):
+        raise InputError("has a window that lies wholly outside the image at some sizes")
+    windows = {
+        "kernel_shape": [axis.kernel for axis in axes],
+        "strides": [axis.stride for axis in axes],
+    }
+    if is_max:
+        return layer.op("MaxPool", layer.x, pads=[*near_pads, *far_pads], **windows)
+
+    # Caffe counts its own padding in a window's area, and the overhang not. Pooling an image
+    # of ones, padded likewise, gives the share of each window that counts.
+    ones = layer.affine(layer.op("Slice", layer.x, [0], [1], [1]), scale=0, shift=1)
+    own_pads = [0, 0, *near_pads, 0, 0, *near_pads]
+    counted = layer.op("Pad", ones, own_pads, 1.0)
+    overhangs = [far - near for far, near in zip(far_pads, near_pads)]
+    shares = layer.op(
+        "AveragePool", counted, pads=[0, 0, *overhangs], count_include_pad=1, **windows
+    )
+    means = layer.op(
+        "AveragePool", layer.x, pads=[*near_pads, *far_pads], count_include_pad=1, **windows
+    )
+    return layer.op("Div", means, shares)
 
 
 def _pooling_axes(layer: LayerView) -> list[_PoolingAxis]:

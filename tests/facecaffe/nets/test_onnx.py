@@ -4,7 +4,6 @@ import re
 import cv2
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 
 import caffe
@@ -17,7 +16,7 @@ from tests.engine.layer_cases import CASES, layer
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused
 from tests.support.gradients import our_layer
-from tests.support.pycaffe import input_layer, make_net, randomize_parameters
+from tests.support.onnx_models import on_onnx_runtime, saved_net
 
 IMAGES = np.random.RandomState(0).randn(2, 3, 4, 5).astype(np.float32)
 OUR_CASES = {
@@ -54,17 +53,8 @@ WINDOW_OUTSIDE = [f"Pooling-{number}" for number in (49, 54, 56, 61, 73, 75)]
 
 
 def exported(folder, layers, inputs):
-    text = input_layer(**{name: x.shape for name, x in inputs.items()}) + layers
-    net = make_net(text, caffe.TEST)
-    randomize_parameters(net)
-    net.save(folder / "weights")
-    (folder / "deploy").write_text(text)
-    return net, export(folder / "deploy", folder / "weights").SerializeToString()
-
-
-def on_onnx_runtime(model, inputs):
-    session = onnxruntime.InferenceSession(model)
-    return session.run(None, {name: np.asarray(x) for name, x in inputs.items()})
+    net, files = saved_net(folder, layers, **{name: x.shape for name, x in inputs.items()})
+    return net, export(*files)
 
 
 def on_opencv(path, x):

@@ -1,0 +1,85 @@
+"""Folds what only scales or shifts each channel into the weights of the node before it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Mapping
+
+import numpy as np
+from onnx import NodeProto, helper
+
+from facecaffe.nets.onnx_export.graph import Graph, Value
+
+# Each takes weights with a row for each of its output's channels, and then perhaps a bias.
+_WEIGHTED = {"Conv", "Gemm", "BatchNormalization"}
+
+
+def fold(graph: Graph, ranks: Mapping[Value, int]) -> None:
+    """Fold BatchNorm, Scale and Bias wherever nothing else reads the value that they change.
+
+    `ranks` has the number of axes of the layers' tops.
+    """
+    readers = Counter(value for node in graph.nodes for value in node.input)
+    takers: dict[Value, tuple[NodeProto, int]] = {}  # By their outputs, each with its rank.
+    kept = []
+    for node in graph.nodes:
+        source = node.input[0]
+        if source in takers and readers[source] == 1:
+            taker, rank = takers[source]
+            change = _change_of_channels(graph, node, len(graph.constants[taker.input[1]]), rank)
+            if change is not None:
+                _absorb(graph, taker, *change)
+                taker.output[0] = node.output[0]
+                takers[node.output[0]] = (taker, rank)
+                continue
+        kept.append(node)
+        if _has_rows_of_weights(graph, node):
+            weights = graph.constants[node.input[1]]
+            takers[node.output[0]] = (node, ranks.get(node.output[0], weights.ndim))
+    graph.nodes = kept
+
+
+def _has_rows_of_weights(graph: Graph, node: NodeProto) -> bool:
+    if node.op_type == "Gemm" and not _attribute(node, "transB"):
+        return False
+    return node.op_type in _WEIGHTED and all(value in graph.constants for value in node.input[1:])
+
+
+def _change_of_channels(
+    graph: Graph, node: NodeProto, channels: int, rank: int
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The scale and the shift of each channel, if that is all that the node does."""
+    if node.op_type not in ("Mul", "Add", "BatchNormalization"):
+        return None
+    if not all(value in graph.constants for value in node.input[1:]):
+        return None
+    operands = [graph.constants[value].astype(np.float64) for value in node.input[1:]]
+    if node.op_type == "BatchNormalization":
+        scale, shift, mean, variance = operands
+        scale = scale / np.sqrt(variance + _attribute(node, "epsilon"))
+        return scale, shift - mean * scale
+
+    (operand,) = operands
+    shape = (1,) * (rank - operand.ndim) + operand.shape
+    if len(shape) != rank or shape[1] != operand.size:
+        return None
+    values = np.resize(operand, channels)
+    if node.op_type == "Mul":
+        return values, np.zeros(channels)
+    return np.ones(channels), values
+
+
+def _absorb(graph: Graph, taker: NodeProto, scale: np.ndarray, shift: np.ndarray) -> None:
+    weights = graph.constants[taker.input[1]]
+    rows_scale = scale.reshape(-1, *[1] * (weights.ndim - 1))
+    graph.constants[taker.input[1]] = (weights * rows_scale).astype(np.float32)
+    if len(taker.input) == 2:
+        taker.input.append(graph.constant(taker.name, np.zeros(len(weights), np.float32)))
+    bias = graph.constants[taker.input[2]]
+    graph.constants[taker.input[2]] = (bias * scale + shift).astype(np.float32)
+
+
+def _attribute(node: NodeProto, name: str) -> float:
+    """Its value, or 0 where the node does not give it."""
+    given = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+    return given.get(name, 0)
