@@ -12,21 +12,55 @@ from face_io.lists.listing import Listing, listing_of
 from face_io.parallel import progress
 from face_io.people import folder_people
 from face_io.text.cells import require_storable
-from face_io.text.paths import is_image_name
+from face_io.text.paths import is_image_name, is_video_name
 from face_io.writing.image_folder import check_whole
+
+_LIVE_PHOTO_ENDINGS = (".heic", ".heif", ".jpg", ".jpeg")
+_LIVE_PHOTO_BYTES = 20 << 20  # Its three seconds of film take a few MB.
 
 
 def scan_images(root: Path) -> tuple[list[str], int]:
     """The image files below `root`, sorted, and the number of other files."""
+    images, others = _scan(root)
+    require_storable(images, root)
+    return sorted(images), len(others)
+
+
+def scan_media(root: Path) -> tuple[list[str], int]:
+    """As `scan_images`, with videos too. The film of a Live Photo is among the other files."""
+    images, others = _scan(root)
+    videos = [path for path in others if is_video_name(path)]
+    media = without_live_films(images + videos, root)
+    require_storable(media, root)
+    return sorted(media), len(images) + len(others) - len(media)
+
+
+def without_live_films(paths: list[str], root: Path) -> list[str]:
+    """The paths, less each short .MOV that an iPhone keeps beside a photo of the same name."""
+    parts = [os.path.splitext(path) for path in paths]
+    stills = {stem for stem, ending in parts if ending.lower() in _LIVE_PHOTO_ENDINGS}
+    return [
+        path
+        for path, (stem, ending) in zip(paths, parts)
+        if not (ending.lower() == ".mov" and stem in stills and _is_short(root / path))
+    ]
+
+
+def _is_short(video: Path) -> bool:
+    """A camera's numbers come round again, so a whole film may share a photo's name by chance."""
+    return video.is_file() and video.stat().st_size <= _LIVE_PHOTO_BYTES
+
+
+def _scan(root: Path) -> tuple[list[str], list[str]]:
+    """The images, and the other files."""
     images = []
-    others = 0
+    others = []
     for path in walk_files(root):
         if is_image_name(path) or _is_image_without_ending(root, path):
             images.append(path)
         else:
-            others += 1
-    require_storable(images, root)
-    return sorted(images), others
+            others.append(path)
+    return images, others
 
 
 def _is_image_without_ending(root: Path, path: str) -> bool:

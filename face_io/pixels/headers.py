@@ -5,19 +5,27 @@ from __future__ import annotations
 import re
 import struct
 import zlib
+from contextlib import suppress
+from typing import Iterator
 
 JPEG_START = b"\xff\xd8"
 PNG_START = b"\x89PNG"
 TIFF_STARTS = (b"II*\0", b"MM\0*")
+ORIENTATION_TAG = 274
 
 # A PGM's or PPM's kind, width, height and value for white. Comments may lie between.
 _NETPBM_HEADER = re.compile(rb"P([2356])" + 3 * rb"(?:\s|#[^\r\n]*[\r\n])+(\d{1,9})(?!\d)")
 _JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_JPEG_SEGMENT = struct.Struct(">BBH")  # The byte 0xFF, the marker and the length.
+_JPEG_COSINE_FRAMES = frozenset({0xC0, 0xC1, 0xC2, 0xC9, 0xCA})  # All but the lossless kinds.
+_JPEG_EXIF_MARKER = 0xE1
+_JPEG_PIXELS_MARKER = 0xDA
+_JPEG_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)  # Marker and length.
+_EXIF_START = b"Exif\0\0"
 _PNG_SIGNATURE_BYTES = 8
 _PNG_CHUNK = struct.Struct(">I4s")  # The length and the kind. A checksum follows the data.
 _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT")
-_TIFF_SIDE_TAGS = (256, 257)
+_TIFF_WIDTH = 256
+_TIFF_HEIGHT = 257
 _TIFF_SHORT = 3
 
 
@@ -26,49 +34,77 @@ def promised_pixels(content: bytes) -> int:
 
     These are the usual formats in which a small file can unpack to a huge image.
     """
-    try:
+    height, width = stored_size(content)
+    return height * width
+
+
+def stored_size(content: bytes) -> tuple[int, int]:
+    """The height and width of a JPEG, PNG, TIFF or GIF before any turn, or else zeros."""
+    width = height = 0
+    with suppress(struct.error):  # The file is cut off, which the decoder will report.
         if content.startswith(JPEG_START):
-            return _jpeg_pixels(content)
-        if content.startswith(TIFF_STARTS):
-            return _tiff_pixels(content)
-        if content.startswith(PNG_START):
-            return _product_at(content, ">II", 16)
-        if content.startswith(b"GIF8"):
-            return _product_at(content, "<HH", 6)
-    except struct.error:  # The file is cut off, which the decoder will report.
-        pass
-    return 0
+            for marker, data in _jpeg_segments(content):
+                if marker in _JPEG_FRAME_MARKERS:
+                    height, width = struct.unpack_from(">HH", data, 1)
+                    break
+        elif content.startswith(TIFF_STARTS):
+            width = _tiff_number(content, _TIFF_WIDTH)
+            height = _tiff_number(content, _TIFF_HEIGHT)
+        elif content.startswith(PNG_START):
+            width, height = struct.unpack_from(">II", content, 16)
+        elif content.startswith(b"GIF8"):
+            width, height = struct.unpack_from("<HH", content, 6)
+    return height, width
 
 
-def _product_at(content: bytes, form: str, offset: int) -> int:
-    first, second = struct.unpack_from(form, content, offset)
-    return int(first * second)
+def can_be_reduced(content: bytes) -> bool:
+    """Whether it is a JPEG that the decoder can give at a half, a quarter or an eighth."""
+    markers = (marker for marker, _ in _jpeg_segments(content))
+    return content.startswith(JPEG_START) and not _JPEG_COSINE_FRAMES.isdisjoint(markers)
 
 
-def _jpeg_pixels(content: bytes) -> int:
+def jpeg_orientation(content: bytes) -> int:
+    """The orientation in a JPEG's EXIF, from 1 to 8. It is 1, upright, if there is none."""
+    for marker, data in _jpeg_segments(content):
+        if marker == _JPEG_EXIF_MARKER and data.startswith(_EXIF_START):
+            return exif_orientation(data)
+    return 1
+
+
+def exif_orientation(exif: bytes) -> int:
+    """The orientation in a block of EXIF, from 1 to 8. It is 1, upright, if there is none."""
+    if exif.startswith(_EXIF_START):
+        exif = exif[len(_EXIF_START) :]
+    try:
+        orientation = _tiff_number(exif, ORIENTATION_TAG)
+    except struct.error:
+        return 1
+    return orientation if 1 <= orientation <= 8 else 1
+
+
+def _jpeg_segments(content: bytes) -> Iterator[tuple[int, bytes]]:
+    """The marker and the data of each segment before the pixels."""
     offset = len(JPEG_START)
-    while True:
-        start, marker, length = _JPEG_SEGMENT.unpack_from(content, offset)
-        if start != 0xFF:
-            return 0
-        if marker in _JPEG_FRAME_MARKERS:
-            return _product_at(content, ">HH", offset + 5)
-        offset += 2 + length
+    while segment := _JPEG_SEGMENT.search(content, offset):  # Decoders pass over stray bytes.
+        marker = segment[1][0]
+        if marker == _JPEG_PIXELS_MARKER:
+            return
+        offset = segment.start(2) + int.from_bytes(segment[2], "big")
+        yield marker, content[segment.end() : offset]
 
 
-def _tiff_pixels(content: bytes) -> int:
+def _tiff_number(content: bytes, wanted_tag: int) -> int:
+    """A tag's value in the first directory, or 0 if it is not there."""
     order = "<" if content.startswith(b"II") else ">"
     (directory,) = struct.unpack_from(f"{order}I", content, 4)
     (entries,) = struct.unpack_from(f"{order}H", content, directory)
-    sides = dict.fromkeys(_TIFF_SIDE_TAGS, 0)
     for entry in range(entries):
         offset = directory + 2 + 12 * entry
         tag, kind = struct.unpack_from(f"{order}HH", content, offset)
-        if tag in sides:
+        if tag == wanted_tag:
             number = "H" if kind == _TIFF_SHORT else "I"
-            (sides[tag],) = struct.unpack_from(order + number, content, offset + 8)
-    width, height = sides.values()
-    return width * height
+            return int(struct.unpack_from(order + number, content, offset + 8)[0])
+    return 0
 
 
 def netpbm_white(content: bytes) -> int | None:

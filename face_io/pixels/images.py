@@ -10,7 +10,7 @@ import numpy as np
 
 from face_io import inputs, limits
 from face_io.errors import InputError
-from face_io.pixels import headers
+from face_io.pixels import headers, orientations
 from face_io.pixels.opencv import cv2, silence
 
 Shape = Tuple[int, int, int]  # channels, height, width: the order of Caffe's blobs
@@ -18,6 +18,11 @@ JPEG_START = headers.JPEG_START
 PNG_START = headers.PNG_START
 
 _MODES = {True: cv2.IMREAD_GRAYSCALE, False: cv2.IMREAD_COLOR, None: cv2.IMREAD_ANYCOLOR}  # By gray
+_REDUCED_MODES = {
+    2: cv2.IMREAD_REDUCED_COLOR_2,
+    4: cv2.IMREAD_REDUCED_COLOR_4,
+    8: cv2.IMREAD_REDUCED_COLOR_8,
+}
 _JPEG_ENDINGS = (".jpg", ".jpeg", ".jpe", ".jfif")
 _LOSSLESS_ENDINGS = (".bmp", ".pgm", ".pnm", ".tif", ".tiff", ".webp")
 
@@ -60,11 +65,29 @@ def read_content(path: str | Path) -> bytes:
         with open(path, "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             inputs.require_not_output(path, status)
-            if status.st_size > limits.IMAGE_BYTES:
-                raise UnreadableImage(path, f"over the limit of {limits.IMAGE_BYTES >> 20:,} MB")
+            require_few_bytes(status.st_size, path)
             return file.readall()
     except OSError as error:
         raise UnreadableImage(path, error.strerror or str(error)) from None
+
+
+def require_few_bytes(count: int, name: str | Path) -> None:
+    """Refuse an image file that is too long."""
+    if count > limits.IMAGE_BYTES:
+        raise UnreadableImage(name, f"over the limit of {limits.IMAGE_BYTES >> 20:,} MB")
+
+
+def promised_size(content: bytes, name: str) -> tuple[int, int] | None:
+    """The height and width that `decode_image` will give, or None if only decoding tells."""
+    if content.startswith(JPEG_START):
+        orientation = headers.jpeg_orientation(content)
+    elif content.startswith(PNG_START) and b"eXIf" not in content:
+        orientation = 1
+    else:
+        return None
+    size = orientations.upright_size(headers.stored_size(content), orientation)
+    require_within_limit(size, name)
+    return size if all(size) else None
 
 
 def read_image(path: str | Path, gray: bool = False) -> np.ndarray:
@@ -79,32 +102,56 @@ def decode_image(content: bytes, name: str, gray: bool | None = False) -> np.nda
     """
     if not content:
         raise UnreadableImage(name, "the file is empty")
+    if content.startswith(JPEG_START):
+        return _decode_jpeg(content, name, _MODES[gray])
     white = headers.netpbm_white(content)
     if white is None and not content.startswith(headers.TIFF_STARTS):
         return _decode(content, name, _MODES[gray])
 
     image = _decode(content, name, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    white = white or _white_of(image, name)
-    if white != 255 or image.dtype != np.uint8:
-        scaled = image * np.float32(255 / white)
-        image = np.rint(scaled.clip(0, 255)).astype(np.uint8)
+    image = in_8_bits(image, name, white)
     if gray is None:
         return image
     return with_channels(image, 1 if gray else 3)
 
 
+def decode_reduced(content: bytes, name: str, step: int) -> np.ndarray:
+    """A JPEG in colour, of which each pixel stands for 2, 4 or 8 a side, from the top left on."""
+    image = _decode_jpeg(content, name, _REDUCED_MODES[step])
+    # The last row and column reach past the photo's edge, and turning may have put them first.
+    overhang = [-side % step / step for side in headers.stored_size(content)]
+    down, right = orientations.at_start(overhang, headers.jpeg_orientation(content))
+    if not down and not right:
+        return image
+    shift = np.array([[1, 0, -right], [0, 1, -down]], float)
+    width_height = image.shape[1::-1]
+    return cv2.warpAffine(
+        image, shift, width_height, flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE
+    )
+
+
+def _decode_jpeg(content: bytes, name: str, mode: int) -> np.ndarray:
+    """It is turned here, so that it always has the size that a Photo reads from its header."""
+    stored = _decode(content, name, mode | cv2.IMREAD_IGNORE_ORIENTATION)
+    return orientations.upright(stored, headers.jpeg_orientation(content))
+
+
 def _decode(content: bytes, name: str, mode: int) -> np.ndarray:
-    if headers.promised_pixels(content) > limits.IMAGE_PIXELS:
-        raise _too_large(name)
+    require_within_limit(headers.stored_size(content), name)
     try:
         image = _decode_quietly(content, mode)
     except cv2.error:  # OpenCV has a limit of its own, four times as high.
         raise _too_large(name) from None
     if image is None:
         raise UnreadableImage(name, "not an image, or cut off")
-    if image.shape[0] * image.shape[1] > limits.IMAGE_PIXELS:
-        raise _too_large(name)
+    require_within_limit(image.shape, name)
     return np.atleast_3d(image)
+
+
+def require_within_limit(size: tuple[int, ...], name: str) -> None:
+    """Refuse an image of too many pixels. `size` starts with its two sides."""
+    if size[0] * size[1] > limits.IMAGE_PIXELS:
+        raise _too_large(name)
 
 
 def _too_large(name: str) -> UnreadableImage:
@@ -121,8 +168,17 @@ def _decode_quietly(content: bytes, mode: int) -> np.ndarray | None:
         return cv2.imdecode(np.frombuffer(content, np.uint8), mode)
 
 
+def in_8_bits(image: np.ndarray, name: str, white: int | None = None) -> np.ndarray:
+    """The image scaled so that `white`, or else what its type and values imply, becomes 255."""
+    white = white or _white_of(image, name)
+    if white == 255 and image.dtype == np.uint8:
+        return image
+    scaled = image * np.float32(255 / white)
+    return np.rint(scaled.clip(0, 255)).astype(np.uint8)
+
+
 def _white_of(image: np.ndarray, name: str) -> int:
-    """A TIFF of floats or of 32-bit integers does not say what white is, so its values must."""
+    """Floats and 32-bit integers do not say what white is, so their values must."""
     if image.dtype.kind != "f" and image.itemsize <= 2:
         return np.iinfo(image.dtype).max
     lowest = image.min()

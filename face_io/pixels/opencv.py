@@ -8,7 +8,7 @@ import threading
 from contextlib import contextmanager
 from typing import Iterator
 
-__all__ = ["cv2", "silence"]
+__all__ = ["cv2", "keeping_variable", "silence"]
 
 _SILENT = 0  # OpenCV's LOG_LEVEL_SILENT.
 
@@ -30,8 +30,11 @@ def _own_symbols() -> Iterator[None]:
 
 
 @contextmanager
-def _keeping_variable(name: str) -> Iterator[None]:
+def keeping_variable(name: str, value: str | None = None) -> Iterator[None]:
+    """Put an environment variable back as it was after the block, in which it may have `value`."""
     earlier = os.environ.get(name)
+    if value is not None:
+        os.environ[name] = value
     try:
         yield
     finally:
@@ -42,7 +45,7 @@ def _keeping_variable(name: str) -> Iterator[None]:
 
 
 # OpenCV's wheel adds to LD_LIBRARY_PATH, which would reach every program that the user starts.
-with _own_symbols(), _keeping_variable("LD_LIBRARY_PATH"):
+with _own_symbols(), keeping_variable("LD_LIBRARY_PATH"):
     import cv2
 
 

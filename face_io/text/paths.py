@@ -4,7 +4,11 @@ from __future__ import annotations
 
 IMAGE_ENDINGS = (
     *(".jpg", ".png", ".jpeg", ".jpe", ".jfif", ".bmp", ".pgm", ".ppm", ".pnm"),
-    *(".tif", ".tiff", ".webp", ".gif", ".avif", ".heic"),
+    *(".tif", ".tiff", ".webp", ".gif", ".avif", ".heic", ".heif", ".hif"),
+)
+VIDEO_ENDINGS = (
+    *(".mp4", ".mov", ".m4v", ".3gp", ".3g2", ".mkv", ".webm", ".avi"),
+    *(".mts", ".m2ts", ".mpg", ".mpeg", ".wmv", ".flv"),
 )
 
 
@@ -19,3 +23,8 @@ def clean_path(path: str) -> str:
 def is_image_name(name: str) -> bool:
     """Whether the name has an image's ending, in either case."""
     return name.lower().endswith(IMAGE_ENDINGS)
+
+
+def is_video_name(name: str) -> bool:
+    """Whether the name has a video's ending, in either case."""
+    return name.lower().endswith(VIDEO_ENDINGS)
