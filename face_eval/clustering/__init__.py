@@ -1,0 +1,1 @@
+"""Grouping faces by person, from their features."""
