@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from data_prep.detection.faces import FoundFace
+from data_prep.detection.faces import WORTH_A_LOOK, FoundFace
 from data_prep.detection.net_pool import NetPool
 from face_io.digests import digest
 from face_io.errors import InputError
@@ -18,7 +18,6 @@ from face_io.models import store
 from face_io.pixels.opencv import cv2, silence
 
 MODEL_FILE = "yunet_n_dynamic.onnx"
-_LEAST_CONFIDENCE = 0.8
 _OLDEST_OPENCV = 5  # Earlier ones read no ONNX file whose input may have any size.
 _TRIAL_SIZE = (64, 64)
 
@@ -55,7 +54,7 @@ def _load(file: Path) -> Any:
         )
     try:
         with silence, _one_core:
-            net = cv2.FaceDetectorYN.create(str(file), "", _TRIAL_SIZE, _LEAST_CONFIDENCE)
+            net = cv2.FaceDetectorYN.create(str(file), "", _TRIAL_SIZE, WORTH_A_LOOK)
             net.detect(np.zeros((*_TRIAL_SIZE, 3), np.uint8))  # Another ONNX net fails only here.
     except cv2.error:
         raise _not_yunet(file) from None

@@ -33,6 +33,17 @@ def as_complex(points: np.ndarray) -> np.ndarray:
     return points[..., 0] + 1j * points[..., 1]
 
 
+def as_pairs(points: np.ndarray) -> np.ndarray:
+    """Complex points as an array whose last axis is x and y."""
+    return np.stack([points.real, points.imag], -1)
+
+
+def corners_of(size: tuple[int, ...]) -> np.ndarray:
+    """The four outer corners of an image whose size starts with height and width."""
+    height, width = size[:2]
+    return np.array([0, width, width + 1j * height, 1j * height]) - (0.5 + 0.5j)
+
+
 def middle_of(size: tuple[int, ...]) -> complex:
     """The centre of an image whose size starts with height and width."""
     return complex(size[1] - 1, size[0] - 1) / 2
@@ -101,8 +112,13 @@ def frame(size: tuple[int, ...]) -> Similarity:
     return centred(height / TEMPLATE_HEIGHT, (TEMPLATE_HEIGHT, TEMPLATE_WIDTH), (height, width))
 
 
-def centred(factor: float, source: tuple[int, ...], target: tuple[int, ...]) -> Similarity:
-    """The scaling that takes the centre of an image of one size to that of another."""
+def scaling(factor: float) -> Similarity:
+    """The transform from an image to a copy of `factor` times its size."""
+    return Similarity(factor, (factor - 1) * (0.5 + 0.5j))
+
+
+def centred(factor: complex, source: tuple[int, ...], target: tuple[int, ...]) -> Similarity:
+    """The scaling and turn that take the centre of an image of one size to that of another."""
     return Similarity(factor, middle_of(target) - factor * middle_of(source))
 
 
@@ -110,14 +126,24 @@ def warp(image: np.ndarray, to_image: Similarity, size: tuple[int, int]) -> np.n
     """The picture of `size` whose pixel z shows the image at to_image(z). Outside it is black."""
     steps = min(int(abs(to_image.factor) + 0.5), *image.shape[:2])
     if steps > 1:  # Interpolation alone would alias, so whole blocks are averaged first.
-        height = image.shape[0] // steps
-        width = image.shape[1] // steps
-        image = images.resize(image[: height * steps, : width * steps], (height, width))
-        to_shrunk = Similarity(1 / steps, (1 / steps - 1) * (0.5 + 0.5j))
-        to_image = to_shrunk.after(to_image)
+        image, to_image = _blocks_in_view(image, to_image, size, steps)
     factor, shift = to_image
     matrix = np.array(
         [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.atleast_3d(cv2.warpAffine(image, matrix, size[::-1], flags=flags))
+
+
+def _blocks_in_view(
+    image: np.ndarray, to_image: Similarity, size: tuple[int, int], side: int
+) -> tuple[np.ndarray, Similarity]:
+    """The means of the square blocks that a warp reads, and the transform that leads to them."""
+    to_blocks = scaling(1 / side).after(to_image)
+    corners = as_pairs(to_blocks(corners_of(size)))
+    counts = np.array([image.shape[1], image.shape[0]]) // side
+    left, top = np.clip(np.floor(corners.min(0)) - 1, 0, counts - 1).astype(int)
+    right, bottom = np.clip(np.ceil(corners.max(0)) + 2, 1, counts).astype(int)
+    in_view = image[top * side : bottom * side, left * side : right * side]
+    blocks = images.resize(in_view, (bottom - top, right - left))
+    return blocks, Similarity(1, -complex(left, top)).after(to_blocks)
