@@ -4,7 +4,6 @@ import caffe
 from caffe.proto import caffe_pb2
 from tests.engine.parity.interface import INTERFACE, STATES
 
-
 # BVLC's master branch added these fields after release 1.0, which is what stock Caffe is.
 NUMBERS_ON_MASTER = {
     "ClipParameter.min": 1,

@@ -87,7 +87,7 @@ def test_only_our_own_processes_pipes_carry_pickles():
     assert found == {
         "caffe_layers/data/loader.py",
         "caffe_layers/data/worker.py",
-        "engine/caffe/formats/lmdb_records.py",
+        "engine/caffe/formats/databases/stream.py",
     }
 
 

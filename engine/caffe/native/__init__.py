@@ -11,6 +11,7 @@ from caffe.native import (  # noqa: F401
     losses,
     normalization,
     python,
+    recurrent,
     shaping,
     weighted,
 )
@@ -18,7 +19,7 @@ from caffe.native.base import REGISTRY
 from caffe.proto.caffe_pb2 import LayerParameter
 
 # Stock Caffe has these types, and the engine does not.
-REFUSED_TYPES = ("LSTM", "LSTMUnit", "RNN", "WindowData")
+REFUSED_TYPES = ("WindowData",)
 
 
 def layer_type_list() -> list[str]:

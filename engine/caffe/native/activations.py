@@ -90,6 +90,32 @@ class ELU(AutogradLayer):
 
 
 @register
+class Swish(AutogradLayer):
+    """x * sigmoid(beta * x)."""
+
+    precision = "any"
+
+    def compute(self, x: Tensor) -> Tensor:
+        beta = self.spec.swish_param.beta
+        return F.silu(x) if beta == 1 else x * torch.sigmoid(beta * x)
+
+
+@register
+class Clip(AutogradLayer):
+    """x, raised to `min` or lowered to `max` where it lies outside them."""
+
+    precision = "any"
+
+    def prepare(self, *shapes: Shape) -> None:
+        options = self.spec.clip_param
+        if not options.IsInitialized() or options.min > options.max:
+            raise CaffeError("needs a clip_param with a min, and a max that is not below it")
+
+    def compute(self, x: Tensor) -> Tensor:
+        return x.clamp(self.spec.clip_param.min, self.spec.clip_param.max)
+
+
+@register
 class Dropout(AutogradLayer):
     """In training, zeroes a share of the elements and scales up the rest. In testing, gives x."""
 

@@ -2,10 +2,11 @@
 
 import sys
 
-from tests.engine.parity import commands, data, interface, layers, solvers
+from tests.engine.parity import commands, data, interface, layers, recurrent, solvers
 from tests.support.caffes import STOCK
 
 SUITES = [layers.LAYERS, solvers.SOLVERS, data.DATA, interface.INTERFACE, commands.COMMANDS]
+SUITES += [recurrent.RECURRENT]
 
 
 def main() -> None:

@@ -40,6 +40,10 @@ class BatchLayer(NativeLayer):
         """
         raise NotImplementedError
 
+    def record_count(self) -> int | None:
+        """Return how many records the source has, or None if that is not known so far."""
+        return None
+
     def generator(self, *purpose: int) -> np.random.Generator:
         """Return a generator that depends only on the seed, this layer and these numbers.
 

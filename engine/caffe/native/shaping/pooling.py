@@ -60,6 +60,7 @@ class Windows:
     kernel: Pair
     stride: Pair
     pad: Pair
+    round_up: bool = True
 
     def __post_init__(self) -> None:
         if 0 in self.kernel + self.stride:
@@ -75,7 +76,8 @@ class Windows:
         for size, kernel, stride, pad in zip(
             self.size, self.kernel, self.stride, self.pad, strict=True
         ):
-            windows = _divide_up(size + 2 * pad - kernel, stride) + 1
+            room = size + 2 * pad - kernel
+            windows = 1 + (_divide_up(room, stride) if self.round_up else room // stride)
             axis = _Axis(size, kernel, stride, pad, windows)
             # Caffe drops a last window that starts beyond the image only if some axis is padded.
             if any(self.pad) and not axis.starts_inside():
@@ -113,7 +115,7 @@ class Windows:
     def maximum(self, x: Tensor) -> Tensor:
         """Return each window's largest value."""
         if self._torch_agrees:
-            return F.max_pool2d(x, self.kernel, self.stride, self.pad, ceil_mode=True)
+            return F.max_pool2d(x, self.kernel, self.stride, self.pad, ceil_mode=self.round_up)
         return F.max_pool2d(self._padded(x, torch.finfo(x.dtype).min), self.kernel, self.stride)
 
     def places_of_maxima(self, x: Tensor) -> Tensor:
@@ -140,7 +142,7 @@ class Windows:
         # (github.com/pytorch/pytorch/issues/188344). Padding the input first is safe, and costs a
         # CPU so little that it takes the same path, where the tests can see it.
         if self._torch_agrees and not any(self.pad):
-            return F.avg_pool2d(x, self.kernel, self.stride, self.pad, ceil_mode=True)
+            return F.avg_pool2d(x, self.kernel, self.stride, self.pad, ceil_mode=self.round_up)
         sums = F.avg_pool2d(self._padded(x, 0), self.kernel, self.stride, divisor_override=1)
         return sums / to_device(self._areas(), settings.device).to(x.dtype)
 
@@ -159,7 +161,7 @@ def _plane(shape: Shape) -> Pair:
 
 @register
 class Pooling(AutogradLayer):
-    """Pools each channel of samples x channels x height x width, rounding the size up.
+    """Pools each channel of samples x channels x height x width, rounding the size by `round_mode`.
 
     MAX pooling may have a second top, which says where each maximum is.
     """
@@ -179,7 +181,8 @@ class Pooling(AutogradLayer):
             if kernel != (0, 0) or stride != (1, 1) or pad != (0, 0):
                 raise CaffeError("global_pooling takes no kernel_size, stride or pad")
             kernel = size
-        self.windows = Windows(size, kernel, stride, pad)
+        round_up = options.round_mode == PoolingParameter.CEIL
+        self.windows = Windows(size, kernel, stride, pad, round_up)
         top_shape = (*shapes[0][:2], *self.windows.counts)
         return [top_shape, top_shape]
 

@@ -1,0 +1,1 @@
+"""The two kinds of database in which Caffe keeps records: "lmdb" and "leveldb"."""
