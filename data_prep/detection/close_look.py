@@ -16,10 +16,11 @@ from face_io.placing import geometry
 from face_io.placing.geometry import Similarity
 
 _VIEW_SIZE = (96, 96)
-_FACE_SIDE = 60  # In that view.
-_LEVEL = 10  # Within these degrees of roll, the points are as good as they get.
+_FACE_SIDE = 40  # In that view. YuNet distrusts a coarse face that is enlarged further.
+_LEVEL = 8  # Within these degrees of roll, the points are as good as they get.
+_SHARE_OF_ROLL_SEEN = 0.65
 _MOST_LOOKS = 3
-_PLAIN_SIDE = 40  # A second look adds nothing to a face that had this many pixels in the first.
+_MARGIN = 0.03  # By which an unsure face must be likelier another way up.
 _MOST_DRIFT = 0.4  # Of a face's side. What is found further from it is its neighbour.
 _MOST_GROWTH = 2
 
@@ -29,21 +30,31 @@ def confirmed(
 ) -> FoundFace | None:
     """The face that a sweep at that `scale` and `turns` saw, or None if it is no face."""
     is_level = abs(_difference(candidate.roll, 90 * turns)) <= _LEVEL
-    if candidate.confidence >= SURE and is_level and candidate.side * scale >= _PLAIN_SIDE:
+    was_well_seen = is_level and candidate.side * scale >= _FACE_SIDE
+    if was_well_seen and candidate.confidence >= SURE:
         return candidate
-    face = _settled(photo, detector, candidate, candidate.roll)
+    face = _settled(photo, detector, candidate, _likely_roll(candidate, 90 * turns))
+    if face and face.confidence < candidate.confidence:
+        face = candidate if was_well_seen else face._replace(confidence=candidate.confidence)
     if face is None or face.confidence < SURE:
-        face = _turned(photo, detector, candidate, turns) or face
+        to_beat = (face or candidate).confidence + _MARGIN
+        face = _turned(photo, detector, candidate, turns, min(to_beat, SURE)) or face
     return face if face and face.confidence >= A_FACE else None
 
 
-def _turned(photo: Photo, detector: Detector, candidate: FoundFace, turns: int) -> FoundFace | None:
-    """The face, if it surely lies another way up than the sweep took it to."""
+def _turned(
+    photo: Photo, detector: Detector, candidate: FoundFace, turns: int, to_beat: float
+) -> FoundFace | None:
+    """The face, if it lies another way up than the sweep took it to."""
+    best = None
     for more_turns in (2, 1, 3):
         face = _settled(photo, detector, candidate, 90 * (turns + more_turns))
-        if face and face.confidence >= SURE:
-            return face
-    return None
+        if face and face.confidence >= to_beat:
+            best = face
+            to_beat = face.confidence
+            if face.confidence >= SURE:
+                break
+    return best
 
 
 def _settled(photo: Photo, detector: Detector, face: FoundFace, roll: float) -> FoundFace | None:
@@ -53,8 +64,12 @@ def _settled(photo: Photo, detector: Detector, face: FoundFace, roll: float) -> 
         if seen is None or abs(_difference(seen.roll, roll)) <= _LEVEL:
             break
         face = seen
-        roll = seen.roll
+        roll = _likely_roll(seen, roll)
     return seen
+
+
+def _likely_roll(face: FoundFace, roll_of_view: float) -> float:
+    return roll_of_view + _difference(face.roll, roll_of_view) / _SHARE_OF_ROLL_SEEN
 
 
 def _look(photo: Photo, detector: Detector, face: FoundFace, roll: float) -> FoundFace | None:

@@ -11,7 +11,8 @@ from face_io.placing.geometry import Similarity
 
 # Every detector gives its confidence on YuNet's scale, on which these limits were measured.
 WORTH_A_LOOK = 0.5  # The least that a detector reports.
-A_FACE = 0.85  # What a face must reach when it is seen closely, and other things rarely do.
+A_FACE = 0.82  # What a face must reach, and other things rarely do.
+A_TURNED_FACE = 0.88  # The same where it is not upright, which is rarer and has more tries.
 SURE = 0.915  # What most upright faces reach, and those that are upside down hardly ever.
 
 # Why a face cannot be judged.

@@ -13,7 +13,7 @@ import numpy as np
 
 from data_prep.detection import close_look, quality
 from data_prep.detection.cutting import cut_view
-from data_prep.detection.faces import SURE, Detector, FoundFace, distinct, is_among
+from data_prep.detection.faces import A_TURNED_FACE, SURE, Detector, FoundFace, distinct, is_among
 from data_prep.detection.sweep import sweep
 from face_io.pixels.photo import Photo
 from face_io.placing import geometry
@@ -27,6 +27,7 @@ _LEAST_SCALE = 0.25
 _MOST_SCALE = 0.64  # This shows the smallest faces that can be judged.
 _THUMBNAIL_SIDE = 160  # A photo is not reduced to less than this.
 _FINEST_SCALE = 2
+_TURNS = (0, 1, 3, 2)  # Quarter turns, the commonest first.
 _PULL_OF_THE_MIDDLE = 1.5
 
 
@@ -64,22 +65,16 @@ class _Search:
         self._found: list[FoundFace] = []
 
     def faces(self) -> list[FoundFace]:
-        """A face that lies another way up than the photo counts only if it is sure."""
+        """An unsure face counts only if it lies about as the photo does."""
         turns = self._likely_turns() or 0
-        return distinct(
-            face for face in self._found if face.confidence >= SURE or _leans_near(face, turns)
-        )
+        return distinct(face for face in self._found if _is_credible(face, turns))
 
     def sweep_until_upright(self, scale: float) -> None:
-        """An upright photo with one sure face takes one sweep.
-
-        Faces on their side often give no candidate, so both sides are tried if nothing is sure.
-        Those that are upside down do give candidates, whose close look tells of it.
-        """
+        """Sweep each way up until sure faces show which is right. Most photos take one sweep."""
         swept: list[int] = []
         while True:
             likely = self._likely_turns()
-            wanted = (0, 1, 3) if likely is None else (likely,)
+            wanted = _TURNS if likely is None else (likely,)
             turns = next((turns for turns in wanted if turns not in swept), None)
             if turns is None:
                 return
@@ -111,8 +106,9 @@ class _Search:
         return max(sorted(votes), key=votes.__getitem__, default=None)
 
 
-def _leans_near(face: FoundFace, turns: int) -> bool:
-    return math.cos(math.radians(face.roll - 90 * turns)) > 0.5
+def _is_credible(face: FoundFace, photo_turns: int) -> bool:
+    leans_as_the_photo = math.cos(math.radians(face.roll - 90 * photo_turns)) > 0.5
+    return leans_as_the_photo or face.confidence >= A_TURNED_FACE
 
 
 def _usual_scale(size: tuple[int, int]) -> float:

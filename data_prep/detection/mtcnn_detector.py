@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.detection import boxes, mtcnn
-from data_prep.detection.faces import FoundFace
+from data_prep.detection.faces import A_FACE, A_TURNED_FACE, SURE, WORTH_A_LOOK, FoundFace
 from data_prep.detection.net_pool import NetPool
 from data_prep.detection.runtime import DetectorRuntime
 
-_SMALLEST_FACE = 20  # In pixels, as its authors have it.
+_SMALLEST_FACE = 16  # In pixels, as for YuNet.
+# O-Net's probabilities crowd below 1. Each of these parts faces as that confidence does for YuNet.
+_CONFIDENCE_OF = {0.7: WORTH_A_LOOK, 0.96: A_FACE, 0.994: A_TURNED_FACE, 0.9985: SURE, 1: 0.95}
 
 
 class MtcnnDetector:
@@ -27,6 +29,10 @@ class MtcnnDetector:
         with self._nets.borrowed() as nets:
             [found] = nets.detect([image])
         return [
-            FoundFace(np.concatenate([box[:2], boxes.sides(box)]), points, float(score))
+            FoundFace(np.concatenate([box[:2], boxes.sides(box)]), points, _confidence(score))
             for box, score, points in zip(*found)
         ]
+
+
+def _confidence(probability: float) -> float:
+    return float(np.interp(probability, list(_CONFIDENCE_OF), list(_CONFIDENCE_OF.values())))
