@@ -9,6 +9,8 @@ from __future__ import annotations
 import cmath
 import math
 
+import numpy as np
+
 from data_prep.detection.cutting import cut_view
 from data_prep.detection.faces import A_FACE, SURE, Detector, FoundFace
 from face_io.pixels.photo import Photo
@@ -21,6 +23,8 @@ _LEVEL = 8  # Within these degrees of roll, the points are as good as they get.
 _SHARE_OF_ROLL_SEEN = 0.65
 _MOST_LOOKS = 3
 _MARGIN = 0.03  # By which an unsure face must be likelier another way up.
+_BEYOND_CHANCE = 0.89
+_LEAST_IN_THE_MIRROR = 0.75
 _MOST_DRIFT = 0.4  # Of a face's side. What is found further from it is its neighbour.
 _MOST_GROWTH = 2
 
@@ -39,7 +43,18 @@ def confirmed(
     if face is None or face.confidence < SURE:
         to_beat = (face or candidate).confidence + _MARGIN
         face = _turned(photo, detector, candidate, turns, min(to_beat, SURE)) or face
-    return face if face and face.confidence >= A_FACE else None
+    if face is None or face.confidence < A_FACE or _fails_in_the_mirror(photo, detector, face):
+        return None
+    return face
+
+
+def _fails_in_the_mirror(photo: Photo, detector: Detector, face: FoundFace) -> bool:
+    """A face is still one in the mirror, and a lamp that passed for one by chance seldom is."""
+    if face.confidence >= _BEYOND_CHANCE or face.side < _FACE_SIDE:
+        return False
+    view, _ = _view(photo, face, face.roll)
+    in_mirror = detector.detect(np.ascontiguousarray(view[:, ::-1]))
+    return all(seen.confidence < _LEAST_IN_THE_MIRROR for seen in in_mirror)
 
 
 def _turned(
@@ -72,11 +87,17 @@ def _likely_roll(face: FoundFace, roll_of_view: float) -> float:
     return roll_of_view + _difference(face.roll, roll_of_view) / _SHARE_OF_ROLL_SEEN
 
 
-def _look(photo: Photo, detector: Detector, face: FoundFace, roll: float) -> FoundFace | None:
+def _view(photo: Photo, face: FoundFace, roll: float) -> tuple[np.ndarray, Similarity]:
+    """The face as if it leaned by `roll`, set upright, and the transform back to the photo."""
     factor = cmath.rect(face.side / _FACE_SIDE, math.radians(roll))
     to_photo = Similarity(factor, face.centre - factor * geometry.middle_of(_VIEW_SIZE))
     # The face will be cut at the template's size, and one decoding can serve both.
     view = cut_view(photo, to_photo, _VIEW_SIZE, detail=geometry.BOX_SIDE / _FACE_SIDE)
+    return view, to_photo
+
+
+def _look(photo: Photo, detector: Detector, face: FoundFace, roll: float) -> FoundFace | None:
+    view, to_photo = _view(photo, face, roll)
     found = [seen.moved(to_photo) for seen in detector.detect(view)]
     same = [seen for seen in found if _is_same(seen, face)]
     return max(same, key=lambda seen: seen.confidence, default=None)
