@@ -86,26 +86,26 @@ def describe_models(folder: Path) -> str:
 
 
 class _Stage:
-    """One of the nets. Its batches all have one size, which spares it a new set-up for each."""
+    """One of the nets."""
 
-    def __init__(self, runtime: DetectorRuntime, weights: Path, batch_size: int) -> None:
-        self._net = runtime.load(weights.with_suffix(".prototxt"), weights)
+    def __init__(
+        self, runtime: DetectorRuntime, weights: Path, batch_size: int, free_size: bool = False
+    ) -> None:
+        self.net = runtime.load(
+            weights.with_suffix(".prototxt"), weights, _PREPROCESSING, free_size
+        )
         self._batch_size = batch_size
 
     def run(self, images: np.ndarray) -> _Outputs:
         """Run the net on N x H x W x C images, in BGR."""
-        # Even without an image there is one pass, which gives the outputs' names and shapes.
-        starts = range(0, max(len(images), 1), self._batch_size)
-        parts = [self._run_batch(images[start : start + self._batch_size]) for start in starts]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-    def _run_batch(self, images: np.ndarray) -> _Outputs:
+        count = len(images)
+        if count == 0:  # Even without an image there is one pass, for the outputs' shapes.
+            images = np.zeros((1, *images.shape[1:]), np.uint8)
         # The weights come from MATLAB, and expect RGB with rows and columns swapped.
         swapped = images.transpose(0, 2, 1, 3)
-        count, height, width, channels = swapped.shape
-        data = self._net.input_of_shape((self._batch_size, channels, height, width))
-        _PREPROCESSING.apply(swapped, data[:count])
-        return {name: top[:count].copy() for name, top in self._net.forward().items()}
+        starts = range(0, len(images), self._batch_size)
+        parts = [self.net.run(swapped[start : start + self._batch_size]) for start in starts]
+        return {name: np.concatenate([part[name] for part in parts])[:count] for name in parts[0]}
 
     def run_for_each_photo(self, crops_by_photo: Sequence[np.ndarray]) -> list[_Outputs]:
         """All photos' crops share the batches, and the outputs are parted again afterwards."""
@@ -125,7 +125,7 @@ class Mtcnn:
     def __init__(self, folder: Path, runtime: DetectorRuntime, min_size: int) -> None:
         files = model_files(folder)
         self._min_size = min_size
-        self._p_net = _Stage(runtime, files[0], batch_size=1)
+        self._p_net = _Stage(runtime, files[0], batch_size=1, free_size=True)
         self._r_net = _Stage(runtime, files[1], batch_size=64)
         self._o_net = _Stage(runtime, files[2], batch_size=16)
         self._l_net = _Stage(runtime, files[3], batch_size=4) if len(files) == 4 else None

@@ -1,6 +1,6 @@
 """What a face detector needs of whatever runs its nets.
 
-This package runs no model itself. facecaffe.recognition.detection hands it a runtime on Caffe.
+This package runs no model itself. facecaffe.recognition.detection hands it a runtime.
 """
 
 from __future__ import annotations
@@ -10,15 +10,16 @@ from typing import Mapping, Protocol
 
 import numpy as np
 
+from face_io.pixels.preprocessing import Preprocessing
+
 
 class LoadedNet(Protocol):
-    """A net with one input and its weights, ready to run."""
+    """A net with one input and its weights. Any thread may run it at any time."""
 
-    def input_of_shape(self, shape: tuple[int, ...]) -> np.ndarray:
-        """The net's own float32 input, reshaped to N x C x H x W, for the caller to fill."""
+    runtime: str  # The name of what runs it.
 
-    def forward(self) -> Mapping[str, np.ndarray]:
-        """Run the net, and return its outputs by name. The next pass may overwrite them."""
+    def run(self, images: np.ndarray) -> Mapping[str, np.ndarray]:
+        """The net's outputs by name, for N x H x W x C uint8 images, of which there are some."""
 
 
 class DetectorRuntime(Protocol):
@@ -28,5 +29,7 @@ class DetectorRuntime(Protocol):
     def uses_gpu(self) -> bool:
         """Whether the nets run on a GPU, which one worker process can keep busy."""
 
-    def load(self, definition: Path, weights: Path) -> LoadedNet:
-        """Load a prototxt and its caffemodel in this process."""
+    def load(
+        self, definition: Path, weights: Path, preprocessing: Preprocessing, free_size: bool
+    ) -> LoadedNet:
+        """Load a prototxt and its caffemodel. With `free_size`, images may be of any size."""

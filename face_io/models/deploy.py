@@ -75,8 +75,12 @@ def read_deploy(path: Path) -> Deploy:
     net = prototxt.read_net(path)
     if not net.input and not any(layer.type == "Input" for layer in net.layer):
         raise InputError(f"{path} has no Input layer. Give the net's deploy.prototxt.")
+    return Deploy(net, *read_note(path))
+
+
+def read_note(path: Path) -> tuple[Preprocessing | None, Outputs]:
+    """What a deploy file's `# facecaffe:` line says. Unlike its layers, that is quick to read."""
     note = notes.read(path, _Note)
     if note is None:
-        return Deploy(net, None)
-    preprocessing = Preprocessing(note.mean, note.scale, note.rgb, note.patch)
-    return Deploy(net, preprocessing, note.outputs)
+        return None, Outputs()
+    return Preprocessing(note.mean, note.scale, note.rgb, note.patch), note.outputs

@@ -13,7 +13,7 @@ from caffe.proto import caffe_pb2
 from face_io import calls
 from face_io.inputs import note_input
 from face_io.models import weights as weight_files
-from face_io.models.call_settings import back_to_the_cpu, borrow_caffe
+from face_io.models.call_settings import borrow_caffe, set_device, stock_mode_kept
 from face_io.models.extras import (
     as_input_errors,
     is_engine,
@@ -33,10 +33,8 @@ def set_up_caffe(precision: str = "float32", gpu: int | None = None) -> None:
         return
     if calls.current().in_python and not is_engine():
         require_gpu(gpu)
-        calls.once_until_the_end(back_to_the_cpu)
-    with as_input_errors():
-        caffe.set_device(gpu)
-        caffe.set_mode_gpu()
+        calls.once_until_the_end(stock_mode_kept)
+    set_device(gpu)
 
 
 def load_net(path: Path, phase: int = caffe.TEST) -> Any:

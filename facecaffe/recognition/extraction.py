@@ -27,6 +27,7 @@ from face_io.writing.image_folder import aligner_of
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.mirrors import input_pair, run_input_pairs
 from facecaffe.recognition.runner import FeatureModel
+from facecaffe.recognition.runtimes.seam import PYCAFFE
 
 _CPU_BATCH = 8
 _GPU_BATCH = 128
@@ -76,7 +77,7 @@ class _ChunkWork:
     @property
     def model(self) -> FeatureModel:
         if self.loaded_model is None:
-            self.loaded_model = FeatureModel(self.choice)
+            self.loaded_model = FeatureModel(replace(self.choice, runtime=PYCAFFE))
         return self.loaded_model
 
     def __call__(self, paths: Sequence[str]) -> _ExtractedChunk:
@@ -171,6 +172,8 @@ class Extraction:
             wants_fingerprints=bool(self.training.record),
             loaded_model=self.model,
         )
+        if self.model.runtime != PYCAFFE:  # Each thread reads a chunk, and then has the net run it.
+            return map_chunks(work, paths, chunk_size, "Extracting")
         forks = on_cpu and _is_safe_to_fork()
         workers = self._workers or (_usual_workers(len(self.paths), forks) if on_cpu else 1)
         if workers > 1:

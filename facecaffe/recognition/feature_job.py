@@ -73,7 +73,7 @@ def extract_to_file(
     all_paths, other_files, listing = images_and_listing(root, listed)
     people = listing.people_by_path() if listing else None
     paths, shard_tag = take_shard(all_paths, shard)
-    model = FeatureModel(choice)
+    model = FeatureModel(choice, cores=workers)
     extraction = Extraction(model, root, paths, strict=False, workers=workers)
 
     origin = extraction.origin()

@@ -1,10 +1,11 @@
-"""Runs a deploy net over batches of images, on either Caffe."""
+"""Runs a deploy net over batches of images, on whichever runtime suits it."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
 import math
+import threading
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -12,16 +13,15 @@ import numpy as np
 
 from face_io import calls
 from face_io.calls import option
-from face_io.digests import digest
 from face_io.errors import InputError
-from face_io.models import prototxt
-from face_io.models.deploy import Deploy, Head, read_deploy
-from face_io.models.extras import as_input_errors, host_data, precision_in_use
+from face_io.models.deploy import POINTS_BLOB, Head, probabilities_of, read_note
 from face_io.models.heads import read_heads, routing_heads
-from face_io.models.loading import load_net, load_weights, set_up_caffe
 from face_io.pixels.images import Shape, describe_shape
 from face_io.pixels.preprocessing import Preprocessing
 from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.runtimes.choosing import NetLoader
+from facecaffe.recognition.runtimes.on_caffe import Layout
+from facecaffe.recognition.runtimes.seam import Agreement, Ends, RunningNet, RunSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +34,10 @@ class ModelSetup:
         preprocessing: How pixels became that input.
         is_foreign: Whether the deploy file names no preprocessing, so that a default was assumed.
         is_overridden: Whether the caller gave some of the preprocessing.
+        runtime: What ran the net: "openvino", "onnxruntime" or "pycaffe".
+        precision: What it computed in. Without bfloat16 instructions, "bf16" becomes "float32".
+        agreement: For int8, how close its features are to those of float32.
+        remark: Why the net did not run as fast as was hoped, or "".
     """
 
     blob: str
@@ -41,6 +45,10 @@ class ModelSetup:
     preprocessing: Preprocessing
     is_foreign: bool
     is_overridden: bool
+    runtime: str
+    precision: str
+    agreement: Agreement | None = None
+    remark: str = ""
 
     def __str__(self) -> str:
         basis = "the default for foreign models" if self.is_foreign else "the deploy file"
@@ -48,14 +56,17 @@ class ModelSetup:
             is_command = calls.is_under_way() and not calls.current().in_python
             given = "flags" if is_command else "arguments"
             basis = f"your {given} over {basis}"
+        ran = f"run by {self.runtime} in {self.precision}"
+        if self.agreement or self.remark:
+            ran = f"{ran} ({self.agreement or self.remark})"
         return (
             f"Feature {self.blob!r} of {describe_shape(self.input_shape)} input; "
-            f"preprocessing {self.preprocessing} ({basis})"
+            f"preprocessing {self.preprocessing} ({basis}); {ran}"
         )
 
 
 class FeatureModel:
-    """A deploy net with its weights loaded.
+    """A deploy net with its weights loaded. It outlives its call, and threads may share it.
 
     Attributes:
         choice: What was asked for.
@@ -63,62 +74,100 @@ class FeatureModel:
         blob: The name of the blob that holds the feature.
         preprocessing: How pixels become the net's input.
         outputs: What the deploy file says that the net's blobs mean.
-        setup: The blob, the shape and the preprocessing together, for a result.
+        runtime: What runs the net: "openvino", "onnxruntime" or "pycaffe".
+        setup: The blob, the shape, the preprocessing and the runtime together, for a result.
     """
 
-    def __init__(self, choice: ModelChoice) -> None:
+    def __init__(
+        self, choice: ModelChoice, cores: int | None = None, is_cached: bool = True
+    ) -> None:
+        """A compiled runtime uses at most `cores`, and keeps its net on disk if `is_cached`."""
         self.choice = choice
-        deploy = read_deploy(choice.model)
-        _require_independent_images(deploy, choice.model)
-        self.outputs = deploy.outputs
-
-        set_up_caffe(choice.precision, choice.gpu)
-        self._net = load_net(choice.model)
-        load_weights(self._net, choice.model, choice.weights)
-        self._input = _image_input(self._net, choice.model)
-        self.shape: Shape = tuple(self._input.shape)[1:]
+        noted_preprocessing, self.outputs = read_note(choice.model)
+        settings = RunSettings(choice.runtime, choice.precision, choice.gpu, cores, is_cached)
+        self._loader = NetLoader(choice.model, choice.weights, settings)
+        self._layout = self._loader.layout
+        self.shape = _image_shape(self._layout, choice.model)
         self.blob = self._choose_blob()
 
         given = _given_preprocessing(choice)
-        self.preprocessing = dataclasses.replace(deploy.preprocessing or Preprocessing(), **given)
+        self.preprocessing = dataclasses.replace(noted_preprocessing or Preprocessing(), **given)
         channels = self.shape[0]
         if len(self.preprocessing.mean) not in (1, channels):
             raise InputError(
                 f"give {option('mean')} one value, or {channels}: one for each channel"
             )
+
+        self._nets: dict[tuple[str, ...], RunningNet] = {}  # By the blobs that each returns.
+        self._loading = threading.Lock()
+        _, net = self._net_with(self._meaningful_blobs())
+        self.runtime = net.runtime
         self.setup = ModelSetup(
             self.blob,
             self.shape,
             self.preprocessing,
-            is_foreign=deploy.preprocessing is None,
+            is_foreign=noted_preprocessing is None,
             is_overridden=bool(given),
+            runtime=net.runtime,
+            precision=net.precision,
+            agreement=net.agreement,
+            remark=self._remark(net),
         )
 
     def _choose_blob(self) -> str:
-        net = self._net
-        model = self.choice.model
-        hint = f"Its last blobs are {', '.join(list(net.blobs)[-5:])}."
         named = self.choice.blob or self.outputs.feature
         if named:
-            if named not in net.blobs:
-                raise InputError(f"{model} has no blob {named!r}. {hint}")
+            self._require_blob(named)
             return named
-        last_layer = net.layers[len(net.layers) - 1]
-        if len(net.outputs) != 1 or last_layer.type == "Softmax":
+        if len(self._layout.outputs) != 1 or self._layout.last_layer_type == "Softmax":
             raise InputError(
-                f"{model} does not end in one feature; name it with {option('blob')}. {hint}"
+                f"{self.choice.model} does not end in one feature; name it with {option('blob')}. "
+                f"{self._last_blobs()}"
             )
-        return net.outputs[0]
+        return self._layout.outputs[0]
+
+    def _require_blob(self, name: str) -> None:
+        if name not in self._layout.shapes:
+            raise InputError(f"{self.choice.model} has no blob {name!r}. {self._last_blobs()}")
+
+    def _last_blobs(self) -> str:
+        return f"Its last blobs are {', '.join(list(self._layout.shapes)[-5:])}."
+
+    def _meaningful_blobs(self) -> list[str]:
+        """The feature, and the blobs of whatever else the deploy file says that the net tells."""
+        others = [probabilities_of(task) for task in self.outputs.tasks]
+        if self.outputs.points:
+            others.append(POINTS_BLOB)
+        return [self.blob, *[name for name in others if name in self._layout.shapes]]
+
+    def _net_with(self, blobs: Sequence[str]) -> tuple[tuple[str, ...], RunningNet]:
+        """A net that returns at least these blobs, and all that it returns."""
+        with self._loading:
+            for returned, net in self._nets.items():
+                if set(blobs) <= set(returned):
+                    return returned, net
+            for name in blobs:
+                self._require_blob(name)
+            ends = Ends(self.preprocessing, tuple(dict.fromkeys(blobs)))
+            self._nets[ends.blobs] = self._loader.load(ends)
+            return ends.blobs, self._nets[ends.blobs]
+
+    def _remark(self, net: RunningNet) -> str:
+        if self._loader.refusal:
+            return f"it cannot be compiled: {self._loader.refusal.split('. ')[0].rstrip('.')}"
+        if net.precision != self.choice.precision:
+            return "this device has no bfloat16 instructions"
+        return ""
 
     def provenance(self) -> dict[str, object]:
         """What makes this model's features, for the attributes of a feature file."""
         return {
             "model": str(self.choice.model),
             "weights": str(self.choice.weights),
-            "weights_sha256": digest(self.choice.weights),
+            "weights_sha256": self._loader.weights_sha256,
             "blob": self.blob,
             "input_shape": list(self.shape),
-            "precision": precision_in_use(),
+            "precision": self.setup.precision,
             "mean": list(self.preprocessing.mean),
             "scale": self.preprocessing.scale,
             "rgb": self.preprocessing.rgb,
@@ -135,7 +184,7 @@ class FeatureModel:
             raise InputError(
                 f"{self.choice.model} names no classifiers. Give them as {option('heads')}."
             )
-        feature_shape = tuple(self._net.blobs[self.blob].shape)[1:]
+        feature_shape = self._layout.shapes[self.blob][1:]
         return read_heads(self.choice.weights, chosen, math.prod(feature_shape))
 
     @functools.cached_property
@@ -147,37 +196,29 @@ class FeatureModel:
 
     def run(self, images: np.ndarray, blobs: Sequence[str]) -> list[np.ndarray]:
         """Each of `blobs` as N x D, for N x H x W x C uint8 images in the net's own size."""
-        self._input.reshape(len(images), *self.shape)
-        self.preprocessing.apply(images, self._input.data)
-        with as_input_errors():
-            self._net.forward()
+        returned, net = self._net_with(blobs)
+        if len(images) == 0:
+            sizes = [math.prod(self._layout.shapes[name][1:]) for name in blobs]
+            return [np.zeros((0, size), np.float32) for size in sizes]
+        by_name = dict(zip(returned, net.run(images)))
         outputs = []
         for name in blobs:
-            output = host_data(self._net.blobs[name])
+            output = by_name[name]
             if output.shape[:1] != (len(images),):
                 raise InputError(
                     f"{name!r} is {output.shape} for {len(images)} images; use {option('blob')}"
                 )
-            outputs.append(output.reshape(len(images), -1).copy())  # The next pass overwrites it.
+            outputs.append(output.reshape(len(images), -1))
         return outputs
 
 
-def _require_independent_images(deploy: Deploy, model: Path) -> None:
-    for layer in deploy.net.layer:
-        if prototxt.depends_on_batch(layer):
-            raise InputError(
-                f"{model}: layer {layer.name!r} has use_global_stats: false, so a face's feature "
-                "would depend on the others in its batch. Remove that line."
-            )
-
-
-def _image_input(net: Any, model: Path) -> Any:
-    """The net's one input blob, which must take a batch of images."""
-    blobs = [net.blobs[name] for name in net.inputs]
-    shapes = [tuple(blob.shape) for blob in blobs]
+def _image_shape(layout: Layout, model: Path) -> Shape:
+    """The channels, height and width of the net's one input, which must be a batch of images."""
+    shapes = [tuple(layout.shapes[name]) for name in layout.inputs]
     if len(shapes) != 1 or len(shapes[0]) != 4 or shapes[0][1] not in (1, 3):
         raise InputError(f"{model} takes {shapes}, not one batch of grey or colour images")
-    return blobs[0]
+    _, channels, height, width = shapes[0]
+    return channels, height, width
 
 
 def _given_preprocessing(choice: ModelChoice) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from face_io.lists.folders import list_folder
 from face_io.pixels.images import read_image, resize
 from face_io.text.landmarks import Hint, Hints
 from facecaffe.recognition.detection import make_aligner
-from facecaffe.recognition.runtimes.for_detectors import CaffeRuntime
+from facecaffe.recognition.runtimes.for_detectors import detector_runtime
 from tests.caffe_layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused
@@ -189,7 +189,9 @@ def test_photos_of_every_shape_in_one_batch(real_data, portrait, tmp_path, nets)
         (np.full((300, 200, 3), 128, np.uint8), []),
         (np.hstack([photo, photo]), [points, points + np.array([250, 0])]),
     ]
-    detections = Mtcnn(tmp_path, CaffeRuntime(), 20).detect([photo for photo, _ in cases])
+    detections = Mtcnn(tmp_path, detector_runtime(None, None), 20).detect(
+        [photo for photo, _ in cases]
+    )
     assert len(detections) == len(cases)
     for faces, (_, expected) in zip(detections, cases):
         found = faces.landmarks[np.argsort(faces.boxes[:, 0])]

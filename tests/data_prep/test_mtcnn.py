@@ -35,8 +35,8 @@ class StandIns:
     inputs: dict = field(default_factory=dict)
     uses_gpu = False
 
-    def load(self, definition, weights):
-        return StandInNet(self, weights.stem)
+    def load(self, definition, weights, preprocessing, free_size):
+        return StandInNet(self, weights.stem, preprocessing)
 
     def det1(self, data):
         is_red = (data[:, 0] > 0.99) & (data[:, 2] < -0.99)
@@ -62,15 +62,16 @@ def for_each_crop(data, answers):
 
 @dataclass
 class StandInNet:
-    runtime: StandIns
+    answers: StandIns
     name: str
+    preprocessing: object
+    runtime = "stand-ins"
 
-    def input_of_shape(self, shape):
-        self.runtime.inputs[self.name] = np.zeros(shape, np.float32)
-        return self.runtime.inputs[self.name]
-
-    def forward(self):
-        return getattr(self.runtime, self.name)(self.runtime.inputs[self.name])
+    def run(self, images):
+        data = np.zeros(images.transpose(0, 3, 1, 2).shape, np.float32)
+        self.preprocessing.apply(images, data)
+        self.answers.inputs[self.name] = data
+        return getattr(self.answers, self.name)(data)
 
 
 def model_folder(folder, nets=3):

@@ -4,47 +4,44 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Mapping
 
 import numpy as np
 
 from data_prep.detection.runtime import DetectorRuntime
+from face_io.pixels.preprocessing import Preprocessing
+from facecaffe.recognition.runtimes.seam import Ends, RunningNet, RunSettings
 
 
 @dataclass(frozen=True)
-class CaffeRuntime:
-    """Runs a detector's nets on either Caffe: on the CPU, or on the GPU of that number."""
-
-    gpu: int | None = None
+class _Runtime:
+    settings: RunSettings
 
     @property
     def uses_gpu(self) -> bool:
-        return self.gpu is not None
+        return self.settings.gpu is not None
 
-    def load(self, definition: Path, weights: Path) -> _CaffeNet:
-        # These import Caffe, which aligning from given landmarks must do without.
-        from face_io.models import loading, prototxt
+    def load(
+        self, definition: Path, weights: Path, preprocessing: Preprocessing, free_size: bool
+    ) -> _DetectorNet:
+        # This imports Caffe, which aligning from given landmarks must do without.
+        from facecaffe.recognition.runtimes.choosing import NetLoader
 
-        prototxt.read_net(definition)  # Stock Caffe would abort on a file that this refuses.
-        loading.set_up_caffe(gpu=self.gpu)
-        net = loading.load_net(definition)
-        loading.load_weights(net, definition, weights)
-        return _CaffeNet(net)
+        loader = NetLoader(definition, weights, self.settings)
+        blobs = tuple(loader.layout.outputs)
+        return _DetectorNet(loader.load(Ends(preprocessing, blobs, free_size)), blobs)
 
 
-class _CaffeNet:
-    def __init__(self, net: Any) -> None:
+class _DetectorNet:
+    def __init__(self, net: RunningNet, blobs: tuple[str, ...]) -> None:
+        self.runtime = net.runtime
         self._net = net
-        self._input = net.blobs[net.inputs[0]]
+        self._blobs = blobs
 
-    def input_of_shape(self, shape: tuple[int, ...]) -> np.ndarray:
-        self._input.reshape(*shape)
-        return self._input.data
-
-    def forward(self) -> Mapping[str, np.ndarray]:
-        return self._net.forward()
+    def run(self, images: np.ndarray) -> Mapping[str, np.ndarray]:
+        return dict(zip(self._blobs, self._net.run(images)))
 
 
 def detector_runtime(gpu: int | None, runtime: str | None) -> DetectorRuntime:
     """What runs MTCNN's nets, by the options `gpu` and `runtime`."""
-    return CaffeRuntime(gpu)
+    return _Runtime(RunSettings(runtime, gpu=gpu))
