@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import decimal
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterable, Mapping, NamedTuple
@@ -14,7 +15,7 @@ from face_eval.scorers.base import InnerProduct, Scorer
 from face_eval.scorers.pca import Pca
 from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
 from face_io.calls import option
-from face_io.errors import InputError
+from face_io.errors import ArgumentError, InputError
 from face_io.features import Features, HasOrigin, require_same_origin
 from face_io.h5 import NewH5, open_h5, read_attributes, set_attributes
 from face_io.provenance.overlap import Overlaps
@@ -30,9 +31,9 @@ class OperatingPoint(NamedTuple):
 
     Attributes:
         threshold: A pair is accepted if its score is above this.
-        far: The false accept rate: the share of pairs of two people that were accepted.
+        far: The false accept rate: at most this share of pairs of two people were accepted.
         tar: The true accept rate: the share of pairs of one person that were accepted.
-        wanted_far: The false accept rate that was asked for.
+        wanted_far: The false accept rate that was asked for, for one pair.
         on_trained_people: Whether the model was trained on those people, so that the rates flatter.
     """
 
@@ -41,20 +42,6 @@ class OperatingPoint(NamedTuple):
     tar: float
     wanted_far: float
     on_trained_people: bool
-
-    @property
-    def is_strict_enough(self) -> bool:
-        """Whether there were enough pairs to measure a rate as low as the wanted one."""
-        return self.far <= self.wanted_far * (1 + _ROUNDING)
-
-    def notes(self) -> list[str]:
-        """A warning, if it accepts more strangers than was asked."""
-        if self.is_strict_enough:
-            return []
-        return [
-            f"The scorer was fitted on too few faces to measure a FAR of {self.wanted_far:.2g}, "
-            f"so the threshold is that for {self.far:.2g}"
-        ]
 
 
 @dataclass(frozen=True)
@@ -77,14 +64,37 @@ class Matcher:
     name: str = "the scorer"
     record: TrainingRecord | None = None
 
-    def threshold(self, far: float) -> OperatingPoint:
-        """The loosest threshold that keeps to the rate `far` or, if none does, the strictest."""
-        on_trained_people = "overlap" in self.origin
+    @property
+    def lowest_far(self) -> float:
+        """The lowest false accept rate that was measured."""
+        return float(self.rates[-1, 0])
+
+    def threshold(self, far: float, comparisons: int = 1) -> OperatingPoint:
+        """The loosest threshold at which a stranger's chance of matching any of that many faces
+        is at most `far`. It raises if no rate so low was measured."""
+        if not 0 < far < 1:
+            raise ArgumentError(f"{option('far')} must be between 0 and 1, not {far!r}")
+        far_of_a_pair = far / comparisons
         for measured_far, threshold, tar in self.rates.tolist():
-            point = OperatingPoint(threshold, measured_far, tar, far, on_trained_people)
-            if point.is_strict_enough:
-                break
-        return point
+            if measured_far <= far_of_a_pair * (1 + _ROUNDING):
+                on_trained_people = "overlap" in self.origin
+                return OperatingPoint(
+                    threshold, measured_far, tar, far_of_a_pair, on_trained_people
+                )
+        raise self._unsupported(far, comparisons)
+
+    def _unsupported(self, far: float, comparisons: int) -> InputError:
+        wanted = f"a false accept rate (FAR) of {far:g}"
+        if comparisons > 1:
+            wanted += f" among {comparisons:,} faces, which is {far / comparisons:.2g} for each,"
+        remedy = "Fit a scorer on more people"
+        lowest = _rounded_up(self.lowest_far * comparisons)
+        if lowest < 1:
+            remedy += f", or accept more strangers with {option('far', lowest)}"
+        return InputError(
+            f"{wanted} is below the lowest that {self.name} could measure: "
+            f"{self.lowest_far:.2g}. {remedy}."
+        )
 
     def require_model_of(self, features: HasOrigin) -> None:
         """Raise unless `features` come from the model and preprocessing that it was fitted for."""
@@ -111,6 +121,12 @@ class Matcher:
                 raise InputError(f"{path} is not a fitted scorer. fit_scorer makes one.") from None
             notes = [file["fitted_on"][()].tobytes()] if "fitted_on" in file else []
         return cls(scorer, fusion, rates, origin, str(path), TrainingRecord.from_notes(notes, path))
+
+
+def _rounded_up(rate: float) -> float:
+    """The rate in two digits, so that a user can type it."""
+    context = decimal.Context(prec=2, rounding=decimal.ROUND_CEILING)
+    return float(context.create_decimal(f"{rate:.6g}"))
 
 
 def check_protocol(

@@ -45,7 +45,7 @@ class ResultFiles:
         if self.csv_file:
             if self._overlaps and self._overlaps.found:
                 records = [{**record, "overlap": "allowed"} for record in records]
-            header = list(records[0])
+            header = list(records[0]) if records else []
             rows = [list(record.values()) for record in records]
             write_table(self.csv_file, [header, *rows], self.force)
 

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any, Callable, ContextManager, Iterator, NamedTuple
+from typing import Any, Callable, ContextManager, Iterator, NamedTuple, TypeVar, cast
+
+from face_io.errors import as_our_errors
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Call(NamedTuple):
@@ -39,6 +44,19 @@ def entered(in_python: bool, shows_progress: bool) -> Iterator[None]:
         token = _current.set(Call(in_python, shows_progress, undoing, held=set()))
         undoing.callback(_current.reset, token)
         yield
+
+
+def public_method(method: Method) -> Method:
+    """Make each use of a public class's method a call, unless it is part of one already."""
+
+    @functools.wraps(method)
+    def public(*positional: Any, **named: Any) -> Any:
+        if is_under_way():
+            return method(*positional, **named)
+        with entered(in_python=True, shows_progress=False), as_our_errors():
+            return method(*positional, **named)
+
+    return cast(Method, public)
 
 
 def until_the_end(setting: ContextManager[Any]) -> None:

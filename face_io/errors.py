@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from contextlib import contextmanager
+from typing import Iterator, Sequence
 
 
 class Error(Exception):
@@ -25,6 +26,10 @@ class OverlapError(InputError):
     """People or images that should be unseen were trained on, so a score would flatter."""
 
 
+class NoUsableFace(InputError):
+    """A photo has no face, or only one that is too small, blurred or badly found to judge."""
+
+
 class OutOfMemory(InputError):
     """Memory ran out, or a worker died, which usually has that cause. Finished work is kept."""
 
@@ -43,6 +48,31 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, signal_number: int) -> None:
         super().__init__(signal_number)
         self.signal_number = signal_number
+
+
+@contextmanager
+def as_our_errors() -> Iterator[None]:
+    """Within the block, the system's errors become members of our family."""
+    try:
+        yield
+    except Error:
+        raise
+    except OSError as error:
+        raise _as_file_error(error) from error
+    except MemoryError as error:
+        raise OutOfMemory("this machine is out of memory. Work on less at a time.") from error
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{error.object!a} cannot be written as {error.encoding}, which a prototxt or this "
+            "locale needs. Rename that file or folder."
+        ) from error
+
+
+def _as_file_error(error: OSError) -> FileError:
+    kind = MissingFile if isinstance(error, FileNotFoundError) else FileError
+    if error.filename is None:
+        return kind(*error.args)
+    return kind(error.errno, error.strerror, error.filename, None, error.filename2)
 
 
 def first_few(items: Sequence[str], limit: int = 5) -> str:

@@ -130,6 +130,16 @@ def examples_folder(engine, faces, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def known_people(tmp_path_factory):
+    """A tiny model with a scorer, an album and a gallery. Tests must not change it."""
+    from tests.support.known_people import write_project
+
+    folder = tmp_path_factory.mktemp("photos")
+    write_project(folder)
+    return folder
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a costly fixture go to one worker, so that it is made once."""

@@ -39,20 +39,24 @@ def models_folder() -> Path:
 
 
 def model_folder(model: Path) -> Path:
-    """The folder of a model, which is given by its name or by that folder's path."""
-    name = str(model)
-    if name != model.name:
-        if not model.is_dir():
-            raise MissingFile(f"{model} does not exist")
-        return model
-    stored = models_folder() / name
-    if stored.is_dir():
-        return stored
+    """The folder of a model, which a user gave by that folder's path or else by its name."""
     if model.is_dir():
         return model
+    if str(model) == model.name:
+        return stored_folder(model.name)
+    if model.name in _PUBLISHED:
+        raise MissingFile(f"{model} does not exist. {download_call(model.name, model)} gets it.")
+    raise MissingFile(f"{model} does not exist")
+
+
+def stored_folder(name: str) -> Path:
+    """The folder of the model of that name, whatever the working folder holds."""
+    folder = models_folder() / name
+    if folder.is_dir():
+        return folder
     if name in _PUBLISHED:
-        raise MissingFile(f"{name} is not in {stored.parent}. {download_call(name)} gets it.")
-    raise MissingFile(f"{model} does not exist, and {stored.parent} has no model of that name")
+        raise MissingFile(f"{name} is not in {folder.parent}. {download_call(name)} gets it.")
+    raise MissingFile(f"{name} does not exist, and {folder.parent} has no model of that name")
 
 
 def model_files(model: Path | None, weights: Path | None) -> ModelFiles:
@@ -62,7 +66,7 @@ def model_files(model: Path | None, weights: Path | None) -> ModelFiles:
     """
     if model is None and weights is not None:
         raise ArgumentError(f"{option('weights')} needs {option('model')}, its deploy prototxt")
-    model = model or Path(USUAL_MODEL)
+    model = model or stored_folder(USUAL_MODEL)
     if model.is_file() or model.suffix == ".prototxt":
         if weights is None:
             raise ArgumentError(f"{model} needs {option('weights')}, its caffemodel")

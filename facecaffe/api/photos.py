@@ -1,18 +1,26 @@
-"""Fitting a scorer, and using it to verify, identify and cluster photos."""
+"""Fitting a scorer, and verifying two photos."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Optional, Sequence
+from typing import TYPE_CHECKING, Optional
 
 from typing_extensions import Annotated
 
 from face_io.scoring_names import FUSION_NAMES, SCORER_NAMES
-from facecaffe.calling.arguments import require_at_most_one, require_some
+from facecaffe.calling.arguments import require_at_most_one
 from facecaffe.calling.decorator import command
-from facecaffe.calling.kinds import Fraction, Input, Output, PositiveInt, WholeNumber, one_of
+from facecaffe.calling.kinds import (
+    Fraction,
+    Input,
+    Output,
+    PositiveInt,
+    Precision,
+    Runtime,
+    WholeNumber,
+    one_of,
+)
 
 if TYPE_CHECKING:
     from face_eval.matcher_fitting import FittedScorer
-    from facecaffe.recognition.matching import IdentifiedPhotos, PhotoMatch
+    from facecaffe.recognition.photos.verifying import PhotoMatch
 
 ScorerName = Annotated[str, one_of(SCORER_NAMES)]
 FusionName = Annotated[str, one_of(FUSION_NAMES)]
@@ -32,6 +40,7 @@ def fit_scorer(
 ) -> "FittedScorer":
     """Fit a scorer and its thresholds on labelled faces, for verify, identify and cluster.
 
+    The usual model comes with thresholds, so this is for other models and other kinds of photo.
     Half of the people fit it, and the other half set the thresholds.
 
     Args:
@@ -58,12 +67,16 @@ def verify(
     first: Input,
     second: Input,
     *,
-    fitted: Input,
-    mtcnn: Optional[Input] = None,
-    aligned: bool = False,
     far: Fraction = 1e-3,
     model: Optional[Input] = None,
     weights: Optional[Input] = None,
+    fitted: Optional[Input] = None,
+    detector: Optional[Input] = None,
+    mtcnn: Optional[Input] = None,
+    aligned: bool = False,
+    min_size: Optional[PositiveInt] = None,
+    precision: Precision = "float32",
+    runtime: Optional[Runtime] = None,
     gpu: Optional[WholeNumber] = None,
     json: Optional[Output] = None,
     csv: Optional[Output] = None,
@@ -71,19 +84,13 @@ def verify(
 ) -> "PhotoMatch":
     """Say whether two photos show the same person.
 
-    Give either `mtcnn` or `aligned`.
+    It compares the main face of each, and says if there were others. A photo without a face that
+    can be judged is an error.
 
     Args:
         first: A photo.
         second: Another photo.
-        fitted: The scorer that fit_scorer saved. It names the model.
-        mtcnn: Find and align the faces with the MTCNN models in this folder.
-        aligned: The images are aligned faces already.
         far: The false accept rate: how often two people may be taken for one.
-
-    The model:
-        model: The deploy prototxt, if it has moved since the scorer was fitted.
-        weights: The caffemodel, if it has moved.
 
     Example:
         >>> photo = "faces/synthetic0000/synthetic0000_0001.png"
@@ -91,66 +98,23 @@ def verify(
         >>> match.same, round(match.score, 3)
         (True, 1.0)
     """
-    _require_one_way_to_align(mtcnn, aligned)
+    require_at_most_one(detector=detector, mtcnn=mtcnn, aligned=aligned)
 
     from face_eval.result_files import ResultFiles
-    from facecaffe.recognition import matching as tasks
-    from facecaffe.recognition.photos import RecognizerChoice
+    from facecaffe.recognition.photos.recognizer import Recognizer
 
-    choice = RecognizerChoice(fitted, mtcnn, model, weights, gpu)
-    return tasks.verify(choice, first, second, far, ResultFiles(json, csv, force))
-
-
-@command
-def identify(
-    gallery: Input,
-    photos: Sequence[Input],
-    *,
-    fitted: Input,
-    mtcnn: Optional[Input] = None,
-    aligned: bool = False,
-    far: Fraction = 1e-2,
-    model: Optional[Input] = None,
-    weights: Optional[Input] = None,
-    gpu: Optional[WholeNumber] = None,
-    json: Optional[Output] = None,
-    csv: Optional[Output] = None,
-    force: bool = False,
-    progress: bool = False,
-) -> "IdentifiedPhotos":
-    """Name the person in each photo from a gallery, or say "unknown".
-
-    Give either `mtcnn` or `aligned`.
-
-    Args:
-        gallery: A folder with a folder for each person, or with photos that are named after them.
-        photos: Photos, or folders of them.
-        fitted: The scorer that fit_scorer saved. It names the model.
-        mtcnn: Find and align the faces with the MTCNN models in this folder.
-        aligned: The images are aligned faces already.
-        far: The false accept rate: how often a stranger may be given a name.
-
-    The model:
-        model: The deploy prototxt, if it has moved since the scorer was fitted.
-        weights: The caffemodel, if it has moved.
-
-    Example:
-        >>> photo = "faces/synthetic0003/synthetic0003_0001.png"
-        >>> found = facecaffe.identify("faces", photo, fitted="scorer.h5", aligned=True)
-        >>> found.people
-        ['synthetic0003']
-    """
-    _require_one_way_to_align(mtcnn, aligned)
-
-    from face_eval.result_files import ResultFiles
-    from facecaffe.recognition import matching as tasks
-    from facecaffe.recognition.photos import RecognizerChoice
-
-    choice = RecognizerChoice(fitted, mtcnn, model, weights, gpu)
-    return tasks.identify(choice, gallery, photos, far, ResultFiles(json, csv, force))
-
-
-def _require_one_way_to_align(mtcnn: Optional[Path], aligned: bool) -> None:
-    """Neither is assumed, since a model gives wrong answers for faces that are not aligned."""
-    require_some(mtcnn=mtcnn, aligned=aligned)
-    require_at_most_one(mtcnn=mtcnn, aligned=aligned)
+    outputs = ResultFiles(json, csv, force)
+    recognizer = Recognizer(
+        model,
+        detector or mtcnn,
+        fitted,
+        weights=weights,
+        aligned=aligned,
+        min_size=min_size,
+        precision=precision,
+        runtime=runtime,
+        gpu=gpu,
+    )
+    match = recognizer.verify(first, second, far)
+    outputs.write(match.rows(), match.rows())
+    return match

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence, TypeVar, cast
 
 from face_io import calls, inputs
-from face_io.errors import Error, FileError, InputError, MissingFile, OutOfMemory
+from face_io.errors import as_our_errors
 from facecaffe.calling.arguments import checked, note_files
 from facecaffe.calling.declaration import Option, declaration_of
 from facecaffe.calling.kinds import is_callback
@@ -100,27 +100,10 @@ def _guarded(callback: Callable[..., Any]) -> Callable[..., Any]:
 @contextmanager
 def _as_our_errors() -> Iterator[None]:
     try:
-        yield
-    except Error:
-        raise
+        with as_our_errors():
+            yield
     except _CallersOwn as carrier:
         raise carrier.error from carrier.error.__cause__
-    except OSError as error:
-        raise _as_file_error(error) from error
-    except MemoryError as error:
-        raise OutOfMemory("this machine is out of memory. Work on less at a time.") from error
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"{error.object!a} cannot be written as {error.encoding}, which a prototxt or this "
-            "locale needs. Rename that file or folder."
-        ) from error
-
-
-def _as_file_error(error: OSError) -> FileError:
-    kind = MissingFile if isinstance(error, FileNotFoundError) else FileError
-    if error.filename is None:
-        return kind(*error.args)
-    return kind(error.errno, error.strerror, error.filename, None, error.filename2)
 
 
 def _log(name: str, result: Result) -> None:

@@ -8,6 +8,10 @@ SHARED_HELP = {
         "detector": "What finds the faces: yunet, mtcnn, or the folder of either. It is yunet "
         "if not given.",
         "mtcnn": "The same as `detector`, with the folder of MTCNN's models.",
+        "fitted": "A scorer from fit_scorer, which names its model. Only mobilefacenet needs none.",
+        "aligned": "The images are aligned faces already, and need no detector.",
+        "min_size": "The side of the smallest face to look for, in pixels. If not given, it "
+        "follows each photo's size.",
         "images": "The folder of aligned faces.",
         "blob": "The feature blob, if it is not the net's one output.",
         "rgb": "Feed the net RGB in place of BGR.",
@@ -24,6 +28,7 @@ SHARED_HELP = {
         "measured.",
         "runtime": "What runs the net. If not given, it is the fastest that gives the same "
         "features.",
+        "frame_rate": "How many frames to take from each second of a video.",
         "gpu": "The number of the GPU to use in place of the CPU.",
         "workers": "The number of processes: one for each core if not given.",
         "shard": "Do one part of the job, such as the second of eight. merge_shards joins them.",

@@ -26,6 +26,7 @@ Each command is also [a Python function](python.md) of the same name."""
 
 _GUIDES = {
     "downloads": "[Models and downloads](models.md)",
+    "galleries": "[Galleries](galleries.md)",
     "albums": "[Albums](albums.md)",
     "export": "[Deploying a model](deploying.md)",
     "starting": "[the tutorial](tutorial.md) and [Installation](installation.md)",

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from facecaffe.recognition.matching import enrolled_people
 
 import facecaffe
 from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.lists.label_table import LabelTable
 from face_io.people import find_people, folder_people, people_of, person_key
-from facecaffe.recognition.matching import enrolled_people
 
 SIX = [f"P{number}" for number in range(6)]
 

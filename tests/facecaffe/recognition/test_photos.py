@@ -1,96 +1,56 @@
-"""fit_scorer, verify, identify and cluster, with no outside data.
-
-Each person is one drawn face under fresh noise, and the net is a random projection. So the true
-answers are beyond doubt, and the scores can be worked out here.
-"""
+"""fit_scorer, verify, identify and the Recognizer, with no outside data."""
 
 import csv
 import json
 import shutil
-from types import SimpleNamespace
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from PIL import Image
 
 import facecaffe
-from data_prep.synthetic import write_faces
 from face_eval.matcher import Matcher
-from face_eval.scorers.base import Euclidean, InnerProduct
 from face_io.features import read_features
 from face_io.pixels.images import encode_image, read_image
-from face_io.placing.methods import CENTRE, DETECTED
-from facecaffe.recognition import face_reader
-from facecaffe.recognition import matching as tasks
-from facecaffe.recognition.albums import clustering
+from face_io.pixels.opencv import cv2
+from facecaffe.cli.text import galleries as text
+from facecaffe.recognition.photos import cutting
 from tests.support.checks import assert_close, assert_refused
-from tests.support.pycaffe import input_layer, make_net, randomize_parameters
-
-DEPLOY = input_layer(data=(1, 3, 112, 96))
-DEPLOY += 'layer { name: "f" type: "InnerProduct" bottom: "data" top: "f" '
-DEPLOY += "inner_product_param { num_output: 32 bias_term: false } }"
-ALBUM = {"Ann": 2, "Bo": 5, "Cy": 1, "Di": 4, "Ed": 3}  # The number of photos of each.
-GALLERY = ["Ann", "Bo", "Di"]
-
-
-def write_photos(face, folder, count, random):
-    folder.mkdir(parents=True)
-    for number in range(count):
-        noisy = np.clip(face + random.normal(0, 8, face.shape), 0, 255).astype(np.uint8)
-        (folder / f"{number}.png").write_bytes(encode_image(noisy, lossless=True))
+from tests.support.known_people import (
+    ALBUM,
+    GALLERY,
+    detect_side_by_side,
+    expected_score,
+    side_by_side,
+    write_group,
+)
 
 
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """A folder with the model, a scorer fitted on forty people, an album and a gallery."""
-    folder = tmp_path_factory.mktemp("photos")
-    net = make_net(DEPLOY)
-    randomize_parameters(net)
-    net.save(folder / "w.caffemodel")
-    (folder / "deploy.prototxt").write_text(DEPLOY)
-
-    write_faces(folder / "drawn", people=40 + len(ALBUM), images_each=1)
-    drawn = [read_image(file) for file in sorted(folder.glob("drawn/*/*.png"))]
-    random = np.random.default_rng(0)
-    for number, face in enumerate(drawn[:40]):
-        write_photos(face, folder / f"fitting/person{number}", 4, random)
-    for (name, count), face in zip(ALBUM.items(), drawn[40:]):
-        write_photos(face, folder / "album" / name, count, random)
-        if name in GALLERY:
-            write_photos(face, folder / "gallery" / name, 2, random)
-
-    model = {"model": folder / "deploy.prototxt", "weights": folder / "w.caffemodel"}
-    facecaffe.extract_features(**model, images=folder / "fitting", out=folder / "fitting.h5")
-    facecaffe.fit_scorer(features=folder / "fitting.h5", out=folder / "scorer.h5")
-    (folder / "empty.png").touch()
-    (folder / "square.png").write_bytes(encode_image(np.zeros((250, 250, 3), np.uint8), True))
-    np.save(folder / "projection.npy", net.params["f"][0].data)
-    return folder
+@pytest.fixture
+def project(known_people):
+    return known_people
 
 
 @pytest.fixture
 def usual(project, monkeypatch):
     """Goes to the project's folder, and gives the arguments that most calls share."""
     monkeypatch.chdir(project)
-    return {"fitted": "scorer.h5", "aligned": True}
+    return {"fitted": "scorer.h5", "aligned": True, "far": 0.02}
+
+
+@pytest.fixture
+def detected(usual, monkeypatch):
+    """The same for group photos."""
+    detect_side_by_side(monkeypatch)
+    return {**usual, "aligned": False}
 
 
 def run(caffe, project, line, *more, **options):
-    words = [*line.split(), "--fitted", "scorer.h5", "--aligned", *more]
+    words = [*line.split(), "--fitted", "scorer.h5", "--aligned", "--far", 0.02, *more]
     return caffe.tool(*words, cwd=project, **options)
-
-
-def expected_score(project, first, second):
-    """The cosine of the centred features, each of which is joined with its mirror image's."""
-    projection = np.load(project / "projection.npy")
-    centre = Matcher.load(project / "scorer.h5").scorer.mean_
-    vectors = []
-    for photo in first, second:
-        planes = (read_image(project / photo).transpose(2, 0, 1) - 127.5) / 128
-        sides = [projection @ planes.ravel(), projection @ planes[..., ::-1].ravel()]
-        vector = np.concatenate(sides) - centre
-        vectors.append(vector / np.linalg.norm(vector))
-    return vectors[0] @ vectors[1]
 
 
 def test_thresholds_are_measured_on_the_half_that_fitted_nothing(any_caffe, project, tmp_path):
@@ -110,7 +70,7 @@ def test_thresholds_are_measured_on_the_half_that_fitted_nothing(any_caffe, proj
         assert np.sum(impostors > threshold) == pytest.approx(far * len(impostors), abs=1.5)
     assert shown[1] == (
         f"Threshold {matcher.rates[4, 1]:.3f}: on held-out people it accepted 100.00% of true "
-        "pairs, and 0.01 of the others"
+        "pairs, and at most 0.01 of the others"
     )
 
 
@@ -125,14 +85,21 @@ def test_fit_scorer_gives_its_thresholds_as_rows(tmp_path):
         facecaffe.fit_scorer(features="fitting.h5", out=tmp_path / "other.h5", pca=65)
 
 
-@pytest.mark.parametrize(
-    ("wanted", "measured", "warns"),
-    [(0.01, 0.01, False), (0.05, 10**-1.5, False), (1e-6, 10**-2.75, True)],
-)
-def test_the_loosest_threshold_that_keeps_to_the_rate_is_taken(usual, wanted, measured, warns):
-    match = facecaffe.verify("album/Bo/0.png", "album/Bo/1.png", far=wanted, **usual)
+@pytest.mark.parametrize(("wanted", "measured"), [(0.01, 0.01), (0.05, 10**-1.5)])
+def test_the_loosest_threshold_that_keeps_to_the_rate_is_taken(usual, wanted, measured):
+    match = facecaffe.verify("album/Bo/0.png", "album/Bo/1.png", **{**usual, "far": wanted})
     assert match.operating_point.far == pytest.approx(measured)
-    assert any("too few faces to measure a FAR of 1e-06" in note for note in match.notes) == warns
+
+
+def test_a_rate_that_was_not_measured_is_refused_with_one_that_was(usual):
+    usual.pop("far")
+    with pytest.raises(facecaffe.InputError, match=r"0\.001 is below .* with far=0\.0018\.$"):
+        facecaffe.verify("album/Bo/0.png", "album/Bo/1.png", **usual)
+    with pytest.raises(facecaffe.InputError, match=r"among 6 faces, .* with far=0\.011\.$"):
+        facecaffe.identify("gallery", "album", **usual)
+    assert facecaffe.identify("gallery", "album/Di", far=0.011, **usual).people == ["Di"] * 4
+    with pytest.raises(facecaffe.InputError, match=r"Fit a scorer on more people\.$"):
+        Matcher.load(Path("scorer.h5")).threshold(0.5, comparisons=1000)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +113,6 @@ def test_verify(any_caffe, project, tmp_path, other, answer):
     )
     assert record["same"] is (answer == "same person")
     assert done.stdout.splitlines()[0] == f"{answer} (score {record['score']:.3f})"
-    assert done.stdout.endswith("They were too few to measure a FAR of 0.001\n")
 
 
 def test_a_match_is_true_only_for_the_same_person(usual):
@@ -163,7 +129,7 @@ def test_a_match_is_true_only_for_the_same_person(usual):
         ("empty.png", "empty.png: the file is empty"),
         (
             "square.png",
-            "is 250x250, so it is not aligned like the model's 112x96 faces; give `mtcnn`",
+            "is 250x250, so it is not aligned like the model's 112x96 faces; leave out `aligned`",
         ),
     ],
 )
@@ -172,10 +138,8 @@ def test_verify_needs_a_face_in_both_photos(usual, photo, message):
         facecaffe.verify("album/Bo/0.png", photo, **usual)
 
 
-def test_one_way_to_align_must_be_given(engine, project):
-    words = ["cluster", "album", "--fitted", "scorer.h5"]
-    assert_refused(engine.tool(*words, cwd=project, check=False), "give --mtcnn or --aligned")
-    both = run(engine, project, "cluster album --mtcnn models", check=False)
+def test_aligned_faces_take_no_detector(engine, project):
+    both = run(engine, project, "verify a b --mtcnn models", check=False)
     assert_refused(both, "only one of --mtcnn and --aligned")
 
 
@@ -196,7 +160,7 @@ def test_photos_get_the_preprocessing_that_the_scorer_was_fitted_with(usual, tmp
     fused = stored.features + stored.mirror_features
     expected = Matcher.load(tmp_path / "s").scorer.all_scores(fused[:1], fused[9:10]).item()
     photos = [f"fitting/{stored.paths[row]}" for row in (0, 9)]
-    match = facecaffe.verify(*photos, fitted=tmp_path / "s", aligned=True)
+    match = facecaffe.verify(*photos, fitted=tmp_path / "s", aligned=True, far=0.1)
     assert match.score == pytest.approx(expected, abs=1e-4)
 
 
@@ -212,74 +176,136 @@ def test_identify_names_the_enrolled_and_no_stranger(any_caffe, project, tmp_pat
         best = max(expected_score(project, row["photo"], photo) for photo in enrolled)
         assert float(row["score"]) == pytest.approx(best, abs=1e-4)
     assert done.stdout.endswith("1 photos were left out:\n  empty.png: the file is empty\n")
-    assert done.stdout.count("too few") == 1
 
 
-def test_identify_shares_the_rate_among_the_faces_that_were_enrolled(
-    usual, project, tmp_path, monkeypatch
-):
+def test_identify_shares_the_rate_among_the_faces_that_were_enrolled(usual, project, tmp_path):
     gallery = shutil.copytree(project / "gallery", tmp_path / "gallery")
     (gallery / "Ann/0.png").write_bytes(b"")
-    monkeypatch.setattr(tasks, "_PHOTOS_AT_ONCE", 2)
     found = facecaffe.identify(gallery, ["album/Ann", "album/Cy", "gallery/Di/0.png"], **usual)
     assert found.people == ["Ann", "Ann", None, "Di"]
     assert found.left_out == [gallery / "Ann/0.png"]
-    assert found.operating_point.wanted_far == pytest.approx(0.01 / 5)
+    assert found.operating_point.wanted_far == pytest.approx(0.02 / 5)
 
 
-def test_cluster_finds_the_people_and_numbers_them_by_size(any_caffe, project, tmp_path):
-    done = run(any_caffe, project, "cluster album", "--json", tmp_path / "out")
-    rows = json.loads((tmp_path / "out").read_text())
-    found = [(row["cluster"], row["path"].partition("/")[0]) for row in rows]
-    assert found == [(1, "Bo")] * 5 + [(2, "Di")] * 4 + [(3, "Ed")] * 3 + [(4, "Ann")] * 2 + [
-        (5, "Cy")
+def test_each_face_has_a_record_and_so_has_a_photo_without_one(detected, tmp_path):
+    (tmp_path / "flat.png").write_bytes(encode_image(np.full((112, 96, 3), 99, np.uint8), True))
+    faces = ["album/Di/0.png", None, "album/Cy/0.png", tmp_path / "flat.png", "album/Ann/1.png"]
+    group = write_group(tmp_path / "group.png", *faces)
+    outputs = {"json": tmp_path / "o.json", "csv": tmp_path / "o.csv"}
+    found = facecaffe.identify("gallery", [group, "square.png"], **detected, **outputs)
+
+    records = json.loads(outputs["json"].read_text())
+    assert records == found.rows()
+    assert [(one["person"], one["status"], one["box"] and one["box"][0]) for one in records] == [
+        ("Di", "named", 0),
+        ("unknown", "stranger", 192),
+        ("unknown", "blurred", 288),
+        ("Ann", "named", 384),
+        ("unknown", "no face", None),
     ]
-    lines = done.stdout.splitlines()
-    assert lines[0] == "15 faces in 5 clusters; the largest has 5, and 1 have one"
-    assert lines[-1].split() == ["BCubed", "100.00", "100.00", "100.00"]
+    assert found.people == ["Di", None, None, "Ann", None]
+    assert np.isnan(found.scores).tolist() == [False, False, True, False, True]
+    with open(outputs["csv"]) as file:
+        rows = list(csv.DictReader(file))
+    assert [row["box_x"] for row in rows] == ["0", "192", "288", "384", ""]
+    assert float(rows[1]["nose_x"]) == records[1]["points"][2][0] == pytest.approx(240.03)
 
 
-def test_clusters_are_scored_against_folders_only_where_there_are_some(usual, project, tmp_path):
-    album = shutil.copytree(project / "album", tmp_path / "album")
-    (album / "Bo/4.png").rename(album / "Cy/4.png")
-    precision, recall, _ = facecaffe.cluster(album, **usual).agreement.scores["pairwise"]
-    # The clusters have 20 pairs, of which the folders part 4. The folders have 17 pairs.
-    assert (precision, recall) == pytest.approx((16 / 20, 16 / 17))
-
-    unsorted = facecaffe.cluster("album/Cy", **usual)
-    assert (unsorted.agreement, unsorted.labels.tolist()) == (None, [1])
-
-
-@pytest.mark.parametrize(("threshold", "labels"), [(0.6, [2, 1, 1]), (0.4, [1, 1, 1])])
-def test_clusters_merge_by_their_mean_score(threshold, labels):
-    # The last two merge first. The first row's scores with them are 0.7 and 0.3.
-    scores = np.array([[1, 0.7, 0.3], [0.7, 1, 0.8], [0.3, 0.8, 1]])
-    features = np.linalg.cholesky(scores)
-    assert clustering.average_linkage(InnerProduct(), features, threshold).tolist() == labels
+def test_verify_takes_the_main_face_and_tells_of_the_others(detected, tmp_path):
+    group = write_group(tmp_path / "group.png", "album/Di/0.png", "album/Bo/0.png")
+    match = facecaffe.verify("album/Di/1.png", group, **detected)
+    assert match.same
+    assert match.notes == [
+        f"{group} has 2 faces. The main one was compared: 96x112 pixels at x 0, y 0"
+    ]
+    assert not facecaffe.verify("album/Bo/1.png", group, **detected)
 
 
-def test_clusters_follow_a_scorer_that_is_more_than_a_product():
-    features = np.array([[10.0], [0.0], [1.0]])  # Only the last two are within 2 of each other.
-    assert clustering.average_linkage(Euclidean(), features, -(2**2)).tolist() == [2, 1, 1]
+def test_verify_judges_no_blurred_face_and_no_picture_without_one(detected):
+    recognizer = facecaffe.Recognizer(fitted="scorer.h5")
+    flat = np.full((112, 96, 3), 99, np.uint8)
+    message = "the first photo: .* it is blurred .*; square.png: no face was found"
+    with pytest.raises(facecaffe.NoUsableFace, match=message):
+        recognizer.verify(flat, "square.png", far=0.1)
 
 
-def test_a_detector_aligns_to_the_recorded_size_and_faceless_photos_are_left_out(
-    usual, project, tmp_path, monkeypatch
+def test_faces_are_cut_at_the_size_that_the_scorer_records(
+    detected, project, tmp_path, monkeypatch
 ):
-    def align(photos, _hints):
-        methods = [DETECTED if photo.any() else CENTRE for photo in photos]
-        return [SimpleNamespace(image=p, method=m) for p, m in zip(photos, methods)]
+    def cut_face(photo, points, size):
+        sizes.add(size)
+        return usual_cut(photo, points, size)
 
-    def make_aligner(size, *_, **__):
-        sizes.append(size)
-        return SimpleNamespace(align=align)
-
-    sizes = []
-    monkeypatch.setattr(face_reader, "make_aligner", make_aligner)
+    sizes = set()
+    usual_cut = cutting.cut_face
+    monkeypatch.setattr(cutting, "cut_face", cut_face)
     fitted = shutil.copy(project / "scorer.h5", tmp_path / "s.h5")
     with h5py.File(fitted, "r+") as file:
         file.attrs["aligner"] = "given landmarks to 224x192"
-    found = facecaffe.identify("gallery", ["square.png", "album/Di"], fitted=fitted, mtcnn=tmp_path)
-    assert sizes == [(224, 192)]
-    assert found.people == ["Di"] * 4
-    assert found.notes[-1] == "  square.png: no face was found"
+    assert facecaffe.identify("gallery", "album/Di", fitted=fitted, far=0.02).people == ["Di"] * 4
+    assert sizes == {(224, 192)}
+
+
+def test_a_video_gives_who_appears_when(detected, tmp_path, capsys):
+    # Bo looks away for one second, which is no leaving, and later goes for five.
+    shown = {"Bo": [0, 1, 3, 9, 10], "Di": [3, 4, 5]}
+    video = cv2.VideoWriter(str(tmp_path / "v.avi"), cv2.VideoWriter_fourcc(*"FFV1"), 2, (192, 112))
+    for frame in range(22):
+        faces = [f"album/{name}/0.png" if frame // 2 in shown[name] else None for name in shown]
+        video.write(side_by_side(*faces))
+    video.release()
+
+    found = facecaffe.identify("gallery", tmp_path, **detected)
+    assert [one[1:] for one in found.appearances] == [("Bo", 0, 3), ("Di", 3, 5), ("Bo", 9, 10)]
+    text.identify(found)
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[4].split()[1:] == ["Bo", "0:09.0", "0:10.0"]
+    assert lines[6] == "In 11 frames: 8 named, 4 no face"
+    twice = facecaffe.identify("gallery", tmp_path, frame_rate=2, **detected)
+    assert twice.people.count("Di") == 6
+
+
+def test_a_model_without_a_scorer_gives_embeddings_but_no_verdict(usual):
+    recognizer = facecaffe.Recognizer("deploy.prototxt", weights="w.caffemodel", aligned=True)
+    first, second = (recognizer.faces(f"album/Bo/{n}.png")[0].embedding for n in (0, 1))
+    assert np.linalg.norm(first) == pytest.approx(1)
+    assert recognizer.scores(first, [first, second])[0] == pytest.approx([1, first @ second])
+    with pytest.raises(facecaffe.InputError, match=r"no thresholds come with w\.caffemodel"):
+        recognizer.verify("album/Bo/0.png", "album/Bo/1.png")
+
+
+def test_a_photo_in_any_form_gives_the_same_face(detected):
+    path = Path("album/Bo/0.png")
+    recognizer = facecaffe.Recognizer(fitted="scorer.h5")
+    [expected] = recognizer.faces(path)
+    picture = Image.open(path)
+    rgb = np.asarray(picture)
+    bgr = read_image(path)
+    for photo in [
+        str(path),
+        path.read_bytes(),
+        picture,
+        rgb,
+        bgr,
+        np.asarray(picture.convert("RGBA")),
+    ]:
+        [face] = recognizer.faces(photo)
+        assert_close(face.embedding, expected.embedding)
+
+    for colors, right, wrong in [("rgb", rgb, bgr), ("bgr", bgr, rgb)]:
+        told = facecaffe.Recognizer(fitted="scorer.h5", colors=colors)
+        assert_close(told.faces(right)[0].embedding, expected.embedding)
+        assert not np.allclose(told.faces(wrong)[0].embedding, expected.embedding, atol=0.1)
+    with pytest.raises(facecaffe.ArgumentError, match="`colors` must be 'rgb' or 'bgr'"):
+        facecaffe.Recognizer(fitted="scorer.h5", colors="grb")
+
+
+@pytest.mark.parametrize("runtime", [None, "pycaffe"])
+def test_threads_share_a_recognizer(usual, runtime, capfd):
+    recognizer = facecaffe.Recognizer(fitted="scorer.h5", aligned=True, runtime=runtime)
+    photos = sorted(Path("album").glob("*/*.png"))
+    alone = [recognizer.faces(photo)[0].embedding for photo in photos]
+    with ThreadPoolExecutor(6) as pool:
+        together = [faces[0].embedding for faces in pool.map(recognizer.faces, photos * 10)]
+    assert_close(np.array(together), np.array(alone * 10))
+    assert capfd.readouterr() == ("", "")

@@ -1,0 +1,1 @@
+"""Known people's faces, in a folder or in one file, and naming the faces of photos by them."""

@@ -1,0 +1,58 @@
+"""Finds the known person whom each face is most like."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Sequence
+
+import numpy as np
+
+from face_eval.matcher import Matcher
+from facecaffe.recognition.galleries.store import EnrolledFace
+from facecaffe.recognition.photos.face import Face
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Who one face of a photo is.
+
+    Attributes:
+        name: The person's name. It is None for a stranger, and for a face with a `problem`.
+        score: The face's best score with a face of the gallery, or None if it was not compared.
+        nearest: The person of that face, even if the score is too low to give the name.
+        face: The face, with its box and points.
+    """
+
+    name: str | None
+    score: float | None
+    nearest: str | None
+    face: Face
+
+
+class Search:
+    """The faces of a gallery, ready to be searched."""
+
+    def __init__(self, enrolled: Sequence[EnrolledFace], matcher: Matcher) -> None:
+        self._people = [face.person for face in enrolled]
+        self._matcher = matcher
+        if enrolled:
+            embeddings = np.stack([face.embedding for face in enrolled])
+            self._vectors, self._offsets = matcher.scorer.embed(embeddings)
+
+    def matches(self, faces: Sequence[Face], far: float) -> list[Match]:
+        """A match for each face. `far` is the chance that a stranger is given a name."""
+        if not self._people:
+            return [Match(None, None, None, face) for face in faces]
+        # A stranger has a chance of a false match with each enrolled face.
+        point = self._matcher.threshold(far, comparisons=len(self._people))
+        return [self._match(face, point.threshold) for face in faces]
+
+    def _match(self, face: Face, threshold: float) -> Match:
+        if face.problem:
+            return Match(None, None, None, face)
+        [vector], [offset] = self._matcher.scorer.embed(face.embedding[None])
+        scores = self._vectors @ vector + self._offsets + offset
+        best = int(scores.argmax())
+        score = float(scores[best])
+        nearest = self._people[best]
+        return Match(nearest if score > threshold else None, score, nearest, face)

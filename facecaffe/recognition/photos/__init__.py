@@ -1,0 +1,1 @@
+"""From photos to faces and their embeddings: the Recognizer, and the jobs that it serves."""
