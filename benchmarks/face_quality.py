@@ -74,7 +74,9 @@ def main() -> None:
     lines = (real_data() / "lfw/lfw_landmark.txt").read_text().splitlines()
     points_of = {path: np.array(rest, float).reshape(5, 2) for path, *rest in map(str.split, lines)}
     files = [file for own in photos_by_person(True) if len(own) > 1 for file in own[:2]]
-    samples = [(images.read_image(one), points_of[f"{one.parent.name}/{one.name}"]) for one in files]
+    samples = [
+        (images.read_image(one), points_of[f"{one.parent.name}/{one.name}"]) for one in files
+    ]
     people = np.array([file.parent.name for file in files])
     differ = people[:, None] != people
     same = ~differ & ~np.eye(len(files), dtype=bool)

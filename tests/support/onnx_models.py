@@ -1,10 +1,12 @@
 """Small nets to export, and a runtime to run what comes of them."""
 
 import numpy as np
-import onnxruntime
 
 import caffe
+from facecaffe.recognition.runtimes.on_onnxruntime import _onnxruntime
 from tests.support.pycaffe import input_layer, make_net, randomize_parameters
+
+onnxruntime = _onnxruntime()  # A plain import would report its use.
 
 
 def saved_net(folder, layers, **input_shapes):

@@ -24,10 +24,6 @@ from facecaffe.nets.onnx_export.graph import Graph, Scope, Value
 from facecaffe.nets.onnx_export.result import OnnxModel, TensorShapes
 from facecaffe.nets.onnx_export.walk import Walk
 
-# These are old enough for any runtime of the last years.
-OPSET = 13
-IR_VERSION = 7
-
 
 def export_file(model: Path, weights: Path, out: Path, force: bool) -> OnnxModel:
     """Write the deploy net `model`, with its `weights`, to `out`."""
@@ -62,12 +58,7 @@ def export(
     preprocessing = read_deploy(model).preprocessing
     instance = instantiate(model, caffe.TEST)
     load_weights(instance.net, model, weights)
-    exported = helper.make_model(
-        _graph_of(instance, model, _output_blobs(instance, model, blobs), pixels, free_size),
-        producer_name="facecaffe",
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
-    )
+    exported = _model_of(instance, model, _output_blobs(instance, model, blobs), pixels, free_size)
     if preprocessing and not pixels:
         described = json.dumps(dataclasses.asdict(preprocessing))
         helper.set_model_props(exported, {"preprocessing": described})
@@ -90,13 +81,13 @@ def _output_blobs(instance: Instance, model: Path, named: Sequence[str] | None) 
     return blobs
 
 
-def _graph_of(
+def _model_of(
     instance: Instance,
     model: Path,
     blobs: Sequence[str],
     pixels: Preprocessing | None,
     free_size: bool,
-) -> onnx.GraphProto:
+) -> onnx.ModelProto:
     names = list(instance.net.inputs)
     if pixels or free_size:
         _require_image_input(instance, model)
@@ -120,7 +111,7 @@ def _graph_of(
 
     if sum(array.nbytes for array in graph.constants.values()) > onnx.checker.MAXIMUM_PROTOBUF:
         raise NotExportable(f"{model} has over 2 GB of weights, which is an ONNX file's limit")
-    return helper.make_graph(graph.nodes, model.stem, inputs, outputs, graph.initializers())
+    return graph.as_model(model.stem, inputs, outputs)
 
 
 def _require_image_input(instance: Instance, model: Path) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Mapping
+from typing import Mapping, NamedTuple
 
 import numpy as np
 from onnx import NodeProto, helper
@@ -12,6 +12,15 @@ from facecaffe.nets.onnx_export.graph import Graph, Value
 
 # Each takes weights with a row for each of its output's channels, and then perhaps a bias.
 _WEIGHTED = {"Conv", "Gemm", "BatchNormalization"}
+_PASS_A_POSITIVE_SCALE = {"Relu", "LeakyRelu", "PRelu", "MaxPool", "AveragePool"}
+
+
+class _Taker(NamedTuple):
+    """A node with weights, and the last of those after it that pass a scale on, or else itself."""
+
+    weighted: NodeProto
+    last: NodeProto
+    rank: int
 
 
 def fold(graph: Graph, ranks: Mapping[Value, int]) -> None:
@@ -20,26 +29,26 @@ def fold(graph: Graph, ranks: Mapping[Value, int]) -> None:
     `ranks` has the number of axes of the layers' tops.
     """
     readers = Counter(value for node in graph.nodes for value in node.input)
-    takers: dict[Value, tuple[NodeProto, int]] = {}  # By their outputs, each with its rank.
+    takers: dict[Value, _Taker] = {}  # By the values that their last nodes give.
     kept = []
     for node in graph.nodes:
         source = node.input[0]
-        if source in takers and readers[source] == 1:
-            taker, rank = takers[source]
-            change = _change_of_channels(graph, node, len(graph.constants[taker.input[1]]), rank)
-            if change is not None:
-                _absorb(graph, taker, *change)
-                taker.output[0] = node.output[0]
-                takers[node.output[0]] = (taker, rank)
-                continue
+        taker = takers.get(source) if readers[source] == 1 else None
+        if taker and _absorb(graph, taker, node):
+            taker.last.output[0] = node.output[0]
+            takers[node.output[0]] = taker
+            continue
         kept.append(node)
-        if _has_rows_of_weights(graph, node):
+        if has_rows_of_weights(graph, node):
             weights = graph.constants[node.input[1]]
-            takers[node.output[0]] = (node, ranks.get(node.output[0], weights.ndim))
+            takers[node.output[0]] = _Taker(node, node, ranks.get(node.output[0], weights.ndim))
+        elif taker and node.op_type in _PASS_A_POSITIVE_SCALE and len(node.output) == 1:
+            takers[node.output[0]] = taker._replace(last=node)
     graph.nodes = kept
 
 
-def _has_rows_of_weights(graph: Graph, node: NodeProto) -> bool:
+def has_rows_of_weights(graph: Graph, node: NodeProto) -> bool:
+    """Whether its other inputs are constant weights, by output channel, and perhaps a bias."""
     if node.op_type == "Gemm" and not _attribute(node, "transB"):
         return False
     return node.op_type in _WEIGHTED and all(value in graph.constants for value in node.input[1:])
@@ -69,14 +78,23 @@ def _change_of_channels(
     return np.ones(channels), values
 
 
-def _absorb(graph: Graph, taker: NodeProto, scale: np.ndarray, shift: np.ndarray) -> None:
-    weights = graph.constants[taker.input[1]]
-    rows_scale = scale.reshape(-1, *[1] * (weights.ndim - 1))
-    graph.constants[taker.input[1]] = (weights * rows_scale).astype(np.float32)
-    if len(taker.input) == 2:
-        taker.input.append(graph.constant(taker.name, np.zeros(len(weights), np.float32)))
-    bias = graph.constants[taker.input[2]]
-    graph.constants[taker.input[2]] = (bias * scale + shift).astype(np.float32)
+def _absorb(graph: Graph, taker: _Taker, node: NodeProto) -> bool:
+    """Change the taker's weights so that they do the node's work too, if they can."""
+    weighted = taker.weighted
+    weights = graph.constants[weighted.input[1]]
+    change = _change_of_channels(graph, node, len(weights), taker.rank)
+    if change is None:
+        return False
+    scale, shift = change
+    if taker.last is not weighted and (shift.any() or scale.min() <= 0):
+        return False
+    rows_scale = scale.reshape(-1, *[1] * (weights.ndim - 1)).astype(np.float32)
+    graph.constants[weighted.input[1]] = weights * rows_scale
+    if len(weighted.input) == 2:
+        weighted.input.append(graph.constant(weighted.name, np.zeros(len(weights), np.float32)))
+    bias = graph.constants[weighted.input[2]]
+    graph.constants[weighted.input[2]] = (bias * scale + shift).astype(np.float32)
+    return True
 
 
 def _attribute(node: NodeProto, name: str) -> float:

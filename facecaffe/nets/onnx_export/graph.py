@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import copy
+import itertools
 from dataclasses import dataclass, field
 from typing import Any, Callable, Sequence, Union
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
 
 from caffe.proto import caffe_pb2
 
 Value = str  # The name of a tensor in the graph.
+
+# These are old enough for any runtime of the last years.
+OPSET = 13
+IR_VERSION = 7
 
 
 @dataclass
@@ -20,17 +26,40 @@ class Graph:
     nodes: list[NodeProto] = field(default_factory=list)
     constants: dict[Value, np.ndarray] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, model: ModelProto) -> Graph:
+        """A copy of a finished model's graph, to build on."""
+        nodes = [copy.deepcopy(node) for node in model.graph.node]
+        constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+        return cls(nodes, constants)
+
     def constant(self, scope: str, array: np.ndarray) -> Value:
         """Add a constant of the array's own type."""
-        name = f"{scope}/constant_{len(self.constants)}"
+        names = (f"{scope}/constant_{number}" for number in itertools.count(len(self.constants)))
+        name = next(name for name in names if name not in self.constants)
         self.constants[name] = array
         return name
 
-    def initializers(self) -> list[TensorProto]:
-        """The constants that some node reads."""
+    def as_model(
+        self, name: str, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]
+    ) -> ModelProto:
+        """The finished model, with those of the constants that some node reads."""
+        model = helper.make_model(
+            helper.make_graph(self.nodes, name, inputs, outputs),
+            producer_name="facecaffe",
+            opset_imports=[helper.make_opsetid("", OPSET)],
+            ir_version=IR_VERSION,
+        )
         read = {value for node in self.nodes for value in node.input}
-        used = [name for name in self.constants if name in read]
-        return [numpy_helper.from_array(self.constants[name], name) for name in used]
+        for constant, array in self.constants.items():
+            if constant in read:
+                model.graph.initializer.append(numpy_helper.from_array(array, constant))
+        return model
+
+
+def layer_of(node_name: str) -> str:
+    """The name of the layer, or other scope, that added the node."""
+    return node_name.rpartition("/")[0]
 
 
 @dataclass

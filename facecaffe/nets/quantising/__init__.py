@@ -1,0 +1,1 @@
+"""An exported net in int8, calibrated on faces."""
