@@ -14,22 +14,23 @@ from tabulate import tabulate
 
 from face_eval.clustering.linkage import Thresholds, average_linkage, scores_within, sure_far
 from face_eval.fusion import fuse
-from face_eval.matcher import Matcher
 from face_eval.metrics.agreement import cluster_scores
 from face_eval.scorers.base import Cosine, unit_rows
+from face_eval.usual_thresholds import usual_matcher
 from face_io.features import read_features
 
 FAR = 1e-3
 
 
-def accuracy(features_file: Path, fitted: Path) -> None:
+def accuracy(features_file: Path) -> None:
     """Against SciPy's average linkage over all pairs, at the same false accept rate."""
     stored = read_features(features_file)
-    matcher = Matcher.load(fitted)
+    matcher = usual_matcher(stored.origin)
+    if matcher is None:
+        raise SystemExit(f"{features_file} does not hold the features of mobilefacenet")
     features = fuse(stored, matcher.fusion)
-    strictest_far = matcher.rates[-1, 0]
     usual = matcher.threshold(FAR).threshold
-    sure = matcher.threshold(max(sure_far(FAR, len(features)), strictest_far)).threshold
+    sure = matcher.threshold(sure_far(FAR, len(features))).threshold
 
     vectors, _ = matcher.scorer.embed(features)
     tree = hierarchy.linkage(pdist(vectors, "cosine"), "average")
@@ -85,14 +86,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(dest="part", required=True)
     real = parts.add_parser("accuracy", help="on features of up to 20,000 labelled faces")
-    real.add_argument("features", type=Path, help="a file from extract_features")
-    real.add_argument("fitted", type=Path, help="a cosine scorer, fitted on other people")
+    real.add_argument("features", type=Path, help="mobilefacenet's, from extract_features")
     made_up = parts.add_parser("scale", help="on made-up features")
     made_up.add_argument("--faces", type=int, default=200_000)
     made_up.add_argument("--width", type=int, default=128)
     flags = parser.parse_args()
     if flags.part == "accuracy":
-        accuracy(flags.features, flags.fitted)
+        accuracy(flags.features)
     else:
         scale(flags.faces, flags.width)
 

@@ -1,73 +1,97 @@
 """Sorting an album by person."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Optional
 
-from facecaffe.calling.arguments import require_at_most_one, require_some
+from facecaffe.calling.arguments import require_at_most_one
 from facecaffe.calling.decorator import command
-from facecaffe.calling.kinds import Fraction, Input, Output, WholeNumber
+from facecaffe.calling.kinds import (
+    Fraction,
+    Input,
+    Output,
+    PositiveFloat,
+    PositiveInt,
+    Precision,
+    Runtime,
+    WholeNumber,
+)
 
 if TYPE_CHECKING:
-    from facecaffe.recognition.albums.clustering import PhotoClusters
+    from facecaffe.recognition.albums.results import PhotoClusters
 
 
 @command
 def cluster(
     root: Input,
     *,
-    fitted: Input,
-    mtcnn: Optional[Input] = None,
-    aligned: bool = False,
     far: Fraction = 1e-3,
+    frame_rate: PositiveFloat = 1.0,
+    cache: bool = True,
     model: Optional[Input] = None,
     weights: Optional[Input] = None,
+    fitted: Optional[Input] = None,
+    detector: Optional[Input] = None,
+    mtcnn: Optional[Input] = None,
+    aligned: bool = False,
+    min_size: Optional[PositiveInt] = None,
+    precision: Precision = "float32",
+    runtime: Optional[Runtime] = None,
     gpu: Optional[WholeNumber] = None,
     allow_overlap: bool = False,
+    draw: Optional[Output] = None,
+    report: Optional[Output] = None,
     json: Optional[Output] = None,
     csv: Optional[Output] = None,
     force: bool = False,
     progress: bool = False,
 ) -> "PhotoClusters":
-    """Group a folder of photos by person.
+    """Group the faces in a folder of photos and videos by person.
 
-    Give either `mtcnn` or `aligned`. If the photos lie in a folder for each person, the clusters
-    are also scored against those folders.
+    A second run works only on the new photos. If the photos lie in a folder for each person, the
+    clusters are also scored against those folders.
 
     Args:
-        root: The folder of photos.
-        fitted: The scorer that fit_scorer saved. It names the model.
-        mtcnn: Find and align the faces with the MTCNN models in this folder.
-        aligned: The images are aligned faces already.
-        far: The false accept rate of the threshold at which clusters stop merging.
-
-    The model:
-        model: The deploy prototxt, if it has moved since the scorer was fitted.
-        weights: The caffemodel, if it has moved.
+        root: The folder of photos and videos.
+        far: The false accept rate of the threshold at which clusters stop merging. A higher one
+            gives fewer and larger clusters.
+        cache: Keep the faces of each photo in the user's cache folder, and reuse them.
 
     Output:
-        json: Write each photo's cluster to this JSON file.
-        csv: Write each photo's cluster to this CSV file.
+        draw: Write the photos into this folder, with boxes and names drawn in.
+        report: Write a page of the people found to this HTML file.
+        json: Write a record for each face to this JSON file.
+        csv: Write those records to this CSV file.
 
     Example:
         >>> grouped = facecaffe.cluster("test", fitted="scorer.h5", aligned=True, far=0.01)
         >>> grouped.faces, grouped.labels.shape
         (200, (200,))
         >>> grouped.rows()[0]
-        {'path': 'synthetic...png', 'cluster': 1}
+        {'path': 'synthetic...png', 'cluster': 1, 'photo': 'test/...png', 'person': 'person 1', ...}
     """
-    _require_one_way_to_align(mtcnn, aligned)
+    require_at_most_one(detector=detector, mtcnn=mtcnn, aligned=aligned)
+
+    from dataclasses import replace
 
     from face_eval.result_files import ResultFiles
     from face_io.provenance.overlap import Overlaps
     from facecaffe.recognition.albums import clustering
-    from facecaffe.recognition.photos import RecognizerChoice
+    from facecaffe.recognition.photos.recognizer import Recognizer
+    from facecaffe.recognition.showing.outputs import Showing
 
-    choice = RecognizerChoice(fitted, mtcnn, model, weights, gpu)
     outputs = ResultFiles(json, csv, force)
-    return clustering.cluster(choice, root, far, Overlaps(allow_overlap), outputs)
-
-
-def _require_one_way_to_align(mtcnn: Optional[Path], aligned: bool) -> None:
-    """Neither is assumed, since a model gives wrong answers for faces that are not aligned."""
-    require_some(mtcnn=mtcnn, aligned=aligned)
-    require_at_most_one(mtcnn=mtcnn, aligned=aligned)
+    showing = Showing(draw, report, force, frame_rate)
+    album = clustering.album_at(root)
+    recognizer = Recognizer(
+        model,
+        detector or mtcnn,
+        fitted,
+        weights=weights,
+        aligned=aligned,
+        min_size=min_size,
+        precision=precision,
+        runtime=runtime,
+        gpu=gpu,
+    )
+    grouped = clustering.cluster(album, recognizer, far, frame_rate, cache, Overlaps(allow_overlap))
+    written = clustering.write_outputs(grouped, showing, outputs)
+    return replace(grouped, notes=[*grouped.notes, *written])

@@ -1,156 +1,165 @@
-"""Grouping a folder of photos by person."""
+"""Grouping the faces of an album by person."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import json
+import math
+from collections import Counter
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
-from scipy.cluster import hierarchy
 
-from face_eval.matcher import OperatingPoint
-from face_eval.metrics.agreement import ClusterScore, cluster_scores
+from face_eval.clustering.linkage import Thresholds, average_linkage, scores_within, sure_far
 from face_eval.result_files import ResultFiles
-from face_eval.scorers.base import Scorer
 from face_io.errors import InputError
-from face_io.lists.list_files import images_under
-from face_io.people import people_of
-from face_io.provenance.fingerprints import file_fingerprint
 from face_io.provenance.overlap import Overlaps
-from face_io.provenance.training_record import folder_code
-from face_io.results import Result
 from face_io.text.tables import path_cell
-from facecaffe.recognition.face_reader import files_left_out
-from facecaffe.recognition.model_training import check_untrained
-from facecaffe.recognition.photos import Recognizer, RecognizerChoice
+from face_io.writing.staging import staged
+from facecaffe.recognition.albums.folders import MainFaces, agreement_with_folders
+from facecaffe.recognition.albums.remembering import scan_new
+from facecaffe.recognition.albums.results import PhotoClusters, person_name
+from facecaffe.recognition.photos.recognizer import Recognizer
+from facecaffe.recognition.photos.scanning import Picture, unreadable_notes
+from facecaffe.recognition.photos.sightings import NO_FACE, Sighting, appearances, write_records
+from facecaffe.recognition.showing.drawn_folder import originals_under
+from facecaffe.recognition.showing.outputs import Showing
 
-MOST_CLUSTERED = 20_000  # Their distances take 3.2 GB.
-
-
-class FolderAgreement(NamedTuple):
-    """How well the clusters match the folders, if each folder is one person.
-
-    `scores` has the precision, recall and F, as shares, under "pairwise" and under "BCubed".
-    """
-
-    folders: int
-    scores: Mapping[str, ClusterScore]
+MOST_CLUSTERED = 500_000  # Of files, and of faces. The time grows with the square of the faces.
 
 
-@dataclass(frozen=True, repr=False)
-class PhotoClusters(Result):
-    """What cluster found. Its rows are the photos, cluster by cluster.
+class Album(NamedTuple):
+    """The photos and videos to cluster."""
 
-    Attributes:
-        clusters: The number of clusters.
-        faces: The number of photos that gave a face, N.
-        threshold: Clusters were merged while the mean score between them was above this.
-        paths: The N photos, as paths within their folder.
-        labels: The cluster of each of `paths`. They count from 1, which is the largest.
-        sizes: The number of photos in each cluster, from the largest down.
-        agreement: The clusters against the folders, or None if those cannot be taken for people.
-        left_out: The photos that gave no face.
-        operating_point: The threshold with the rates that were measured for it.
-    """
+    root: Path
+    paths: list[str]  # Within `root`.
+    notes: list[str]
 
-    clusters: int
-    faces: int
-    threshold: float
-    paths: list[str] = field(repr=False)
-    labels: np.ndarray = field(repr=False)
-    sizes: np.ndarray = field(repr=False)
-    agreement: FolderAgreement | None = field(repr=False)
-    left_out: list[Path] = field(repr=False)
-    operating_point: OperatingPoint = field(repr=False)
-    notes: Sequence[str] = ()
 
-    def rows(self) -> list[dict[str, Any]]:
-        order = np.argsort(self.labels, kind="stable")
-        return [{"path": self.paths[row], "cluster": int(self.labels[row])} for row in order]
+def album_at(root: Path) -> Album:
+    """It needs no model, so that an album that is too large is refused before one is loaded."""
+    paths, notes = originals_under(root)
+    if len(paths) > MOST_CLUSTERED:
+        raise InputError(
+            f"{root} has {len(paths):,} photos, but {MOST_CLUSTERED:,} is the most. Split it."
+        )
+    return Album(root, paths, notes)
 
 
 def cluster(
-    choice: RecognizerChoice, root: Path, far: float, overlaps: Overlaps, outputs: ResultFiles
+    album: Album,
+    recognizer: Recognizer,
+    far: float,
+    frame_rate: float,
+    cache: bool,
+    overlaps: Overlaps,
 ) -> PhotoClusters:
-    """Cluster the photos under `root`, at the threshold for the false accept rate `far`."""
-    recognizer = Recognizer(choice)
-    all_paths, _ = images_under(root)
-    if len(all_paths) > MOST_CLUSTERED:
-        raise InputError(
-            f"{root} has {len(all_paths):,} images, but {MOST_CLUSTERED:,} is the most. Split it."
-        )
-    files = [root / path for path in all_paths]
-    kept, features = recognizer.features(files)
-    paths = [all_paths[index] for index in kept]
+    """Cluster the album's faces, at the threshold for the false accept rate `far`."""
+    point = recognizer.threshold(far)
+    path_of = {album.root / path: path for path in album.paths}
+    found = scan_new(recognizer, list(path_of), frame_rate, cache, MOST_CLUSTERED)
+    unreadable = unreadable_notes(found.pictures)
 
-    point = recognizer.matcher.threshold(far)
-    labels = average_linkage(recognizer.matcher.scorer, features, point.threshold)
+    faces = _usable_faces(found.pictures)
+    matcher = recognizer.matcher
+    strict = recognizer.threshold(max(sure_far(far, len(faces.features)), matcher.lowest_far))
+    thresholds = Thresholds(point.threshold, strict.threshold)
+    labels = average_linkage(matcher.scorer, faces.features, thresholds, faces.pictures)
+    scores = scores_within(matcher.scorer, faces.features, labels)
+    sightings = list(_sightings(found.pictures, labels, scores))
+
+    files = [found.pictures[number].file for number in faces.pictures]
+    paths = [path_of[file] for file in files]
+    main = MainFaces(
+        [paths[row] for row in faces.main], faces.features[faces.main], labels[faces.main]
+    )
+    agreement, on_folders = agreement_with_folders(main, album.root, recognizer, point, overlaps)
+
     sizes = np.bincount(labels)[1:]
-    weights = recognizer.model.choice.weights
-    agreement, agreement_notes = _agreement_with_folders(labels, paths, root, weights, overlaps)
-
-    clusters = PhotoClusters(
+    clustered = set(files)
+    notes = [*_unjudged_notes(sightings), *album.notes, *on_folders, *unreadable, *found.notes]
+    return PhotoClusters(
         clusters=len(sizes),
-        faces=len(paths),
+        faces=len(labels),
         threshold=point.threshold,
+        photos=len(album.paths),
+        reused=found.reused,
+        root=album.root,
         paths=paths,
         labels=labels,
         sizes=sizes,
+        sightings=sightings,
+        appearances=appearances(sightings, frame_rate),
         agreement=agreement,
-        left_out=files_left_out(files, kept),
+        left_out=[file for file in path_of if file not in clustered],
         operating_point=point,
-        notes=point.notes() + agreement_notes + recognizer.reader.notes(),
+        notes=notes,
     )
-    records = [{**row, "path": path_cell(row["path"])} for row in clusters.rows()]
-    outputs.write(records, records)
-    return clusters
 
 
-def average_linkage(scorer: Scorer, features: np.ndarray, threshold: float) -> np.ndarray:
-    """Merge clusters for as long as the mean score between two of them is above `threshold`.
-
-    `features` is N x D. Returns each row's cluster, numbered from 1 by falling size.
-    """
-    if len(features) == 1:
-        return np.ones(1, int)
-    scores = _condensed_scores(scorer, features)
-    # SciPy takes distances of 0 or more. A shift does not change what average linkage merges.
-    best = scores.max()
-    distances = np.subtract(best, scores, out=scores)
-    tree = hierarchy.linkage(distances, "average")
-    return _numbered_by_size(hierarchy.fcluster(tree, best - threshold, "distance"))
+class _UsableFaces(NamedTuple):
+    features: np.ndarray  # N x D
+    pictures: np.ndarray  # The number of each one's picture.
+    main: list[int]  # The rows of the main faces of photos.
 
 
-def _condensed_scores(scorer: Scorer, features: np.ndarray) -> np.ndarray:
-    """Each row's scores with the later rows, as in SciPy's `pdist`: half of the whole matrix."""
-    vectors, offsets = scorer.embed(features)
-    scores = []
-    for row in range(len(features)):
-        later = slice(row + 1, None)
-        scores.append(vectors[later] @ vectors[row] + offsets[later] + offsets[row])
-    return np.concatenate(scores)
+def _usable_faces(pictures: Sequence[Picture]) -> _UsableFaces:
+    embeddings: list[np.ndarray] = []
+    numbers = []
+    main = []
+    for number, picture in enumerate(pictures):
+        for face in picture.faces:
+            if face.problem:
+                continue
+            if face is picture.faces[0] and picture.seconds is None:
+                main.append(len(embeddings))
+            embeddings.append(face.embedding)
+            numbers.append(number)
+    return _UsableFaces(np.array(embeddings), np.array(numbers, int), main)
 
 
-def _numbered_by_size(labels: np.ndarray) -> np.ndarray:
-    _, cluster_of_row, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    largest_first = np.argsort(-sizes, kind="stable")
-    place_of_cluster = np.argsort(largest_first)
-    return place_of_cluster[cluster_of_row] + 1
+def _sightings(
+    pictures: Sequence[Picture], labels: np.ndarray, scores: np.ndarray
+) -> Iterator[Sighting]:
+    """`labels` and `scores` are those of the usable faces, in order."""
+    answers = zip(labels.tolist(), scores.tolist())
+    for picture in pictures:
+        if not picture.faces and not picture.unreadable:
+            yield Sighting(picture.file, picture.seconds, None)
+        for face in picture.faces:
+            sighting = Sighting(picture.file, picture.seconds, face)
+            if face.problem:
+                yield sighting
+                continue
+            label, score = next(answers)
+            known_score = None if math.isnan(score) else score
+            yield sighting._replace(person=person_name(label), score=known_score)
 
 
-def _agreement_with_folders(
-    labels: np.ndarray, paths: Sequence[str], root: Path, weights: Path, overlaps: Overlaps
-) -> tuple[FolderAgreement | None, list[str]]:
-    """The agreement, if it can fairly be scored, and notes on that."""
-    try:
-        people = people_of(paths, root)
-    except InputError:  # Photos to be clustered need not be sorted by person.
-        return None, []
-    fingerprints = {path: file_fingerprint(root / path) for path in paths}
-    try:
-        check_untrained(overlaps, weights, root, fingerprints, people, folder_code(root, paths))
-    except InputError as error:  # Only the score would flatter. The clusters are as good as any.
-        return None, [f"They are not scored against the folders: {error}"]
-    agreement = FolderAgreement(len(set(people)), cluster_scores(labels, np.array(people)))
-    return agreement, overlaps.lines()
+def _unjudged_notes(sightings: Sequence[Sighting]) -> list[str]:
+    counts = Counter(sighting.status for sighting in sightings if sighting.person is None)
+    notes = []
+    if NO_FACE in counts:
+        notes.append(f"Pictures without a face: {counts.pop(NO_FACE):,}")
+    if counts:
+        reasons = ", ".join(f"{count:,} {problem}" for problem, count in counts.most_common())
+        notes.append(f"Faces that cannot be judged, and are in no cluster: {reasons}")
+    return notes
+
+
+def write_outputs(grouped: PhotoClusters, showing: Showing, outputs: ResultFiles) -> list[str]:
+    """Write what the caller asked for, and return notes on that."""
+    notes = showing.write(grouped.sightings, grouped.notes)
+    if not outputs.are_wanted:
+        return notes
+    records = grouped.rows()
+    for record in records:
+        record["path"] = path_cell(record["path"])
+    # ResultFiles builds a JSON file in memory, which would take more than the clustering does.
+    if outputs.json_file:
+        with staged(outputs.json_file, outputs.force) as new, open(new, "w") as file:
+            json.dump(records, file, indent=2)
+            file.write("\n")
+    if outputs.csv_file:
+        write_records(records, ResultFiles(None, outputs.csv_file, outputs.force))
+    return notes
