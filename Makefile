@@ -29,11 +29,11 @@ stock-caffe:
 	@echo "    source $$FACECAFFE_STOCK/activate"
 	@echo "    caffe train -solver ...      # and: facecaffe lfw_eval ..."
 
-# Without their dependencies: one pins an old PyTorch, and the other would report its use.
+# Without their dependencies: they would pin an old PyTorch, compile dlib, and report their use.
 peers:
 	$(PYTHON) -m venv .peers
 	.peers/bin/pip install --quiet --requirement benchmarks/peers/requirements.txt
-	.peers/bin/pip install --quiet --no-deps facenet-pytorch==2.6.0 openvino==2026.5.1
+	.peers/bin/pip install --quiet --no-deps facenet-pytorch==2.6.0 face_recognition==1.3.0 openvino==2026.5.1
 
 manual: $(VENV)/installed-dev
 	$(BIN)/mkdocs build --strict

@@ -11,7 +11,7 @@ from benchmarks.speed.race import Race
 
 GROUPS = (
     *("training", "classes", "small_nets", "extraction", "building", "alignment", "start"),
-    *("scaling", "triplet", "pca_sweep", "megaface", "lists", "interfaces"),
+    *("scaling", "triplet", "pca_sweep", "megaface", "lists", "interfaces", "photos"),
 )
 
 
