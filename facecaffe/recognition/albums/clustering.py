@@ -19,6 +19,7 @@ from face_io.writing.staging import staged
 from facecaffe.recognition.albums.folders import MainFaces, agreement_with_folders
 from facecaffe.recognition.albums.remembering import scan_new
 from facecaffe.recognition.albums.results import PhotoClusters, person_name
+from facecaffe.recognition.albums.store import store_path
 from facecaffe.recognition.photos.recognizer import Recognizer
 from facecaffe.recognition.photos.scanning import Picture, unreadable_notes
 from facecaffe.recognition.photos.sightings import NO_FACE, Sighting, appearances, write_records
@@ -149,7 +150,9 @@ def _unjudged_notes(sightings: Sequence[Sighting]) -> list[str]:
 
 def write_outputs(grouped: PhotoClusters, showing: Showing, outputs: ResultFiles) -> list[str]:
     """Write what the caller asked for, and return notes on that."""
-    notes = showing.write(grouped.sightings, grouped.notes)
+    # The page may be passed on, so it does not say where the user's cache is.
+    remarks = [note for note in grouped.notes if str(store_path()) not in note]
+    notes = showing.write(grouped.sightings, remarks)
     if not outputs.are_wanted:
         return notes
     records = grouped.rows()

@@ -59,7 +59,9 @@ def test_the_command_finds_the_people_and_numbers_them_by_size(any_caffe, projec
     together = expected_score(project, "album/Ann/0.png", "album/Ann/1.png")
     assert (ann["score"], rows[-1]["score"]) == (pytest.approx(together, abs=1e-4), None)
     with open(outputs["csv"]) as file:
-        cells = [(row["path"], int(row["cluster"]), row["w"]) for row in csv.DictReader(file)]
+        cells = [
+            (row["path"], int(row["cluster"]), row["box_width"]) for row in csv.DictReader(file)
+        ]
     assert cells == [(row["path"], row["cluster"], "96") for row in rows]
     assert len(list(outputs["draw"].glob("*/*.png"))) == 15
     assert outputs["report"].read_text().count("<img") == 15
