@@ -70,9 +70,14 @@ def _is_image_without_ending(root: Path, path: str) -> bool:
         return False
     try:
         with open(file, "rb") as opened:
-            return opened.read(4).startswith((b"\xff\xd8\xff", b"\x89PNG", b"GIF8"))
+            start = opened.read(32)
     except OSError:
         return False
+    if start[4:8] == b"ftyp":
+        from face_io.pixels import heif  # It loads OpenCV, which lists otherwise do without.
+
+        return heif.kind_of(start) is not None
+    return start.startswith((b"\xff\xd8\xff", b"\x89PNG", b"GIF8"))
 
 
 def walk_files(root: Path) -> Iterable[str]:

@@ -41,7 +41,7 @@ def boxes(file: BinaryIO, start: int, end: int) -> Iterator[Box]:
 
 
 def is_cut_off(file: BinaryIO) -> bool:
-    """Whether a video is shorter than its container says. MPEG, WMV and FLV files do not say."""
+    """Whether a file is shorter than its container says. MPEG, WMV and FLV files do not say."""
     file.seek(0)
     start = file.read(_START_BYTES)
     length = file.seek(0, io.SEEK_END)

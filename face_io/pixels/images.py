@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
 from pathlib import Path
 from typing import Tuple
 
 import numpy as np
 
-from face_io import inputs, limits
+from face_io import inputs, limits, memory
 from face_io.errors import InputError
-from face_io.pixels import headers, orientations
+from face_io.pixels import containers, headers, heif, orientations
 from face_io.pixels.opencv import cv2, silence
 
 Shape = Tuple[int, int, int]  # channels, height, width: the order of Caffe's blobs
@@ -102,22 +103,45 @@ def decode_image(content: bytes, name: str, gray: bool | None = False) -> np.nda
     """
     if not content:
         raise UnreadableImage(name, "the file is empty")
-    if content.startswith(JPEG_START):
-        return _decode_jpeg(content, name, _MODES[gray])
+    with memory.working_on(name):
+        if content.startswith(JPEG_START):
+            return _decode_jpeg(content, name, _MODES[gray])
+        image = _decode_other(content, name, gray)
+        return image if gray is None else with_channels(image, 1 if gray else 3)
+
+
+def _decode_other(content: bytes, name: str, gray: bool | None) -> np.ndarray:
+    """Not every decoder can give grey or colour as it is asked to."""
+    heif_kind = heif.kind_of(content)
+    if heif_kind:
+        return _decode_heif(content, name, heif_kind)
     white = headers.netpbm_white(content)
     if white is None and not content.startswith(headers.TIFF_STARTS):
         return _decode(content, name, _MODES[gray])
 
     image = _decode(content, name, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    image = in_8_bits(image, name, white)
-    if gray is None:
-        return image
-    return with_channels(image, 1 if gray else 3)
+    return in_8_bits(image, name, white)
+
+
+def _decode_heif(content: bytes, name: str, kind: str) -> np.ndarray:
+    if containers.is_cut_off(io.BytesIO(content)):  # libheif would paint what is missing.
+        raise UnreadableImage(name, f"the {kind} is cut off")
+    try:
+        picture = heif.open_picture(content)
+        require_within_limit(picture.size, name)
+        return heif.pixels_of(picture)
+    except ImportError:
+        raise InputError(f"{name} is {kind}: run `pip install -U pillow pillow-heif`") from None
+    except heif.DAMAGE as error:
+        if isinstance(error, UnreadableImage) or memory.is_out_of_memory(error):
+            raise
+        raise UnreadableImage(name, f"the {kind} is damaged") from None
 
 
 def decode_reduced(content: bytes, name: str, step: int) -> np.ndarray:
     """A JPEG in colour, of which each pixel stands for 2, 4 or 8 a side, from the top left on."""
-    image = _decode_jpeg(content, name, _REDUCED_MODES[step])
+    with memory.working_on(name):
+        image = _decode_jpeg(content, name, _REDUCED_MODES[step])
     # The last row and column reach past the photo's edge, and turning may have put them first.
     overhang = [-side % step / step for side in headers.stored_size(content)]
     down, right = orientations.at_start(overhang, headers.jpeg_orientation(content))
@@ -131,7 +155,7 @@ def decode_reduced(content: bytes, name: str, step: int) -> np.ndarray:
 
 
 def _decode_jpeg(content: bytes, name: str, mode: int) -> np.ndarray:
-    """It is turned here, so that it always has the size that a Photo reads from its header."""
+    """It is turned here, so that it always has the size that `promised_size` gave."""
     stored = _decode(content, name, mode | cv2.IMREAD_IGNORE_ORIENTATION)
     return orientations.upright(stored, headers.jpeg_orientation(content))
 
@@ -140,8 +164,10 @@ def _decode(content: bytes, name: str, mode: int) -> np.ndarray:
     require_within_limit(headers.stored_size(content), name)
     try:
         image = _decode_quietly(content, mode)
-    except cv2.error:  # OpenCV has a limit of its own, four times as high.
-        raise _too_large(name) from None
+    except cv2.error as error:
+        if memory.is_out_of_memory(error):
+            raise
+        raise _too_large(name) from None  # OpenCV has a limit of its own, four times as high.
     if image is None:
         raise UnreadableImage(name, "not an image, or cut off")
     require_within_limit(image.shape, name)
