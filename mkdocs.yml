@@ -17,6 +17,12 @@ nav:
       - Tutorial: tutorial.md
       - Python: python.md
       - When a score is poor: poor-scores.md
+  - Photos:
+      - Recognising photos: photos.md
+      - Galleries: galleries.md
+      - Albums: albums.md
+      - Detection: detection.md
+      - Models and downloads: models.md
   - Data:
       - Alignment: alignment.md
       - Training sets: data.md
@@ -35,10 +41,12 @@ nav:
       - Evaluation: evaluation.md
       - Other protocols: protocols.md
       - Overlap: overlap.md
-      - Photos: photos.md
+      - Runtimes: runtimes.md
+      - Deploying a model: deploying.md
       - Net tools: net-tools.md
   - Caffe:
       - The engine: engine.md
+      - Old projects: old-projects.md
       - Stock Caffe: stock-caffe.md
   - Reference:
       - Commands: command-reference.md

@@ -1,4 +1,4 @@
-"""Names every face with face_recognition, with a process per core. Arguments: GALLERY PHOTOS OUT."""
+"""Names every face with face_recognition, on a process per core. Arguments: GALLERY PHOTOS OUT."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ def models(tmp_path, monkeypatch):
 
 def make_model(folder, *weights):
     folder.mkdir(parents=True)
-    for name in "deploy.prototxt", *weights:
+    for name in ["deploy.prototxt", *weights]:
         (folder / name).touch()
 
 
