@@ -19,6 +19,7 @@ from face_io.lists.listing import indices_by_label
 _NEIGHBOURS = 16
 _MOST_CANDIDATES = 256  # That a grown cluster keeps in view until the graph is built again.
 _EMBEDDED_AT_ONCE = 4096
+_COPY_LEVEL = 0.75  # Of the way from a sure score to that of a face with itself.
 
 
 class Thresholds(NamedTuple):
@@ -26,7 +27,7 @@ class Thresholds(NamedTuple):
 
     Among many strangers, each has a double by chance. So two single faces need `sure`, and
     clusters of n and m faces need 1 / nm of the way to it: what their pairs score above `usual`
-    must add up to what one sure pair does.
+    must add up to what one sure pair does. Copies and bursts add no evidence, and count as one.
 
     Two faces of one picture are seldom one person, though a mirror or a collage makes them so. So
     it also rises with the share of the smaller cluster's pictures that show the other too.
@@ -71,10 +72,13 @@ class _Clusters:
     ) -> None:
         self._vectors, self._offsets = _embedded(scorer, features)
         self._sizes = np.ones(len(features), int)
+        self._views = np.ones(len(features), int)  # The sizes, with near copies counted once.
         self._parents = np.arange(len(features))
         self._pictures = [{picture} for picture in pictures.tolist()]
         self._thresholds = thresholds
         self._candidates: dict[int, np.ndarray] = {}
+        own_score = np.mean(row_products(self._vectors, self._vectors) + 2 * self._offsets)
+        self._copy_score = thresholds.sure + _COPY_LEVEL * (own_score - thresholds.sure)
 
     def roots_of(self, rows: np.ndarray) -> np.ndarray:
         roots = self._parents[rows]
@@ -102,8 +106,8 @@ class _Clusters:
     def _link(self, roots: np.ndarray, level: float) -> dict[int, float]:
         """Build the graph. Returns the best score of each root that has one above `level`."""
         # Two single faces merge only if they are sure, so below that they need not be compared.
-        least_size = 1 if level >= self._thresholds.sure else 2
-        is_partner = self._sizes[roots] >= least_size
+        fewest_views = 1 if level >= self._thresholds.sure else 2
+        is_partner = self._views[roots] >= fewest_views
         roots = np.concatenate([roots[is_partner], roots[~is_partner]])
         found = nearest_neighbours(
             self._vectors[roots], self._offsets[roots], _NEIGHBOURS, among=int(is_partner.sum())
@@ -132,7 +136,7 @@ class _Clusters:
             partner, score = best
             if not queue or score >= -queue[0][0]:
                 best_scores.pop(partner, None)
-                root = self._merge(root, partner)
+                root = self._merge(root, partner, score)
             best_scores[root] = score
             heapq.heappush(queue, (-score, root))
 
@@ -158,13 +162,15 @@ class _Clusters:
             return True
         fewer, more = sorted([self._pictures[first], self._pictures[second]], key=len)
         share_together = len(fewer & more) / len(fewer)
-        pairs = int(self._sizes[first] * self._sizes[second])
+        pairs = int(self._views[first] * self._views[second])
         return score > usual + max(share_together, 1 / pairs) * (sure - usual)
 
-    def _merge(self, first: int, second: int) -> int:
+    def _merge(self, first: int, second: int, score: float) -> int:
         """Returns the root of the two together, which is the larger one's."""
         gone, kept = sorted([first, second], key=lambda root: self._sizes[root])
         self._sizes[kept] += self._sizes[gone]
+        views = self._views[[kept, gone]]
+        self._views[kept] = views.max() if score > self._copy_score else views.sum()
         weight = float(self._sizes[gone] / self._sizes[kept])
         self._vectors[kept] += weight * (self._vectors[gone] - self._vectors[kept])
         self._offsets[kept] += weight * (self._offsets[gone] - self._offsets[kept])

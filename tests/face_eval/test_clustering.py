@@ -64,16 +64,22 @@ def test_clusters_merge_by_their_mean_score(threshold, labels):
 
 def test_copies_that_fill_every_neighbour_list_do_not_split_their_person():
     features, people = faces_of([6, 4, 3], noise=0.6)
-    labels = average_linkage(Cosine(), np.repeat(features, 40, axis=0), Thresholds(0.5, 0.9))
+    labels = average_linkage(Cosine(), np.repeat(features, 40, axis=0), Thresholds(0.5, 0.7))
     assert labels.tolist() == np.repeat(people + 1, 40).tolist()
 
 
 def test_a_score_that_joins_a_face_to_a_group_does_not_join_two_single_faces():
     scores = np.eye(6)
-    scores[:3, :3] = 0.9
+    scores[:3, :3] = 0.8
     scores[3, :3] = scores[:3, 3] = scores[4, 5] = scores[5, 4] = 0.45
     np.fill_diagonal(scores, 1)
     assert clusters_for(scores, Thresholds(0.35, 0.5)) == [1, 1, 1, 1, 2, 3]
+
+
+def test_copies_of_two_strangers_are_no_more_evidence_than_one_face_of_each():
+    features = np.repeat(np.linalg.cholesky([[1, 0.45], [0.45, 1]]), 3, axis=0)
+    labels = average_linkage(Cosine(), features, Thresholds(0.35, 0.5))
+    assert labels.tolist() == [1, 1, 1, 2, 2, 2]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +91,7 @@ def test_a_score_that_joins_a_face_to_a_group_does_not_join_two_single_faces():
     ],
 )
 def test_faces_of_one_picture_need_a_higher_score(likeness, pictures, labels):
-    scores = np.kron([[0.9, likeness], [likeness, 0.9]], np.ones((3, 3)))
+    scores = np.kron([[0.8, likeness], [likeness, 0.8]], np.ones((3, 3)))
     np.fill_diagonal(scores, 1)
     assert clusters_for(scores, Thresholds(0.35, 0.5), np.array(pictures)) == labels
 

@@ -5,6 +5,7 @@ import sqlite3
 import stat
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -137,7 +138,7 @@ def test_work_is_saved_while_the_run_goes_on(album, monkeypatch):
     assert files_read(album) == ["c.jpg", "d.jpg"]  # A file is known to be done at the next one.
 
 
-@pytest.mark.parametrize("damage", ["all", "cut off", "a page", "a face"])
+@pytest.mark.parametrize("damage", ["all", "cut off", "a page", "a face", "a column", "no text"])
 def test_a_damaged_store_is_mended(album, damage):
     files_read(album)
     path = store.store_path()
@@ -147,6 +148,8 @@ def test_a_damaged_store_is_mended(album, damage):
         "cut off": content[:5000],
         "a page": content[:-8192] + b"\xff" * 8192,
         "a face": content.replace(embedding_of(b"cy").tobytes(), bytes(32)),
+        "a column": content.replace(b"checksum", b"checksun"),
+        "no text": content.replace(b"CREATE TABLE", b"CREATE \xffABLE"),
     }
     path.write_bytes(damaged[damage])
     assert "b.jpg" in files_read(album)
@@ -166,6 +169,15 @@ def test_a_read_only_store_is_still_read(album, monkeypatch):
 def test_a_cache_folder_that_cannot_be_made_costs_only_time(album, tmp_path):
     (tmp_path / "cache").write_text("a file")
     assert len(files_read(album)) == len(files_read(album)) == 4
+
+
+def test_a_store_that_stays_locked_is_left_alone(album, monkeypatch):
+    files_read(album)
+    monkeypatch.setattr(store, "_WAIT_SECONDS", 0)
+    with closing(sqlite3.connect(store.store_path())) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert len(files_read(album)) == 4
+    assert files_read(album) == []
 
 
 def test_runs_may_share_the_store(album, monkeypatch):
