@@ -42,12 +42,14 @@ setup(
     package_data={
         "": ["py.typed", "*.pyi"],
         "face_eval.verification": ["*.html"],
+        "facecaffe.recognition.showing": ["*.html"],
         "caffe.proto": ["*.proto"],
         "facecaffe.prototxt": ["*/*.prototxt"],
     },
     install_requires=[
         *pipeline_requirements,
         "onnx>=1.16",
+        "openvino>=2025.4",
         "protobuf>=4.25",
         "scikit-image>=0.21",
         "torch>=2.11",

@@ -38,6 +38,8 @@ def identify(
     precision: Precision = "float32",
     runtime: Optional[Runtime] = None,
     gpu: Optional[WholeNumber] = None,
+    draw: Optional[Output] = None,
+    report: Optional[Output] = None,
     json: Optional[Output] = None,
     csv: Optional[Output] = None,
     force: bool = False,
@@ -51,6 +53,12 @@ def identify(
         photos: Photos and videos, or folders of them.
         far: The false accept rate: how often a stranger may be given a name.
 
+    Output:
+        draw: Write the photos into this folder, with boxes and names drawn in.
+        report: Write a page of the people found to this HTML file.
+        json: Write a record for each face to this JSON file.
+        csv: Write those records to this CSV file.
+
     Example:
         >>> photo = "faces/synthetic0003/synthetic0003_0001.png"
         >>> found = facecaffe.identify("faces", photo, fitted="scorer.h5", aligned=True, far=0.2)
@@ -59,13 +67,17 @@ def identify(
     """
     require_at_most_one(detector=detector, mtcnn=mtcnn, aligned=aligned)
 
+    from dataclasses import replace
+
     from face_eval.result_files import ResultFiles
     from face_io.lists.list_files import media_files
     from facecaffe.recognition.galleries import identifying
     from facecaffe.recognition.photos.recognizer import Recognizer
     from facecaffe.recognition.photos.sightings import write_records
+    from facecaffe.recognition.showing.outputs import Showing
 
     outputs = ResultFiles(json, csv, force)
+    showing = Showing(draw, report, force, frame_rate)
     files = media_files(photos)
     recognizer = Recognizer(
         model,
@@ -79,9 +91,10 @@ def identify(
         gpu=gpu,
     )
     identified = identifying.identify(recognizer, gallery, files, far, frame_rate)
+    written = showing.write(identified.sightings, identified.notes)
     if outputs.are_wanted:
         write_records(identified.rows(), outputs)
-    return identified
+    return replace(identified, notes=[*identified.notes, *written])
 
 
 @command

@@ -211,6 +211,15 @@ def test_each_face_has_a_record_and_so_has_a_photo_without_one(detected, tmp_pat
     assert float(rows[1]["nose_x"]) == records[1]["points"][2][0] == pytest.approx(240.03)
 
 
+def test_identify_draws_the_names_and_writes_a_page(detected, tmp_path):
+    group = write_group(tmp_path / "in/group.png", "album/Di/0.png", "album/Cy/0.png")
+    facecaffe.identify("gallery", group, **detected, draw=tmp_path / "out", report=tmp_path / "p")
+    [drawn] = (tmp_path / "out").glob("group*")
+    assert np.abs(read_image(drawn).astype(int) - read_image(group)).max() > 100
+    page = (tmp_path / "p").read_text()
+    assert (">Di<" in page, ">Bo<" in page) == (True, False)
+
+
 def test_verify_takes_the_main_face_and_tells_of_the_others(detected, tmp_path):
     group = write_group(tmp_path / "group.png", "album/Di/0.png", "album/Bo/0.png")
     match = facecaffe.verify("album/Di/1.png", group, **detected)
