@@ -22,8 +22,17 @@ _MODULES = {
     "SphereFace": "classifiers",
     "ChannelScale": "forks.scales",
     "ClampedScale": "forks.scales",
+    "Clip": "forks.activations",
+    "DetectionOutput": "forks.ssd.detection_output",
     "Flip": "forks.flip",
+    "Interp": "forks.interp",
     "LabelSpecificAdd": "forks.label_add",
+    "Permute": "forks.ssd.permute",
+    "PriorBox": "forks.ssd.prior_box",
+    "ROIPooling": "forks.roi_pooling",
+    "ScaledNormalize": "forks.ssd.scaled_normalize",
+    "SmoothL1Loss": "forks.smooth_l1",
+    "Swish": "forks.activations",
     "UnitInnerProduct": "forks.unit_inner_product",
 }
 

@@ -1,1 +1,1 @@
-"""Layers of the AMSoftmax and NormFace fork, with its blobs, so that its models load."""
+"""The layers of forks of Caffe, with the blobs that they have there, so that their models load."""
