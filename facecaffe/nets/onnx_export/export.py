@@ -17,6 +17,7 @@ from face_io.models.deploy import read_deploy
 from face_io.models.loading import load_weights
 from face_io.pixels.preprocessing import Preprocessing
 from face_io.writing.staging import staged
+from facecaffe.nets.data_sources import is_ours
 from facecaffe.nets.instance import Instance, instantiate
 from facecaffe.nets.onnx_export.errors import NotExportable
 from facecaffe.nets.onnx_export.folding import fold
@@ -140,6 +141,8 @@ def _declaration(
     if sizes:
         input_shape = instance.shape(instance.net.inputs[0])
         sizes[0] = "batch" if shape[:1] == input_shape[:1] else f"{name}_rows"
+    if any(is_ours(spec, "DetectionOutput") and blob in spec.top for spec in instance.layers):
+        sizes[:3] = [1, 1, f"{name}_rows"]  # It has a row for each detection in the batch.
     if has_free_size:
         prefix = "" if name in instance.net.inputs else f"{name}_"
         sizes[2:] = [f"{prefix}height", f"{prefix}width"]

@@ -12,6 +12,7 @@ from face_io.errors import InputError
 from facecaffe.nets.data_sources import is_ours, type_of
 from facecaffe.nets.instance import Instance
 from facecaffe.nets.onnx_export.errors import NotExportable
+from facecaffe.nets.onnx_export.fork_layers import FORK_LAYERS
 from facecaffe.nets.onnx_export.free_size import ends_free_size, takes_any_size
 from facecaffe.nets.onnx_export.graph import Converter, Graph, LayerView, Value
 from facecaffe.nets.onnx_export.our_layers import OUR_LAYERS
@@ -118,6 +119,8 @@ def _convert(layer: LayerView) -> list[Value]:
 def _converter_for(spec: LayerParameter) -> Converter:
     if is_ours(spec, *OUR_LAYERS):
         return OUR_LAYERS[spec.python_param.layer]
+    if is_ours(spec, *FORK_LAYERS):
+        return FORK_LAYERS[spec.python_param.layer]
     if spec.type in STOCK_LAYERS:
         return STOCK_LAYERS[spec.type]
     raise InputError("has no ONNX form. Take it out of the deploy net.")
