@@ -19,10 +19,13 @@ MENDED_TYPES = frozenset(
         "LabelSpecificAdd",
         "MarginInnerProduct",
         "Normalize",
+        "NormalizeBBox",
         "Permute",
         "PriorBox",
+        "ROIPooling",
         "ReLU6",
         "ShuffleChannel",
+        "SmoothL1Loss",
         "Upsample",
     }
 )
@@ -31,6 +34,7 @@ MENDED_TYPES = frozenset(
 MENDED_OPTIONS = frozenset(
     {
         "accuracy_param.min_is_better",
+        "dropout_param.scale_train",
         "inner_product_param.normalize",
         "pooling_param.ceil_mode",
         "scale_param.max_value",
@@ -38,11 +42,30 @@ MENDED_OPTIONS = frozenset(
     }
 )
 
+# These only choose a library or an algorithm, or draw and save results, so they are dropped.
+HARMLESS_OPTIONS = frozenset(
+    {
+        "convolution_param.conv_algos_override",
+        "convolution_param.cudnn_convolution_algo_seeker",
+        "detection_output_param.save_file",
+        "detection_output_param.save_output_param",
+        "detection_output_param.visualize",
+        "detection_output_param.visualize_threshold",
+        "engine",
+    }
+)
+
+
+def is_weight_filler(block: str) -> bool:
+    """Return whether a block of that name fills parameters. DummyData's fills its tops."""
+    return block.endswith("filler") and block != "data_filler"
+
 
 def is_mended_option(path: str) -> bool:
     """Return whether the converter mends the option at this path, which Caffe lacks.
 
     That includes any option of a filler, since trained weights replace what a filler gives.
     """
-    *blocks, _ = path.split(".")
-    return path in MENDED_OPTIONS or any(block.endswith("filler") for block in blocks)
+    *blocks, name = path.split(".")
+    is_listed = path in MENDED_OPTIONS or path in HARMLESS_OPTIONS
+    return is_listed or name == "engine" or any(map(is_weight_filler, blocks))

@@ -49,14 +49,18 @@ class Field:
     def has(self, name: str) -> bool:
         return any(child.name == name for child in self.children)
 
+    def inner(self, name: str) -> Field:
+        """The last child of that name, or an empty block if there is none."""
+        found = self.find_all(name)
+        return found[-1] if found else Field(name)
+
     def unquoted(self) -> str:
         """The value without its quotes, or "" for a block."""
         return (self.value or "").strip("\"'")
 
     def value_of(self, name: str) -> str:
         """The value of the last child of that name without its quotes, or "" if there is none."""
-        found = self.find_all(name)
-        return found[-1].unquoted() if found else ""
+        return self.inner(name).unquoted()
 
     def remove(self, name: str) -> Field | None:
         """Remove all children of that name, and return the last of them."""

@@ -69,15 +69,18 @@ def convert_prototxt(converted: ConvertedNet) -> None:
     for change in converted.changes:
         place = f"{converted.source}, line {change.line}"
         print(f"{place}: layer {change.layer!r} ({change.old_type}): {_describe(change)}")
+    print_notes(converted)
     print(f"{converted.out}: {converted.layers_changed} layers changed")
 
 
 def _describe(change: LayerChange) -> str:
     parts = []
-    if change.new_type == change.old_type:
-        parts.append("the fork's options removed")
-    elif change.new_type:
+    if change.new_type not in (None, change.old_type):
         parts.append(f"now {change.new_type}")
+    elif change.new_type and not change.dropped:
+        parts.append("the fork's options removed")
+    if change.dropped:
+        parts.append(f"dropped {', '.join(change.dropped)}")
     if change.new_bias_term is not None:
         parts.append(f"bias_term set to {str(change.new_bias_term).lower()}, as in the weights")
     if change.new_group is not None:

@@ -5,20 +5,26 @@ from __future__ import annotations
 import textwrap
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Sequence
 
 from google.protobuf import text_format
+from google.protobuf.message import DecodeError
 
 import caffe
 from caffe.proto import caffe_pb2
 from face_io.errors import InputError
 from face_io.models import prototxt
-from face_io.models.weights import read_shapes
+from face_io.models.weights import LayerShapes, is_h5, read_shapes
 from face_io.results import Result
 from face_io.writing.staging import staged
-from facecaffe.nets.convert.fork_layers import rewrite
+from facecaffe.nets.convert.fork_layers import rewrite, tell_forks_apart
 from facecaffe.nets.convert.fork_options import parse_layer
-from facecaffe.nets.convert.mending import Mender
+from facecaffe.nets.convert.harmless import (
+    drop_harmless_options,
+    harmless_net_options,
+    without_browser_leftover,
+)
+from facecaffe.nets.convert.mending import Mended, Mender
 from facecaffe.nets.outline import Field, outline
 
 # The engine lacks these, but they need no conversion for stock Caffe.
@@ -34,10 +40,13 @@ class LayerChange:
         layer: Its name.
         old_type: Its type in the source.
         new_type: What it was rewritten to, such as "Convolution" or "caffe_layers.CenterLoss".
-            This equals `old_type` if only the fork's own options were removed.
+            Several layers are joined by " + ". This equals `old_type` if only the fork's own
+            options were removed.
         new_bias_term: The bias_term that the weights call for.
         old_group: The group that did not fit the weights.
         new_group: The group that does.
+        dropped: The fork's options that cannot change what the trained net gives, such as
+            "convolution_param.weight_filler.alpha".
     """
 
     line: int
@@ -47,6 +56,7 @@ class LayerChange:
     new_bias_term: bool | None
     old_group: int | None
     new_group: int | None
+    dropped: Sequence[str] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,44 +68,77 @@ class ConvertedNet(Result):
         out: The new prototxt.
         layers_changed: The number of layers that differ between them.
         changes: What was done to each of those.
+        notes: What was dropped outside the layers, and what was assumed of the fork.
     """
 
     source: Path
     out: Path
     layers_changed: int
     changes: list[LayerChange] = field(repr=False)
+    notes: Sequence[str] = ()
 
     def rows(self) -> list[dict[str, Any]]:
         return [asdict(change) for change in self.changes]
 
 
+class Conversion(NamedTuple):
+    """A converted net that has not been written yet."""
+
+    text: str
+    changes: list[LayerChange]
+    notes: list[str]
+
+
 class _Replacement(NamedTuple):
     old: Field
-    new: caffe_pb2.LayerParameter
-    change: LayerChange
+    new: list[caffe_pb2.LayerParameter]
+    change: LayerChange | None = None
 
 
 def convert_file(source: Path, out: Path, weights: Path | None, force: bool) -> ConvertedNet:
     """Write the converted net to `out`."""
     with staged(out, force) as new:
-        text, changes = convert(source, weights)
+        text, changes, notes = conversion_of(source, weights)
         new.write_text(text, "utf-8")
-    return ConvertedNet(source, out, len(changes), changes)
+    return ConvertedNet(source, out, len(changes), changes, notes)
 
 
 def convert(source: Path, weights: Path | None) -> tuple[str, list[LayerChange]]:
     """Return the new text and the changes, or raise and name every layer that is in the way."""
-    text = prototxt.read_text(source)
-    replacements = _replacements(outline(text, source), source, weights)
-    new_text = _with_replacements(text, replacements)
-    prototxt.parse(new_text, caffe_pb2.NetParameter(), source)  # This checks what is not a layer.
-    return new_text, [replacement.change for replacement in replacements]
+    conversion = conversion_of(source, weights)
+    return conversion.text, conversion.changes
 
 
-def _replacements(net: Field, source: Path, weights: Path | None) -> list[_Replacement]:
+def conversion_of(source: Path, weights: Path | None) -> Conversion:
+    """As `convert`, with the notes."""
+    whole_text = prototxt.read_text(source)
+    text = without_browser_leftover(whole_text)
+    net = outline(text, source)
     if not net.has("layer"):
         raise InputError(f"{source} has no `layer {{ }}`. Solvers and V1 nets need no conversion.")
     stored = read_shapes(weights) if weights else {}
+    notes = tell_forks_apart(net, stored)
+    replacements = _layer_replacements(net, source, weights, stored)
+    for option in harmless_net_options(net):
+        replacements.append(_Replacement(option, []))
+        notes.append(f"{source}, line {option.line}: dropped {option.name}")
+    if text != whole_text:
+        notes.append(f"{source}: dropped the last line, which is JSON and no part of the net")
+    if weights and not _suits_stock_caffe(weights):
+        notes.append(
+            f"{weights} holds options of its fork that stock Caffe misreads. For stock Caffe, "
+            "load it into the converted net on facecaffe's engine, and write a copy with net.save."
+        )
+
+    new_text = _with_replacements(text, replacements)
+    prototxt.parse(new_text, caffe_pb2.NetParameter(), source)  # This checks what is not a layer.
+    changes = [replacement.change for replacement in replacements if replacement.change]
+    return Conversion(new_text, changes, notes)
+
+
+def _layer_replacements(
+    net: Field, source: Path, weights: Path | None, stored: LayerShapes
+) -> list[_Replacement]:
     mender = Mender(stored, _input_channels(net))
     replacements = []
     refusals = []
@@ -118,20 +161,38 @@ def _replacements(net: Field, source: Path, weights: Path | None) -> list[_Repla
 def _replacement_for(layer: Field, mender: Mender) -> _Replacement | None:
     """None if the layer is fine as it is."""
     old_type = layer.value_of("type")
-    spec = rewrite(layer)
-    if spec is None:
-        new_type = None
-        spec = _parse_stock_layer(layer)
-    elif spec.type == "Python":
-        new_type = f"caffe_layers.{spec.python_param.layer}"
-    else:
-        new_type = spec.type
+    dropped = drop_harmless_options(layer)
+    rewritten = rewrite(layer)
+    specs = rewritten or [_parse_stock_layer(layer)]
+    new_type = " + ".join(map(_new_type_of, specs)) if rewritten else None
+    if dropped and not rewritten:
+        new_type = old_type
 
-    mended = mender.mend(spec, is_depthwise="Depthwise" in old_type)
-    if new_type is None and mended.new_bias_term is None and mended.new_group is None:
+    if len(specs) == 1:
+        mended = mender.mend(specs[0], is_depthwise="Depthwise" in old_type)
+    else:
+        mended = Mended()
+        mender.pass_through(specs)
+    if new_type is None and mended == Mended():
         return None
-    change = LayerChange(layer.line, layer.value_of("name"), old_type, new_type, **asdict(mended))
-    return _Replacement(layer, spec, change)
+    name = layer.value_of("name")
+    change = LayerChange(layer.line, name, old_type, new_type, **asdict(mended), dropped=dropped)
+    return _Replacement(layer, specs, change)
+
+
+def _new_type_of(spec: caffe_pb2.LayerParameter) -> str:
+    return f"caffe_layers.{spec.python_param.layer}" if spec.type == "Python" else spec.type
+
+
+def _suits_stock_caffe(weights: Path) -> bool:
+    """A caffemodel holds its layers' options too, and a fork may use a number of stock Caffe's."""
+    if is_h5(weights):
+        return True
+    try:
+        caffe_pb2.NetParameter.FromString(weights.read_bytes())
+    except DecodeError:
+        return False
+    return True
 
 
 def _parse_stock_layer(layer: Field) -> caffe_pb2.LayerParameter:
@@ -143,10 +204,10 @@ def _parse_stock_layer(layer: Field) -> caffe_pb2.LayerParameter:
 def _with_replacements(text: str, replacements: list[_Replacement]) -> str:
     pieces = []
     position = 0
-    for old, new, _ in replacements:
-        body = textwrap.indent(text_format.MessageToString(new), "  ")
+    for old, new, _ in sorted(replacements, key=lambda replacement: replacement.old.start):
+        bodies = [textwrap.indent(text_format.MessageToString(spec), "  ") for spec in new]
         pieces.append(text[position : old.start])
-        pieces.append(f"layer {{\n{body}}}")
+        pieces.append("\n".join(f"layer {{\n{body}}}" for body in bodies))
         position = old.end
     pieces.append(text[position:])
     return "".join(pieces)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 from google.protobuf import text_format
 
@@ -19,13 +19,9 @@ def _read_bool(text: str) -> bool:
     raise ValueError(text)
 
 
-def _read_float(text: str) -> float:
-    return float(text.rstrip("f"))  # A prototxt may write 0.5f, as C does.
-
-
 _READERS: dict[type, Callable[[str], Any]] = {
     bool: _read_bool,
-    float: _read_float,
+    float: text_format.ParseFloat,  # A prototxt may write 0.5f, as C does.
     int: int,
     str: str,
 }
@@ -53,11 +49,31 @@ class ForkOptions:
         option = self._block.remove(name)
         if option is None:
             return default
-        read = read or _READERS[type(default)]
-        try:
-            return read(option.unquoted())
-        except ValueError:
-            raise self._error(f"{name} cannot be {option.unquoted()!r}") from None
+        return self._value_of(option, read or _READERS[type(default)])
+
+    def take_all(self, name: str, kind: type) -> list[Any]:
+        """The values of an option that may be repeated."""
+        values = [self._value_of(option, _READERS[kind]) for option in self._block.find_all(name)]
+        self._block.remove(name)
+        return values
+
+    def take_choice(self, name: str, default: str, choices: Sequence[str], first: int = 0) -> str:
+        """The name of an enum's value, which may be given by its number, counted from `first`."""
+        by_number = {str(number): choice for number, choice in enumerate(choices, first)}
+        given = self.take(name, default)
+        choice = by_number.get(given, given)
+        if choice not in choices:
+            raise self._error(f"{name} cannot be {given!r}")
+        return choice
+
+    def take_sides(self, both: str, height: str, width: str, kind: type) -> list[Any]:
+        """A height and a width, given as one option or as two. It is empty if none is given."""
+        given = self.take_given(**dict.fromkeys([both, height, width], kind))
+        if list(given) == [both]:
+            return [given[both], given[both]]
+        if given and list(given) != [height, width]:
+            raise self._error(f"{', '.join(given)}: give both {height} and {width}, and no other")
+        return list(given.values())
 
     def take_given(self, **types: type) -> dict[str, Any]:
         """The values of those of these options that the block has."""
@@ -76,8 +92,16 @@ class ForkOptions:
                 raise self._error(f"{name}: {found} has no counterpart here")
 
     def require_all_taken(self) -> None:
-        if self._block.children:
-            raise self._error(f"{self._block.children[0].name} has no counterpart here")
+        left = list(dict.fromkeys(option.name for option in self._block.children))
+        if left:
+            verb = "has" if len(left) == 1 else "have"
+            raise self._error(f"{', '.join(left)} {verb} no counterpart here")
+
+    def _value_of(self, option: Field, read: Callable[[str], Any]) -> Any:
+        try:
+            return read(option.unquoted())
+        except ValueError:
+            raise self._error(f"{option.name} cannot be {option.unquoted()!r}") from None
 
     def _error(self, problem: str) -> InputError:
         return InputError(f"{self._block.name}'s {problem}")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Sequence
 
 from caffe.proto.caffe_pb2 import LayerParameter
 from face_io.errors import InputError
 from face_io.models.weights import LayerShapes
+from facecaffe.nets.data_sources import is_ours
 
 # The layers that can be mended, and the field with each one's options.
 _OPTIONS_FIELD = {
@@ -38,6 +39,7 @@ _KEEP_CHANNELS = {
     "Split",
     "TanH",
 }
+_OURS_THAT_KEEP_CHANNELS = ("Clip", "Interp", "ROIPooling", "ScaledNormalize", "Swish")
 _UNKNOWN = 0  # As a number of channels.
 
 
@@ -82,6 +84,11 @@ class Mender:
         self._channels.update(zip(layer.top, top_channels))
         return mended
 
+    def pass_through(self, steps: Sequence[LayerParameter]) -> None:
+        """Follow the stock layers that stand for one of a fork's. None changes the channels."""
+        channels = self._channels.get(steps[0].bottom[0], _UNKNOWN)
+        self._channels.update((top, channels) for step in steps for top in step.top)
+
 
 def _options_of(layer: LayerParameter) -> Any:
     return getattr(layer, _OPTIONS_FIELD[layer.type])
@@ -122,7 +129,7 @@ def _top_channels(layer: LayerParameter, bottom_channels: list[int]) -> list[int
         return [shape.dim[1] if len(shape.dim) > 1 else _UNKNOWN for shape in shapes]
     if not bottom_channels or not layer.top:
         return []
-    if layer.type in _KEEP_CHANNELS:
+    if layer.type in _KEEP_CHANNELS or is_ours(layer, *_OURS_THAT_KEEP_CHANNELS):
         return [bottom_channels[0] for _ in layer.top]
     if layer.type in _OPTIONS_FIELD:
         return [_options_of(layer).num_output for _ in layer.top]

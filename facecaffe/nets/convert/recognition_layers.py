@@ -1,44 +1,15 @@
-"""What each of the forks' layer types and options becomes. Names and blobs stay as they are."""
+"""What the losses and classifiers of the forks for face recognition become."""
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any
 
 from caffe.proto.caffe_pb2 import LayerParameter
-from caffe_layers.options import format_options
-from face_io.errors import InputError
 from facecaffe.nets.convert.fork_options import ForkOptions, parse_layer
+from facecaffe.nets.convert.rewriting import Rewriter, as_our_layer, as_our_loss, block_with
 from facecaffe.nets.outline import Field
 
 _SPHERE_MARGINS = ("SINGLE", "DOUBLE", "TRIPLE", "QUADRUPLE")
-
-
-def rewrite(layer: Field) -> LayerParameter | None:
-    """The layer as both Caffes can run it, or None if it has nothing that a known fork added."""
-    rewriter = _REWRITERS.get(layer.value_of("type"))
-    return rewriter(layer) if rewriter else None
-
-
-def _as_our_layer(
-    layer: Field, used: ForkOptions, class_name: str, **options: Any
-) -> LayerParameter:
-    """`used` are the fork's options, all of which the caller must have taken."""
-    used.require_all_taken()
-    spec = parse_layer(layer)
-    spec.type = "Python"
-    spec.python_param.module = "caffe_layers"
-    spec.python_param.layer = class_name
-    if options:
-        spec.python_param.param_str = format_options(**options)
-    return spec
-
-
-def _block_with(layer: Field, name: str, *added_options: str) -> ForkOptions | None:
-    """A stock block of options, if it uses one that a fork added. It stays in the layer."""
-    for block in layer.find_all(name):
-        if any(block.has(option) for option in added_options):
-            return ForkOptions(block)
-    return None
 
 
 def _take_classes(options: ForkOptions) -> int:
@@ -63,18 +34,10 @@ def _center_loss(layer: Field) -> LayerParameter:
     spread = _spread_of(options.take_block("center_filler"))
     if spread is not None:
         settings["std"] = spread
-    spec = _as_our_layer(layer, options, "CenterLoss", **settings)
-    # A C++ loss has these by default, and a Python layer does not.
-    if not spec.top:
-        spec.top.append(spec.name)
-    if not spec.loss_weight:
-        spec.loss_weight.append(1)
-    return spec
+    return as_our_loss(layer, options, "CenterLoss", **settings)
 
 
 def _normalize(layer: Field) -> LayerParameter:
-    if layer.has("norm_param"):
-        raise InputError("is SSD's Normalize, with a learned scale, which has no counterpart here")
     options = ForkOptions.taken_from(layer, "normalize_param")
     options.require(normalize_type="L2", fix_gradient=False)
     norm_gradient = options.take("bp_norm", False)
@@ -82,11 +45,11 @@ def _normalize(layer: Field) -> LayerParameter:
     gives_norms = len(layer.find_all("top")) > 1
     if gives_norms:
         settings["norm_gradient"] = norm_gradient
-    return _as_our_layer(layer, options, "L2Normalize", **settings)
+    return as_our_layer(layer, options, "L2Normalize", **settings)
 
 
 def _inner_product(layer: Field) -> LayerParameter | None:
-    options = _block_with(layer, "inner_product_param", "normalize")
+    options = block_with(layer, "inner_product_param", "normalize")
     if options is None:
         return None
     if not options.take("normalize", False):
@@ -97,11 +60,11 @@ def _inner_product(layer: Field) -> LayerParameter | None:
     options.take_block("bias_filler")
     classes = _take_classes(options)
     bias = options.take("bias_term", True)
-    return _as_our_layer(layer, options, "UnitInnerProduct", classes=classes, bias=bias)
+    return as_our_layer(layer, options, "UnitInnerProduct", classes=classes, bias=bias)
 
 
 def _scale(layer: Field) -> LayerParameter | None:
-    options = _block_with(layer, "scale_param", "min_value", "max_value")
+    options = block_with(layer, "scale_param", "min_value", "max_value")
     if options is None:
         return None
     layer.remove("scale_param")
@@ -113,11 +76,11 @@ def _scale(layer: Field) -> LayerParameter | None:
     settings = options.take_given(min_value=float, max_value=float, axis=int, num_axes=int)
     settings["value"] = filler.take("value", default_value)
     settings["bias"] = options.take("bias_term", False)
-    return _as_our_layer(layer, options, "ClampedScale", **settings)
+    return as_our_layer(layer, options, "ClampedScale", **settings)
 
 
 def _accuracy(layer: Field) -> LayerParameter | None:
-    options = _block_with(layer, "accuracy_param", "min_is_better")
+    options = block_with(layer, "accuracy_param", "min_is_better")
     if options is None:
         return None
     options.require(min_is_better=False)
@@ -127,9 +90,10 @@ def _accuracy(layer: Field) -> LayerParameter | None:
 def _margin_inner_product(layer: Field) -> LayerParameter:
     options = ForkOptions.taken_from(layer, "margin_inner_product_param")
     options.take_block("weight_filler")  # Only the directions of the rows matter.
+    margin = options.take_choice("type", "SINGLE", _SPHERE_MARGINS)
     settings = {
         "classes": _take_classes(options),
-        "margin": options.take("type", 1, _read_sphere_margin),
+        "margin": _SPHERE_MARGINS.index(margin) + 1,
         "base": options.take("base", 1.0),
         "gamma": options.take("gamma", 0.0),
         "power": options.take("power", 1.0),
@@ -137,13 +101,7 @@ def _margin_inner_product(layer: Field) -> LayerParameter:
         "iteration": options.take("iteration", 0),
         "keep_count": False,
     }
-    return _as_our_layer(layer, options, "SphereFace", **settings)
-
-
-def _read_sphere_margin(text: str) -> int:
-    """The fork's enum counts from 0, and may be given by name or by number."""
-    number = int(text) if text.isdecimal() else _SPHERE_MARGINS.index(text)
-    return number + 1
+    return as_our_layer(layer, options, "SphereFace", **settings)
 
 
 def _label_specific_add(layer: Field) -> LayerParameter:
@@ -158,7 +116,7 @@ def _label_specific_add(layer: Field) -> LayerParameter:
         bias_max=float,
         iteration=int,
     )
-    return _as_our_layer(layer, options, "LabelSpecificAdd", **settings)
+    return as_our_layer(layer, options, "LabelSpecificAdd", **settings)
 
 
 def _channel_scale(layer: Field) -> LayerParameter:
@@ -166,30 +124,20 @@ def _channel_scale(layer: Field) -> LayerParameter:
     options.require(
         do_forward=True, do_backward_feature=True, do_backward_scale=True, global_scale=False
     )
-    return _as_our_layer(layer, options, "ChannelScale")
+    return as_our_layer(layer, options, "ChannelScale")
 
 
 def _flip(layer: Field) -> LayerParameter:
     options = ForkOptions.taken_from(layer, "flip_param")
     width = options.take("flip_width", True)
     height = options.take("flip_height", False)
-    return _as_our_layer(layer, options, "Flip", width=width, height=height)
+    return as_our_layer(layer, options, "Flip", width=width, height=height)
 
 
-def _depthwise(layer: Field) -> LayerParameter:
-    spec = parse_layer(layer)
-    spec.type = "Convolution"
-    options = spec.convolution_param
-    options.engine = options.CAFFE  # cuDNN is very slow with many groups.
-    return spec
-
-
-_REWRITERS: dict[str, Callable[[Field], LayerParameter | None]] = {
+RECOGNITION_LAYERS: dict[str, Rewriter] = {
     "Accuracy": _accuracy,
     "CenterLoss": _center_loss,
     "ChannelScale": _channel_scale,
-    "ConvolutionDepthwise": _depthwise,
-    "DepthwiseConvolution": _depthwise,
     "Flip": _flip,
     "InnerProduct": _inner_product,
     "LabelSpecificAdd": _label_specific_add,

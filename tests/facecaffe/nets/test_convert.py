@@ -105,11 +105,10 @@ def test_the_rest_of_the_file_is_untouched(tmp_path):
     ("text", "message"),
     [
         (
-            layer("ReLU") + layer("ROIPooling", "roi_pooling_param {}"),
-            r"line 2: layer .*\(ROIPooling\) has a type",
+            layer("ReLU") + layer("Proposal", "proposal_param {}"),
+            r"line 2: layer .*\(Proposal\) has a type",
         ),
         (layer("ReLU", "magic_param {}"), 'no field named "magic_param"'),
-        (layer("Normalize", "norm_param {}"), "SSD's Normalize"),
         (
             layer("Normalize", 'normalize_param { normalize_type: "L1" }'),
             "normalize_type: L1 has no",
