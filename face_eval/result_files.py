@@ -40,8 +40,9 @@ class ResultFiles:
     def write(self, content: Any, records: Sequence[Mapping[str, Any]]) -> None:
         """`content` goes to the JSON file, and `records`, with the same keys each, to the CSV."""
         if self.json_file:
-            with staged(self.json_file, self.force) as new:
-                new.write_text(json.dumps(content, indent=2) + "\n")
+            with staged(self.json_file, self.force) as new, open(new, "w") as file:
+                json.dump(content, file, indent=2)  # An album's records are too many for one text.
+                file.write("\n")
         if self.csv_file:
             if self._overlaps and self._overlaps.found:
                 records = [{**record, "overlap": "allowed"} for record in records]

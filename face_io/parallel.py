@@ -10,12 +10,12 @@ from collections import deque
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence, Sized, TypeVar
 
-from tqdm.std import TqdmDefaultWriteLock, tqdm  # type: ignore[attr-defined]
-
 from face_io import calls
 from face_io.errors import OutOfMemory
 
 if TYPE_CHECKING:
+    from tqdm import tqdm
+
     from face_io.workers import ProcessPool
 
 _AHEAD = 6  # Chunks for each worker, to keep it busy while the reader waits for a disk.
@@ -31,13 +31,21 @@ def core_count() -> int:
     return os.cpu_count() or 1
 
 
-class _HiddenBar(tqdm):
-    """Even a disabled tqdm starts a thread, and its lock fixes multiprocessing's start method."""
+class _NoBar:
+    """Even a disabled tqdm is slow to import, starts a thread, and fixes multiprocessing's start
+    method."""
 
-    monitor_interval = 0
+    def __enter__(self) -> _NoBar:
+        return self
 
+    def __exit__(self, *_error: object) -> None:
+        pass
 
-_HiddenBar.set_lock(TqdmDefaultWriteLock.th_lock)
+    def update(self, count: int = 1) -> None:
+        pass
+
+    def set_postfix_str(self, text: str, refresh: bool = True) -> None:
+        pass
 
 
 def _shows_bars() -> bool:
@@ -47,22 +55,25 @@ def _shows_bars() -> bool:
     return call.shows_progress and sys.stderr is not None and sys.stderr.isatty()
 
 
-def progress_bar(title: str, unit: str, **options: Any) -> tqdm[Any]:
+def progress_bar(title: str, unit: str, **options: Any) -> tqdm[Any] | _NoBar:
     """A bar that shows on a command's terminal, and wherever a Python caller asks for it.
 
     `options` are those of tqdm, such as `total`.
     """
-    options.setdefault("leave", False)
-    if _shows_bars():
-        return tqdm(desc=title, unit=unit, **options)
-    return _HiddenBar(desc=title, unit=unit, disable=True, **options)
+    return _shown_bar(title, unit, **options) if _shows_bars() else _NoBar()
+
+
+def _shown_bar(title: str, unit: str, leave: bool = False, **options: Any) -> tqdm[Any]:
+    from tqdm import tqdm
+
+    return tqdm(desc=title, unit=unit, leave=leave, **options)
 
 
 def progress(items: Iterable[Item], title: str, unit: str = "image") -> Iterable[Item]:
     """The same items, counted by a bar if bars are shown."""
     if _shows_bars():
-        return progress_bar(title, unit, iterable=items)
-    return items  # Even a hidden bar slows a list of millions.
+        return _shown_bar(title, unit, iterable=items)
+    return items
 
 
 class _ThreadPool:
@@ -126,7 +137,10 @@ def _chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def _results_in_order(
-    pool: ProcessPool | _ThreadPool, chunks: Iterable[list[Any]], most_pending: int, bar: tqdm[Any]
+    pool: ProcessPool | _ThreadPool,
+    chunks: Iterable[list[Any]],
+    most_pending: int,
+    bar: tqdm[Any] | _NoBar,
 ) -> Iterator[Any]:
     pending: deque[tuple[Future[Any], int]] = deque()  # Each with its number of items.
 

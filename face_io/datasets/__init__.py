@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 from face_io.datasets.base import FaceSet
-from face_io.datasets.h5_faces import H5Faces
 from face_io.datasets.listed_faces import ListedFaces
 from face_io.datasets.lmdb_faces import LmdbFaces
 from face_io.errors import InputError
@@ -20,6 +18,8 @@ from face_io.lists.listing import LARGEST_LABEL, Listing
 
 def is_built(source: Path) -> bool:
     """Whether it is an LMDB or an h5 file, as against a list or a folder of images."""
+    import h5py  # Late, since it would add a tenth to the building of a small LMDB.
+
     return (source / "data.mdb").is_file() or (source.is_file() and h5py.is_hdf5(source))
 
 
@@ -35,6 +35,8 @@ def open_listing(source: Path, root: Path | None = None) -> Listing:
 
 def open_faces(source: Path, root: Path | None = None, check_labels: bool = True) -> FaceSet:
     """The faces of any source. `root` is where a list's paths start: by default, its folder."""
+    from face_io.datasets.h5_faces import H5Faces
+
     faces: FaceSet
     if not source.exists():
         raise InputError(f"{source} does not exist. Make it with build_lmdb or build_h5.")

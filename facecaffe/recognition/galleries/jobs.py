@@ -28,7 +28,7 @@ def people_to_add(photos: Sequence[Path], name: str | None) -> dict[str, list[Pa
     if name is not None:
         return {changes.as_name(name): image_files(photos)}
 
-    files = defaultdict(list)
+    files: dict[str, list[Path]] = defaultdict(list)
     for place in photos:
         if not place.exists():
             raise InputError(

@@ -101,7 +101,7 @@ class Recognizer:
     def faces(self, photo: PhotoSource) -> list[Face]:
         """Every face in the photo, with the main one first: large, and near the middle."""
         cut = self._cutter.faces(photo, name_of(photo))
-        faces = []
+        faces: list[Face] = []
         for start in range(0, len(cut), _FACES_IN_A_PASS):
             batch = cut[start : start + _FACES_IN_A_PASS]
             faces += map(_as_face, batch, self._embed([face.image for face in batch]))
