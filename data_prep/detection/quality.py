@@ -19,7 +19,7 @@ from face_io.placing import geometry
 
 _LEAST_SIDE = 20  # In the photo's pixels.
 _LEAST_SHARPNESS = 0.52
-_LEAST_CONTRAST = 0.6
+_LEAST_CONTRAST = 0.9
 _MOST_MISFIT = 0.35
 _SIZE = (geometry.TEMPLATE_HEIGHT, geometry.TEMPLATE_WIDTH)
 _FEATURES = np.s_[36:104, 20:76]  # From the brows to the chin of an aligned face.

@@ -73,8 +73,11 @@ def fit(points: np.ndarray) -> Similarity:
 
     This is the direction in which MATLAB's cp2tform solves. The other gives a smaller face.
     """
-    source = TEMPLATE[: len(points)]
-    target = as_complex(points)
+    return fit_between(TEMPLATE[: len(points)], as_complex(points))
+
+
+def fit_between(source: np.ndarray, target: np.ndarray) -> Similarity:
+    """The transform that takes some complex points nearest to others, by least squares."""
     centred = source - source.mean()
     factor = np.vdot(centred, target) / np.vdot(centred, centred)
     return Similarity(factor, target.mean() - factor * source.mean())

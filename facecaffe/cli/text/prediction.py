@@ -21,14 +21,20 @@ def classify(found: PredictedClasses) -> None:
     if found.scores:
         print("\n\n".join(_score_text(score) for score in found.scores.values()))
     else:
-        print(tabulate(found.table_rows(), "keys", floatfmt=".3f"))
+        rows = found.table_rows()
+        digits = [".0f" if column.startswith("box_") else ".3f" for column in rows[0]]
+        print(tabulate(rows, "keys", floatfmt=digits))
     print_notes(found)
 
 
 def predict_keypoints(found: PredictedKeypoints) -> None:
     for weights in found.specialists:
         print(f"Specialist: {weights}")
-    print(f"{len(found.names)} points in {found.images:,} images")
+    are_photos = any(found.boxes)
+    print(f"{len(found.names)} points in {found.images:,} {'faces' if are_photos else 'images'}")
+    if are_photos and found.rmse is None:
+        print()
+        print(tabulate(found.table_rows(), "keys", floatfmt=".1f"))
     if found.rmse is not None:
         print()
         print(tabulate(found.every_rmse().items(), ["", "RMSE (px)"], floatfmt=".3f"))

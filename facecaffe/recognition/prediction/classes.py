@@ -16,27 +16,35 @@ from face_io.lists.label_table import LabelTable
 from face_io.lists.list_files import image_files
 from face_io.models.deploy import probabilities_of
 from face_io.pixels.images import has_proportions
+from face_io.pixels.photo import Photo
+from face_io.placing.geometry import TEMPLATE_HEIGHT, TEMPLATE_WIDTH
 from face_io.provenance.overlap import Overlaps
 from face_io.results import Result
 from face_io.text.tables import path_cell
 from facecaffe.recognition.choice import ModelChoice
-from facecaffe.recognition.face_reader import USUAL_FACE_SIZE, FaceReader, files_left_out
 from facecaffe.recognition.mirrors import BothSides, run_with_mirrors
+from facecaffe.recognition.photos.loading import face_sizes
+from facecaffe.recognition.prediction import records
 from facecaffe.recognition.prediction.class_scores import TaskScore, check_table, score_tasks
+from facecaffe.recognition.prediction.framing import Framing
+from facecaffe.recognition.prediction.reading import FaceReader, NetNeeds, ReadingChoice
 from facecaffe.recognition.runner import FeatureModel
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt")
+_USUAL_FACE_SIZE = (TEMPLATE_HEIGHT, TEMPLATE_WIDTH)
+_USUAL_BATCH = 8
 
 
 @dataclass(frozen=True, repr=False)
 class PredictedClasses(Result):
-    """What classify found. Its rows are the photos, with each task's class and its probability.
+    """What classify found. Its rows are the faces, with each task's class and its probability.
 
     Attributes:
-        images: The number of photos that gave a face, N.
+        images: The number of faces, N. An aligned image is one, and a photo may have several.
         accuracy: The share that is right in the first of `scores`, or None without labels.
-        paths: The N photos, as the table names them or as they were given.
-        predicted: For each task by name, the class of each photo.
+        paths: The image of each face, as the table names it or as it was given.
+        boxes: Each face's x, y, width and height in its photo, or None for an aligned image.
+        predicted: For each task by name, the class of each face.
         probabilities: For each task, N x classes. Each row sums to 1.
         classes: For each task, the classes that those columns stand for.
         scores: For each task that the table has labels for, how often the net is right.
@@ -46,6 +54,7 @@ class PredictedClasses(Result):
     images: int
     accuracy: float | None
     paths: list[str] = field(repr=False)
+    boxes: list[list[float] | None] = field(repr=False)
     predicted: dict[str, list[str]] = field(repr=False)
     probabilities: dict[str, np.ndarray] = field(repr=False)
     classes: dict[str, list[str]] = field(repr=False)
@@ -54,7 +63,7 @@ class PredictedClasses(Result):
     notes: Sequence[str] = ()
 
     def rows(self) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = [{"path": path} for path in self.paths]
+        rows = records.places(self.paths, self.boxes)
         for task, names in self.predicted.items():
             highest = self.probabilities[task].max(axis=1).tolist()
             for row, name, probability in zip(rows, names, highest):
@@ -63,47 +72,38 @@ class PredictedClasses(Result):
         return rows
 
     def table_rows(self) -> list[dict[str, Any]]:
-        """The rows, with each path spelled so that a table's readers take it as it is."""
-        return [{**row, "path": path_cell(row["path"])} for row in self.rows()]
+        """The rows as a CSV file has them."""
+        return [records.as_cells(row) for row in self.rows()]
 
 
-class Classifier:
-    """A net with one or more tasks, and the reader that gives it faces."""
+def _tasks_of(model: FeatureModel) -> Sequence[Task]:
+    if not model.outputs.tasks:
+        raise InputError(
+            f"{model.choice.model} names no classes. Give the deploy file of a gender, "
+            "multitask or pose_directed recipe."
+        )
+    return model.outputs.tasks
 
-    def __init__(
-        self, model: FeatureModel, mtcnn: Path | None, size: tuple[int, int] | None
-    ) -> None:
-        """`size` is the height and width that the training faces were aligned to, if known."""
-        self.model = model
-        self.tasks = model.outputs.tasks
-        if not self.tasks:
-            raise InputError(
-                f"{model.choice.model} names no classes. Give the deploy file of a gender, "
-                "multitask or pose_directed recipe."
-            )
-        # A square net may have learned square faces, or the usual ones stretched.
-        has_usual_proportions = has_proportions(model.shape[1:], USUAL_FACE_SIZE)
-        is_size_unclear = not (size or model.preprocessing.patch or has_usual_proportions)
-        if mtcnn and is_size_unclear:
-            raise InputError(
-                f"give {option('size')}, as align_faces had it for the training faces: "
-                "112x96 by default"
-            )
-        self.reader = FaceReader(model, mtcnn, size)
-        if is_size_unclear:
-            self.reader.aligned_sizes.append(USUAL_FACE_SIZE)
 
-    def probabilities(self, files: Sequence[Path]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """The indices of the N files that gave a face, and N x classes for each task by name."""
-        blobs = [probabilities_of(task) for task in self.tasks]
-        kept = []
-        parts: dict[str, list[np.ndarray]] = {task.name: [] for task in self.tasks}
-        for batch in self.reader.batches(files):
-            kept += batch.indices
-            outputs = run_with_mirrors(self.model, batch.faces, blobs)
-            for task, sides in zip(self.tasks, outputs):
-                parts[task.name].append(_mean_of_sides(task, sides))
-        return np.array(kept), {name: np.concatenate(rows) for name, rows in parts.items()}
+def _needs_of(model: FeatureModel, size: tuple[int, int] | None) -> NetNeeds:
+    """`size` is the height and width that the training faces were aligned to, if known."""
+    sizes = face_sizes(model, size)
+    framing = Framing.aligned_to(sizes.to_cut)
+    if size or model.preprocessing.patch or has_proportions(model.shape[1:], _USUAL_FACE_SIZE):
+        return NetNeeds(framing, [sizes.when_aligned])
+    # A square net may have learned square faces, or the usual ones stretched.
+    remedy = (
+        f"give {option('size')}, as align_faces had it for the training faces: 112x96 by default"
+    )
+    return NetNeeds(framing, [sizes.when_aligned, _USUAL_FACE_SIZE], unknown_framing=remedy)
+
+
+def _probabilities(
+    model: FeatureModel, tasks: Sequence[Task], faces: Sequence[np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Faces x classes, for each task by name."""
+    outputs = run_with_mirrors(model, faces, [probabilities_of(task) for task in tasks])
+    return {task.name: _mean_of_sides(task, sides) for task, sides in zip(tasks, outputs)}
 
 
 def _mean_of_sides(task: Task, sides: BothSides) -> np.ndarray:
@@ -118,7 +118,7 @@ def classify(
     choice: ModelChoice,
     photos: Sequence[Path],
     root: Path | None,
-    mtcnn: Path | None,
+    reading: ReadingChoice,
     size: tuple[int, int] | None,
     overlaps: Overlaps,
     outputs: ResultFiles,
@@ -133,27 +133,41 @@ def classify(
         files = image_files(photos)
         names = [str(file) for file in files]
 
-    classifier = Classifier(FeatureModel(choice), mtcnn, size)
-    tasks = classifier.tasks
+    model = FeatureModel(choice)
+    tasks = _tasks_of(model)
+    reader = FaceReader(_needs_of(model, size), reading, choice.gpu, choice.runtime, bool(table))
     if table:
         check_table(overlaps, choice.weights, tasks, table, root)
-    kept, probabilities = classifier.probabilities(files)
+
+    def load(number: int) -> Photo:
+        return Photo.from_file(files[number])
+
+    numbers = []
+    boxes = []
+    parts = []
+    for faces in reader.batches(list(map(str, files)), load, choice.batch_size or _USUAL_BATCH):
+        numbers += [face.number for face in faces]
+        boxes += [face.box for face in faces]
+        parts.append(_probabilities(model, tasks, [face.image for face in faces]))
+    kept = np.array(numbers)
+    probabilities = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     scores = score_tasks(tasks, table, kept, probabilities) if table else []
 
     result = PredictedClasses(
         images=len(kept),
         accuracy=scores[0].accuracy if scores else None,
         paths=[names[index] for index in kept],
+        boxes=boxes,
         predicted={task.name: _likeliest(task, probabilities[task.name]) for task in tasks},
         probabilities=probabilities,
         classes={task.name: list(task.classes) for task in tasks},
         scores={score.task: score for score in scores},
-        left_out=files_left_out(files, kept),
-        notes=classifier.reader.notes() + overlaps.lines(),
+        left_out=[files[number] for number in reader.problems],
+        notes=reader.notes() + overlaps.lines(),
     )
-    records = result.table_rows()
-    content = {"results": [asdict(score) for score in scores], "predictions": records}
-    outputs.write(overlaps.marked(content), records)
+    predictions = [{**row, "path": path_cell(row["path"])} for row in result.rows()]
+    content = {"results": [asdict(score) for score in scores], "predictions": predictions}
+    outputs.write(overlaps.marked(content), result.table_rows())
     return result
 
 

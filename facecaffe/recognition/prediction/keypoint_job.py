@@ -9,27 +9,32 @@ from typing import Any, Callable, Sequence
 import numpy as np
 
 from face_eval.result_files import ResultFiles, write_table
-from face_io.datasets.keypoint_sources import open_keypoints
+from face_io.datasets.keypoint_sources import KeypointSource, open_keypoints
 from face_io.labels.points import Points
+from face_io.lists.list_files import image_files
+from face_io.pixels.images import read_image, with_channels
+from face_io.pixels.photo import Photo
 from face_io.provenance.overlap import Overlaps
 from face_io.results import Result
-from face_io.text.tables import path_cell
+from face_io.text.paths import IMAGE_ENDINGS
 from face_io.writing.ownership import check_free
 from facecaffe.recognition.choice import ModelChoice
-from facecaffe.recognition.prediction import kaggle, keypoints
+from facecaffe.recognition.prediction import kaggle, keypoints, records
 from facecaffe.recognition.prediction.keypoints import KeypointNet, Predictions
+from facecaffe.recognition.prediction.reading import FaceReader, ReadingChoice
 
 
 @dataclass(frozen=True, repr=False)
 class PredictedKeypoints(Result):
-    """What predict_keypoints found. Its rows are the images, with columns such as `nose_x`.
+    """What predict_keypoints found. Its rows are the faces, with columns such as `nose_x`.
 
     Attributes:
-        images: The number of images that could be read, N.
+        images: The number of faces, N. A framed image is one, and a photo may have several.
         rmse: The root mean squared error of one coordinate, in the source's pixels, over all
             labelled points. It is None if the source has no labels.
         names: The names of the P points.
-        paths: The N images, as the source names them.
+        paths: The image of each face, as the source names it.
+        boxes: Each face's x, y, width and height in its photo, or None for a framed image.
         pixels: N x P x 2, each point's x and y in its image's own pixels.
         rmse_by_point: The same error for each point that has labels.
         specialists: The weights of the specialists that were used.
@@ -40,6 +45,7 @@ class PredictedKeypoints(Result):
     rmse: float | None
     names: list[str]
     paths: list[str] = field(repr=False)
+    boxes: list[list[float] | None] = field(repr=False)
     pixels: np.ndarray = field(repr=False)
     rmse_by_point: dict[str, float] = field(repr=False)
     specialists: list[Path] = field(repr=False)
@@ -48,11 +54,14 @@ class PredictedKeypoints(Result):
 
     def rows(self) -> list[dict[str, Any]]:
         columns = Points(tuple(self.names)).columns
-        rows = []
-        for path, points in zip(self.paths, self.pixels):
-            coordinates = dict(zip(columns, points.ravel().tolist()))
-            rows.append({"path": path, **coordinates})
+        rows = records.places(self.paths, self.boxes)
+        for row, points in zip(rows, self.pixels):
+            row.update(zip(columns, points.ravel().tolist()))
         return rows
+
+    def table_rows(self) -> list[dict[str, Any]]:
+        """The rows as a CSV file has them."""
+        return [records.as_cells(row) for row in self.rows()]
 
     def every_rmse(self) -> dict[str, float]:
         """`rmse` as "all points", and then `rmse_by_point`. It is empty without labels."""
@@ -74,8 +83,9 @@ def submission_writer(lookup: Path, out: Path, force: bool) -> Callable[[Predict
 
 def predict_keypoints(
     choice: ModelChoice,
-    source_file: Path,
+    places: Sequence[Path],
     root: Path | None,
+    reading: ReadingChoice,
     specialists_folder: Path | None,
     flip: bool,
     overlaps: Overlaps,
@@ -88,21 +98,43 @@ def predict_keypoints(
         specialist_choices = keypoints.specialist_choices(choice, specialists_folder)
     general = KeypointNet(choice, flip)
     specialists = [KeypointNet(specialist, flip) for specialist in specialist_choices]
-    source = open_keypoints(source_file, root)
+    source, files = _open(places, root)
+    reader = keypoints.make_reader(general, reading, is_table=not files)
     keypoints.check_source(overlaps, source, [general, *specialists])
-    found = keypoints.predict(source, general, specialists)
 
-    result = _as_result(found, [one.weights for one in specialist_choices], overlaps)
-    content = {"images": result.images, "rmse": result.every_rmse()}
-    records = [{**row, "path": path_cell(row["path"])} for row in result.rows()]
-    outputs.write(overlaps.marked(content), records)
+    def load(row: int) -> Photo:
+        if files:
+            return Photo.from_file(files[row])
+        return Photo(with_channels(source.image(row), 3), source.paths[row])
+
+    found = keypoints.predict(source, reader, load, general, specialists)
+    result = _as_result(found, reader, [one.weights for one in specialist_choices], overlaps)
+    content: dict[str, Any] = {"images": result.images, "rmse": result.every_rmse()}
+    if any(result.boxes):
+        content["predictions"] = result.rows()
+    outputs.write(overlaps.marked(content), result.table_rows())
     for write in other_writers:
         write(found)
     return result
 
 
+def _open(places: Sequence[Path], root: Path | None) -> tuple[KeypointSource, list[Path]]:
+    """The source, and its images' files unless it is a table or a set, which says more of them."""
+    first = places[0]
+    if len(places) == 1 and first.is_dir():
+        source = open_keypoints(first)
+        return source, [first / path for path in source.paths]
+    if len(places) == 1 and first.suffix.lower() not in IMAGE_ENDINGS:
+        return open_keypoints(first, root), []
+    files = image_files(places)
+    no_labels = np.zeros((len(files), 0, 2))
+    paths = [str(file) for file in files]
+    source = KeypointSource(first, paths, lambda row: read_image(files[row]), Points(()), no_labels)
+    return source, files
+
+
 def _as_result(
-    found: Predictions, specialists: list[Path], overlaps: Overlaps
+    found: Predictions, reader: FaceReader, specialists: list[Path], overlaps: Overlaps
 ) -> PredictedKeypoints:
     errors = found.pixels - found.truth()
     rmse_by_point = {}
@@ -111,20 +143,17 @@ def _as_result(
         if rmse is not None:
             rmse_by_point[name] = rmse
 
-    notes = []
-    if found.unreadable:
-        notes.append(f"{len(found.unreadable):,} unreadable images were left out:")
-        notes += [f"  {entry}" for entry in found.unreadable.entries()]
     return PredictedKeypoints(
         images=len(found.rows),
         rmse=_root_mean_square(errors),
         names=list(found.points.names),
         paths=found.paths,
+        boxes=list(found.boxes),
         pixels=found.pixels,
         rmse_by_point=rmse_by_point,
         specialists=specialists,
-        unreadable=found.unreadable.reasons,
-        notes=notes + overlaps.lines(),
+        unreadable={found.source.paths[row]: reason for row, reason in reader.problems.items()},
+        notes=reader.notes() + overlaps.lines(),
     )
 
 

@@ -4,38 +4,43 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
 import numpy as np
 
 from face_io.calls import option
 from face_io.datasets.keypoint_sources import KeypointSource
-from face_io.errors import InputError, first_few
+from face_io.errors import InputError
 from face_io.labels.points import Points
 from face_io.models.deploy import POINTS_BLOB
-from face_io.parallel import map_chunks
-from face_io.pixels.unreadable import UnreadableImages
+from face_io.pixels.photo import Photo
+from face_io.placing import geometry
+from face_io.placing.geometry import Similarity
 from face_io.provenance.overlap import Overlaps
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.mirrors import net_input, run_with_mirrors
 from facecaffe.recognition.model_training import check_untrained
+from facecaffe.recognition.prediction.framing import Framing, framing_of_shape
+from facecaffe.recognition.prediction.reading import FaceReader, NetFace, NetNeeds, ReadingChoice
 from facecaffe.recognition.runner import FeatureModel
 from facecaffe_files.snapshot_names import latest
 
 _USUAL_BATCH = 64
+_FACES_KEPT = 32  # For a picture.
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """The points in those N images of a source that could be read.
+    """The points of the N faces that a source's images gave.
 
     Attributes:
         source: The images, with any labels that they have.
         points: The names of the P points, and where the source's coordinates start.
-        rows: Which N of the source's images these are.
-        sizes: N x 2, each image's height and width.
+        rows: The index of each face's image in the source.
+        sizes: N x 2, the height and width of each face as it was framed for the net.
         pixels: N x P x 2, each point's x and y in its image's own pixels.
-        unreadable: The source's other images.
+        boxes: Each face's box in its photo, or None where the image is the face.
+        first_faces: The first few, as the net was given them.
     """
 
     source: KeypointSource
@@ -43,7 +48,8 @@ class Predictions:
     rows: np.ndarray
     sizes: np.ndarray
     pixels: np.ndarray
-    unreadable: UnreadableImages
+    boxes: Sequence[list[float] | None]
+    first_faces: Sequence[NetFace]
 
     @property
     def paths(self) -> list[str]:
@@ -57,6 +63,21 @@ class Predictions:
             if name in labelled_names:
                 truth[:, index] = self.source.pixels[self.rows, labelled_names.index(name)]
         return truth
+
+    def in_frames(self) -> Predictions:
+        """The first faces as a source of their own, in which no face is lost in a large photo."""
+        faces = self.first_faces
+        count = len(faces)
+        to_frames = [face.to_photo and face.to_photo.inverse() for face in faces]
+        truth = _moved(self.truth()[:count], to_frames)
+        framed = KeypointSource(
+            self.source.file, self.paths[:count], lambda row: faces[row].image, self.points, truth
+        )
+        pixels = _moved(self.pixels[:count], to_frames)
+        rows = np.arange(count)
+        return Predictions(
+            framed, self.points, rows, self.sizes[:count], pixels, [None] * count, first_faces=()
+        )
 
 
 class KeypointNet:
@@ -85,6 +106,13 @@ class KeypointNet:
         if not np.isfinite(values).all():
             raise InputError(f"{self.model.choice.weights} gives NaN points. Did it diverge?")
         return values
+
+    def framing(self) -> Framing | None:
+        """That of its training images. Shown nothing, a net answers with their mean shape."""
+        _, height, width = self.model.shape
+        blank = np.full((height, width, 3), 128, np.uint8)
+        [shape] = self.predict([blank])
+        return framing_of_shape(self.points.names, shape, (height, width))
 
 
 def specialist_choices(general: ModelChoice, folder: Path) -> list[ModelChoice]:
@@ -115,34 +143,57 @@ def check_source(overlaps: Overlaps, source: KeypointSource, nets: Sequence[Keyp
         check_untrained(overlaps, net.model.choice.weights, source.file, fingerprints)
 
 
+def make_reader(net: KeypointNet, reading: ReadingChoice, is_table: bool) -> FaceReader:
+    """The reader of a source's images. `is_table` is false for plain files and folders."""
+    choice = net.model.choice
+    size = net.model.shape[1:]
+    framing = net.framing()
+    needs = NetNeeds(framing or Framing.aligned_to(size), [size], any_proportions=True)
+    if framing is None:
+        remedy = (
+            f"cut out the face as in the training images, and give {option('aligned')}: the points "
+            f"of {choice.model} show no eyes and mouth to frame it by"
+        )
+        needs = needs._replace(unknown_framing=remedy)
+    return FaceReader(needs, reading, choice.gpu, choice.runtime, is_table)
+
+
 def predict(
-    source: KeypointSource, general: KeypointNet, specialists: Sequence[KeypointNet]
+    source: KeypointSource,
+    reader: FaceReader,
+    load: Callable[[int], Photo],
+    general: KeypointNet,
+    specialists: Sequence[KeypointNet],
 ) -> Predictions:
     """The general net gives all the points, and then each specialist replaces its own."""
-    unreadable = UnreadableImages()
-
-    def load(rows: Sequence[int]) -> dict[int, np.ndarray]:
-        attempts = {row: unreadable.attempt(source.paths[row], source.image, row) for row in rows}
-        return {row: image for row, image in attempts.items() if image is not None}
-
-    rows: list[int] = []
-    sizes = []
-    values = []
-    batch_size = general.model.choice.batch_size or _USUAL_BATCH
-    for image_of_row in map_chunks(load, range(len(source.paths)), batch_size, "Predicting"):
-        if not image_of_row:
-            continue
-        images = list(image_of_row.values())
-        rows.extend(image_of_row)
-        sizes += [image.shape[:2] for image in images]
-        values.append(_joint_values(images, general, specialists))
-    if not rows:
-        examples = first_few(unreadable.entries(), 3)
-        raise InputError(f"no image of {source.file} can be read: {examples}")
-
     points = replace(general.points, origin=source.points.origin)
-    pixels = points.to_pixels(np.concatenate(values), np.array(sizes))
-    return Predictions(source, points, np.array(rows), np.array(sizes), pixels, unreadable)
+    rows = []
+    boxes = []
+    sizes = []
+    pixels = []
+    first_faces: list[NetFace] = []
+    batch_size = general.model.choice.batch_size or _USUAL_BATCH
+    for faces in reader.batches(source.paths, load, batch_size):
+        values = _joint_values([face.image for face in faces], general, specialists)
+        frames = [face.image.shape[:2] for face in faces]
+        in_frames = points.to_pixels(values, np.array(frames))
+        pixels.append(_moved(in_frames, [face.to_photo for face in faces]))
+        rows += [face.number for face in faces]
+        boxes += [face.box for face in faces]
+        sizes += frames
+        first_faces = [*first_faces, *faces][:_FACES_KEPT]
+    return Predictions(
+        source, points, np.array(rows), np.array(sizes), np.concatenate(pixels), boxes, first_faces
+    )
+
+
+def _moved(pixels: np.ndarray, transforms: Sequence[Similarity | None]) -> np.ndarray:
+    """Each face's points after its own transform, if it has one."""
+    moved = pixels.copy()
+    for own, transform in zip(moved, transforms):
+        if transform:
+            own[:] = geometry.as_pairs(transform(geometry.as_complex(own)))
+    return moved
 
 
 def _joint_values(
