@@ -13,6 +13,7 @@ from face_io.datasets.keypoint_sources import KeypointSource
 from face_io.errors import InputError
 from face_io.labels.points import Points
 from face_io.models.deploy import POINTS_BLOB
+from face_io.pixels.images import resize
 from face_io.pixels.photo import Photo
 from face_io.placing import geometry
 from face_io.placing.geometry import Similarity
@@ -26,6 +27,7 @@ from facecaffe.recognition.runner import FeatureModel
 from facecaffe_files.snapshot_names import latest
 
 _USUAL_BATCH = 64
+_BLOTCHES = (16, 10, 10, 3)  # That many images, which are enlarged from that size.
 _FACES_KEPT = 32  # For a picture.
 
 
@@ -108,10 +110,13 @@ class KeypointNet:
         return values
 
     def framing(self) -> Framing | None:
-        """That of its training images. Shown nothing, a net answers with their mean shape."""
+        """That of its training images, whose mean shape is what a net sees in random blotches.
+
+        A blank image would not do: it gives a shape that is up to a fifth too small.
+        """
         _, height, width = self.model.shape
-        blank = np.full((height, width, 3), 128, np.uint8)
-        [shape] = self.predict([blank])
+        blotches = np.random.default_rng(0).integers(0, 256, _BLOTCHES, np.uint8)
+        shape = self.predict([resize(one, (height, width)) for one in blotches]).mean(0)
         return framing_of_shape(self.points.names, shape, (height, width))
 
 
