@@ -2,85 +2,67 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import Sequence
 
 import numpy as np
 
 from data_prep.detection import boxes
-from data_prep.detection.mtcnn import Faces, Mtcnn
-from data_prep.detection.runtime import DetectorRuntime
+from data_prep.detection.faces import Detector, FoundFace
+from data_prep.detection.finding import find_faces
+from face_io.pixels.photo import Photo
+from face_io.placing import geometry
+from face_io.placing.methods import CENTRAL_FACE, LARGEST_FACE, USUAL_FACE
 from face_io.text.landmarks import Hint
 
 _LEAST_OVERLAP_WITH_GIVEN_BOX = 0.3
 
 
-class FaceSearch(NamedTuple):
-    """What a search of one photo gave."""
-
-    chosen: Hint | None  # The points and the box of the face that is meant, if it was found.
-    faces_seen: int
-
-
-@dataclass
+@dataclass(frozen=True)
 class FaceFinder:
-    """Finds one face in each photo with MTCNN.
-
-    The nets load on first use, so a new finder can be sent to worker processes.
+    """Finds the faces of a photo, and ranks them. It can be sent to worker processes.
 
     Attributes:
-        models: The folder with MTCNN's models.
-        runtime: What runs them.
-        face: Which of several faces to take: "central" or "largest".
-        min_size: The side of the smallest face to look for, in pixels.
+        detector: What finds them.
+        face: Which comes first: the "main", the "central" or the "largest" one.
+        min_size: The side of the smallest face to look for, or None to follow each photo's size.
+        processes: How many processes it keeps busy, or 0 if threads can run it side by side.
     """
 
-    models: Path
-    runtime: DetectorRuntime
-    face: str
-    min_size: int
+    detector: Detector
+    face: str = USUAL_FACE
+    min_size: int | None = None
+    processes: int = 0
 
-    @functools.cached_property
-    def _mtcnn(self) -> Mtcnn:
-        return Mtcnn(self.models, self.runtime, self.min_size)
-
-    def find(self, photos: Sequence[np.ndarray], hints: Sequence[Hint]) -> list[FaceSearch]:
-        """Search each BGR photo. A box in its hint says whose face is meant."""
-        searches = []
-        for photo, hint, faces in zip(photos, hints, self._mtcnn.detect(photos)):
-            index = self._choose(faces.boxes, photo, hint)
-            chosen = None if index is None else _as_hint(faces, index)
-            searches.append(FaceSearch(chosen, len(faces.boxes)))
-        return searches
-
-    def _choose(self, found: np.ndarray, photo: np.ndarray, hint: Hint) -> int | None:
-        if len(found) == 0:
-            return None
-        if hint.box is not None:
-            return _index_at(found, hint.box)
-        if self.face == "largest":
-            return int(boxes.areas(found).argmax())
-        return _index_of_most_central(found, photo)
+    def faces(self, photo: Photo) -> list[FoundFace]:
+        """All faces, with the one to take first."""
+        found = find_faces(photo, self.detector, self.min_size)
+        if self.face == LARGEST_FACE:
+            found.sort(key=lambda face: -face.side)
+        elif self.face == CENTRAL_FACE:
+            middle = geometry.middle_of(photo.size)
+            found.sort(key=lambda face: abs(face.centre - middle))
+        return found
 
 
-def _index_at(found: np.ndarray, given_box: np.ndarray) -> int | None:
-    """A face anywhere but in the given box (x, y, width, height) is somebody else's."""
-    x, y, width, height = given_box
-    overlaps = boxes.overlaps(found, np.array([x, y, x + width - 1, y + height - 1]))
+def face_meant(faces: Sequence[FoundFace], hint: Hint) -> FoundFace | None:
+    """The first face, unless the hint has a box. A face anywhere else is then somebody else's."""
+    if not faces:
+        return None
+    if hint.box is None:
+        return faces[0]
+    found = np.array([_corners(face.box) for face in faces])
+    overlaps = boxes.overlaps(found, _corners(hint.box))
     if overlaps.max() <= _LEAST_OVERLAP_WITH_GIVEN_BOX:
         return None
-    return int(overlaps.argmax())
+    return faces[int(overlaps.argmax())]
 
 
-def _index_of_most_central(found: np.ndarray, photo: np.ndarray) -> int:
-    height, width = photo.shape[:2]
-    middle = np.array([width - 1, height - 1]) / 2
-    centres = (found[:, :2] + found[:, 2:]) / 2
-    return int(np.linalg.norm(centres - middle, axis=1).argmin())
+def _corners(box: np.ndarray) -> np.ndarray:
+    x, y, width, height = box
+    return np.array([x, y, x + width - 1, y + height - 1])
 
 
-def _as_hint(faces: Faces, index: int) -> Hint:
-    box = faces.boxes[index]
-    return Hint([*faces.landmarks[index].ravel(), *box[:2], *boxes.sides(box)])
+def as_hint(face: FoundFace) -> Hint:
+    """The face's points and box."""
+    return Hint([*face.points.ravel(), *face.box])

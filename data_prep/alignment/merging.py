@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple, Sequence
 
-from data_prep.alignment.job import TABLE
+from data_prep.alignment.results import TABLE
 from face_io.digests import origin_of
 from face_io.errors import InputError
 from face_io.lists.list_files import LIST, names_file
@@ -67,16 +67,20 @@ def _faces_of(shard: Path) -> list[_ShardFace]:
     for row in read_table(shard / TABLE, "path", "method"):
         method = row.get("method")
         if method in METHODS:
-            path = row.path("path")
+            path = row.path("face_file" if row.get("face_file") else "path")  # Old ones lack it.
             faces.append(_ShardFace(shard, path, method, origin_of(shard, [path])))
     return faces
 
 
 def _join_tables(shards: Sequence[Path], folder: OutputFolder) -> None:
-    tables = [(shard / TABLE).read_bytes().splitlines(keepends=True) for shard in shards]
-    header = tables[0][0]
-    rows = [row for table in tables for row in table[1:]]
-    folder.write(TABLE, b"".join([header, *rows]))
+    """A shard from an earlier release lacks the last columns, which are then left empty."""
+    tables = [(shard / TABLE).read_bytes().splitlines() for shard in shards]
+    header = max((table[0] for table in tables), key=len)
+    lines = [header]
+    for own_header, *rows in tables:
+        padding = b"," * (header.count(b",") - own_header.count(b","))
+        lines += [row + padding for row in rows]
+    folder.write(TABLE, b"\n".join(lines) + b"\n")
 
 
 def _join_lists(shards: Sequence[Path], folder: OutputFolder) -> None:

@@ -16,6 +16,7 @@ _STORED_FORM = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_SEARCH = re.compile(r", (?P<face>main|central|largest) face(?: from (?P<min_size>\d+) px)?$")
 _BEFORE_PATCH = ", patch "
 
 
@@ -50,10 +51,11 @@ class AlignerNote:
 
     @classmethod
     def of_detector(
-        cls, detector: str, face: str, min_size: int, size: tuple[int, int]
+        cls, detector: str, face: str, min_size: int | None, size: tuple[int, int]
     ) -> AlignerNote:
-        """The note for the `face` (central or largest) of at least `min_size` pixels."""
-        return cls(f"{detector}, {face} face from {min_size} px", size)
+        """The note for the `face` (main, central or largest), of `min_size` pixels if given."""
+        least = f" from {min_size} px" if min_size else ""
+        return cls(f"{detector}, {face} face{least}", size)
 
     @classmethod
     def parse(cls, text: str) -> AlignerNote:
@@ -72,6 +74,14 @@ class AlignerNote:
 
     def with_usual_method(self, method: str) -> AlignerNote:
         return replace(self, usual_method=method)
+
+    @property
+    def search(self) -> tuple[str, int | None] | None:
+        """The `face` and the `min_size` of a detector's note, or None for any other."""
+        parts = _SEARCH.search(self.means)
+        if not parts:
+            return None
+        return parts["face"], int(parts["min_size"]) if parts["min_size"] else None
 
     @property
     def text(self) -> str:

@@ -7,6 +7,15 @@ BOX = "given box"
 CENTRE = "centre crop"
 METHODS = (DETECTED, FIVE_POINTS, THREE_POINTS, BOX, CENTRE)
 
-# Unless align_faces is told otherwise, this is how any command searches a photo.
-USUAL_FACE = "central"
-USUAL_MIN_SIZE = 20  # In pixels.
+# In the place of a method, these say why there is no face. A frame may also have a face's problem.
+UNREADABLE = "unreadable"
+NO_FACE = "no face"
+SOMEBODY_ELSE = "somebody else"
+
+# Which of a photo's faces is taken. The main one is chosen by size as well as place.
+MAIN_FACE = "main"
+CENTRAL_FACE = "central"
+LARGEST_FACE = "largest"
+USUAL_FACE = MAIN_FACE
+USUAL_MIN_SIZE = 20
+USUAL_FRAME_RATE = 1.0  # Frames of a video for each second.

@@ -15,8 +15,10 @@ from data_prep.detection.mtcnn import Mtcnn
 from face_io.errors import InputError
 from face_io.lists.folders import list_folder
 from face_io.pixels.images import read_image, resize
+from face_io.pixels.photo import Photo
 from face_io.text.landmarks import Hint, Hints
-from facecaffe.recognition.detection import make_aligner
+from facecaffe.recognition.aligning import make_aligner
+from facecaffe.recognition.detection import make_detector
 from facecaffe.recognition.runtimes.for_detectors import detector_runtime
 from tests.caffe_layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT
@@ -129,7 +131,7 @@ def aligned(engine, real_data, tmp_path_factory):
     return out
 
 
-def test_mtcnn_finds_the_central_face_of_lfws_photos(aligned, real_data):
+def test_mtcnn_finds_the_main_face_of_lfws_photos(aligned, real_data):
     found, given = Hints(aligned / "alignment.csv"), Hints(real_data / "lfw/lfw_landmark.txt")
     assert len(found.values) == len(list(aligned.glob("*/*.jpg"))) == 807
     errors = np.array(
@@ -152,7 +154,7 @@ def test_mobilefacenet_scores_as_well_on_our_crops(
     ours, reference = json.loads((tmp_path / "out").read_text())["results"]
     assert ours["accuracy"] == pytest.approx(reference["accuracy"], abs=0.005)
     with h5py.File(tmp_path / "ours.h5") as file:
-        assert file.attrs["aligner"].endswith("with L-Net, central face from 20 px, to 112x96")
+        assert file.attrs["aligner"].endswith("with L-Net, main face, to 112x96")
 
 
 def test_stock_caffe_finds_the_same_landmarks(stock, aligned, real_data, tmp_path):
@@ -205,14 +207,15 @@ def test_which_of_two_faces_is_taken(real_data, portrait):
     both = np.hstack([photo, small])  # The large face is near x = 125, and the small one central.
 
     def nose(hint, **settings):
-        (face,) = make_aligner((112, 96), mtcnn, **settings).align([both], [hint])
+        aligner = make_aligner((112, 96), make_detector(mtcnn), **settings)
+        face = aligner.align(Photo(both, "both"), hint)
         assert face.faces == 2
         return face.method, face.hint.values[4]
 
     def box(x):
         return Hint([*[np.nan] * 10, x, 70, 100, 120])
 
-    assert nose(Hint()) == ("detected", pytest.approx(325, abs=10))
+    assert nose(Hint(), face="central") == ("detected", pytest.approx(325, abs=10))
     assert nose(Hint(), face="largest") == nose(box(75)) == ("detected", pytest.approx(125, abs=10))
     assert nose(box(500))[0] == "given box"
 

@@ -96,7 +96,7 @@ def test_each_kind_of_jitter_reaches_the_record(faces, tmp_path):
 @pytest.mark.parametrize(
     ("command", "words", "options", "in_python", "as_flags"),
     [
-        ("align_faces", [], {}, "give `mtcnn` or `landmarks`", "give --mtcnn or --landmarks"),
+        ("align_faces", [], {"frame_rate": 2000}, "`frame_rate` must be 1000", "--frame-rate"),
         ("align_faces", [], {"mtcnn": ".", "min_size": 11}, "`min_size` must be 12", "--min-size"),
         ("crop_patches", ["eye"], {"width": 20}, "`width` needs `landmarks`", "--width needs"),
         ("jitter_faces", [], {"zoom": 1}, "`zoom` must be a share below 1", "--zoom must"),

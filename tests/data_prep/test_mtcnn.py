@@ -5,13 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from data_prep.alignment.aligner import Aligner
-from data_prep.alignment.finder import FaceFinder
 from data_prep.detection import boxes, pyramid
 from data_prep.detection.mtcnn import Mtcnn, describe_models
 from face_io.errors import InputError
 from face_io.pixels.images import resize
-from face_io.text.landmarks import Hint
 
 RED = (0, 0, 255)
 # Five x and then five y, as shares of a box. In a box of 12 pixels, they are whole pixels.
@@ -163,37 +160,6 @@ def test_the_last_boxes_are_compared_by_the_smaller_ones_area(tmp_path):
     """Widened to 84 pixels, these two share 0.76 of each, but only 0.62 of their union."""
     (faces,) = detect(tmp_path, [strip((2, 2), (22, 2))], StandIns(o_offsets=(-3, 0, 3, 0)))
     assert len(faces.boxes) == 1
-
-
-def test_the_central_face_is_taken_unless_a_box_says_which(tmp_path):
-    aligner = Aligner(finder=FaceFinder(model_folder(tmp_path), StandIns(), "central", 12))
-
-    def align(*box):
-        hint = Hint([*[np.nan] * 10, *box]) if box else Hint()
-        (face,) = aligner.align([strip((2, 2), (22, 2), (46, 2))], [hint])
-        assert face.faces == 3
-        return face.method, face.hint.box.tolist()
-
-    assert align() == ("detected", [22, 2, 12, 12])
-    assert align(40, 2, 12, 12) == ("detected", [46, 2, 12, 12])  # They overlap by 1/3.
-    assert align(39, 2, 12, 12) == ("given box", [39, 2, 12, 12])  # And here by 0.26.
-
-
-def test_the_largest_face_can_be_taken(tmp_path):
-    class OneGrows(StandIns):
-        def det3(self, data):
-            outputs = super().det3(data)
-            outputs["conv6-2"] = np.zeros((len(data), 4))
-            has_white = data.min(1).max((1, 2)) > 0
-            outputs["conv6-2"][has_white, 2:] = 0.25
-            return outputs
-
-    photo = strip((2, 2), (22, 2), (46, 2))
-    photo[6:10, 50:54] = 255
-    for face, box in [("central", [22, 2, 12, 12]), ("largest", [46, 2, 15, 15])]:
-        finder = FaceFinder(model_folder(tmp_path), OneGrows(), face, 12)
-        (search,) = finder.find([photo], [Hint()])
-        assert search.chosen.box.tolist() == box
 
 
 def test_the_models_are_told_apart_and_must_all_be_there(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 
 from data_prep.alignment.aligner import Aligner
 from face_io.errors import InputError
+from face_io.pixels.photo import Photo
 from face_io.placing import geometry
 from face_io.placing.patches import GRID, patch_named
 from face_io.text.landmarks import Hint
@@ -28,7 +29,7 @@ def test_landmarks_land_on_the_template(size, offset, factor):
     y, x = np.mgrid[:700, :800]
     spot = np.exp(-(np.abs(x + 1j * y - points[0]) ** 2) / (8 * abs(factor) ** 2))
     hint = Hint([*np.column_stack([points.real, points.imag]).ravel(), *[np.nan] * 4])
-    (face,) = Aligner(size).align([np.uint8(255 * spot)[..., None]], [hint])
+    face = Aligner(size).align(Photo.of(spot, "spot"), hint)
     y, x = np.mgrid[: size[0], : size[1]]
     found = np.average(x + 1j * y, weights=face.image[..., 0])
     assert found == pytest.approx(geometry.TEMPLATE[0] + offset, abs=0.05)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Iterable
 
 import numpy as np
 
-from face_io.placing.methods import CENTRE
+from face_io.placing.methods import CENTRE, METHODS, UNREADABLE
 from facecaffe.cli.text.histogram import histogram
 
 if TYPE_CHECKING:
@@ -23,10 +23,16 @@ _WIDTH_BINS = [*range(0, 140, 10), 200]  # Where each starts, in pixels.
 
 
 def align_faces(aligned: AlignedFaces) -> None:
-    counts = f"{aligned.faces:,} faces from {aligned.photos:,} photos"
+    sources = []
+    if aligned.photos:
+        sources.append(f"{aligned.photos:,} photos")
+    if aligned.videos:
+        sources.append(f"{aligned.frames:,} frames of {aligned.videos:,} videos")
+    counts = f"{aligned.faces:,} faces from {' and '.join(sources)}"
     print(f"{aligned.folder}: {counts} ({aligned.aligner})")
     for method, count in aligned.by_method.items():
-        print(f"  {method}: {count:,}")
+        fate = "" if method in (*METHODS, UNREADABLE) else ", left out"
+        print(f"  {method}: {count:,}{fate}")
     if aligned.done_earlier:
         print(f"{aligned.done_earlier:,} of them were done by an earlier run")
     _print_lines(aligned.removal_notes)
@@ -38,8 +44,10 @@ def align_faces(aligned: AlignedFaces) -> None:
             print(f"  {path}: {problem}")
     if aligned.list_file:
         print(f"The list's labels are in {aligned.list_file}")
+    _print_lines(aligned.video_notes)
 
-    where = f"Each photo has a row in {aligned.table}"
+    each = "photo and frame" if aligned.videos else "photo"
+    where = f"Each {each} has a row in {aligned.table}"
     if CENTRE in aligned.by_method:
         where += ", in which a centre crop is not really aligned"
     print(where)
