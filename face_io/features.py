@@ -235,6 +235,10 @@ def require_same_origin(
     keys = [key for key in _MODEL_KEYS if key in first.origin and key in second.origin]
     if aligner:
         keys.append("aligner")
+    _require_same(keys, first, second, remedy)
+
+
+def _require_same(keys: Sequence[str], first: HasOrigin, second: HasOrigin, remedy: str) -> None:
     for key in keys:
         values = [one.origin.get(key, "") for one in (first, second)]
         if values[0] != values[1]:
@@ -249,8 +253,10 @@ def merge_features(shards: Sequence[Path], out: Path, force: bool) -> MergedShar
     opened = {path: FeatureFile(path, as_shard=True) for path in shards}
     tags = {path: file.origin.get("shard", "") for path, file in opened.items()}
     files = [opened[path] for path in in_order(tags)]
+    remedy = "Extract all shards with one command."
     for file in files:
-        require_same_origin(files[0], file, "Extract all shards with one command.")
+        require_same_origin(files[0], file, remedy)
+        _require_same(["precision"], files[0], file, remedy)  # The file records only one.
     origin = {key: value for key, value in files[0].origin.items() if key != "shard"}
     parts = (part for file in files for part in file.parts(_ROWS_COPIED_AT_ONCE))
     count, _ = write_features(out, parts, origin, force)

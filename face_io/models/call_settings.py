@@ -12,7 +12,7 @@ from typing import Iterator
 import caffe
 from face_io import calls
 from face_io.log import log
-from face_io.models.extras import as_input_errors, is_engine, reuse_freed_memory, set_precision
+from face_io.models.extras import as_input_errors, is_engine, set_precision
 from face_io.models.trial import require_gpu
 
 _caffe_log = log.getChild("caffe")
@@ -67,7 +67,6 @@ def building_alone(precision: str, gpu: int | None) -> Iterator[None]:
     call = calls.current()
     with _our_turn(), _one_net_at_a_time, calls.entered(call.in_python, call.shows_progress):
         borrow_caffe()
-        reuse_freed_memory()
         if gpu is not None and call.in_python and not is_engine():
             require_gpu(gpu)
         with running_alone(precision, gpu):

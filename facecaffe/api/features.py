@@ -53,8 +53,8 @@ def extract_features(
         list: Take only the images in this list or table. Any labels in it are kept.
 
     Running:
-        workers: The number of processes. If not given, a large job on the CPU has one for each
-            core.
+        workers: The number of cores that run the net: all if not given. On pycaffe each is a
+            process.
 
     Example:
         >>> extracted = facecaffe.extract_features(

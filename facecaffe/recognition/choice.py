@@ -18,7 +18,7 @@ class ModelChoice:
         scale: Multiplies the pixels after the mean.
         rgb: Whether the net takes RGB in place of BGR.
         patch: The part of an aligned face that the net takes, or "" for all of it.
-        precision: "float32" or "bf16".
+        precision: "float32", "bf16" or "int8".
         gpu: The number of the GPU, or None for the CPU.
         calibration: The folder of faces on which int8 is calibrated.
         runtime: What runs the net, or None for the fastest that gives the same features.

@@ -13,7 +13,7 @@ from face_io.provenance.overlap import Overlaps
 from face_io.writing.figures import save_figure
 from face_io.writing.ownership import check_free
 from facecaffe.recognition.choice import ModelChoice
-from facecaffe.recognition.extraction import extract_for_pairs
+from facecaffe.recognition.extraction import extract_with, locate_pairs
 from facecaffe.recognition.runner import FeatureModel
 
 
@@ -36,18 +36,20 @@ class EnergyJob:
         overlaps = Overlaps(self.allow_overlap)
         files = ResultFiles(self.json, self.csv, self.force, overlaps)
         check_free(self.out, self.force)
-        heads = FeatureModel(self.model).heads(self.heads)
+        model = FeatureModel(self.model)
+        heads = model.heads(self.heads)
 
         accuracies = []
+        notes: list[str] = []
         if self.images is not None:
             pairs = load_pairs(self.pairs, [], runs_a_model=True)
-            features, _ = extract_for_pairs(self.model, self.images, [pairs])
+            features, notes = extract_with(model, self.images, locate_pairs(self.images, [pairs]))
             identity_head = next(iter(heads.values()))
             accuracies = energy.accuracies(features, pairs, identity_head, self.keep, overlaps)
 
         energies = {name: energy.energy_of(head) for name, head in heads.items()}
         profile = energy.EnergyProfile(
-            self.out, list(heads), energies, accuracies, overlaps.lines()
+            self.out, list(heads), energies, accuracies, [*notes, *overlaps.lines()]
         )
         save_figure(energy.draw(profile), self.out, self.force)
         files.write(overlaps.marked(energy.as_json(profile)), profile.rows())

@@ -11,7 +11,6 @@ from typing import Any, Iterable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
-from caffe_layers.data.training import training_of
 from face_eval.verification.pairs import Pairs
 from face_io import calls
 from face_io.errors import InputError, first_few
@@ -26,13 +25,14 @@ from face_io.provenance.training_record import folder_code
 from face_io.writing.image_folder import aligner_of
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.mirrors import input_pair, run_input_pairs
+from facecaffe.recognition.model_training import known_training
 from facecaffe.recognition.runner import FeatureModel
 from facecaffe.recognition.runtimes.seam import PYCAFFE
 
 _CPU_BATCH = 8
 _GPU_BATCH = 128
 _IMAGES_IN_A_CHUNK = 16  # Small batches go to a worker several at a time, up to this many images.
-# A net for each core beats one net on all of them, once the processes' start has paid off.
+# On pycaffe, a net for each core beats one net on all, once the processes' start has paid off.
 # A forked process starts at once, but a new one takes seconds to import Caffe.
 _FEWEST_FOR_FORKS = 256
 _FEWEST_FOR_NEW_PROCESSES = 4096
@@ -135,7 +135,7 @@ class Extraction:
         self.root = root
         self.paths = paths
         self.strict = strict
-        self.training = training_of(model.choice.weights)
+        self.training_record, self._training_doubt = known_training(model.choice.weights)
         self.unreadable = UnreadableImages()
         self._workers = workers
         self._images_by_size: Counter[tuple[int, int]] = Counter()
@@ -143,8 +143,8 @@ class Extraction:
     def origin(self) -> dict[str, object]:
         """What makes these features, and from which folder, for a feature file's attributes."""
         origin = {**self.model.provenance(), "folder": folder_code(self.root, self.paths)}
-        if self.training.doubt:
-            origin["training_unknown"] = self.training.doubt
+        if self._training_doubt:
+            origin["training_unknown"] = self._training_doubt
         return origin
 
     def __iter__(self) -> Iterator[Features]:
@@ -169,7 +169,7 @@ class Extraction:
             batch_size,
             strict=self.strict,
             aligner=aligner_of(self.root),
-            wants_fingerprints=bool(self.training.record),
+            wants_fingerprints=bool(self.training_record),
             loaded_model=self.model,
         )
         if self.model.runtime != PYCAFFE:  # Each thread reads a chunk, and then has the net run it.
@@ -186,7 +186,7 @@ class Extraction:
     def _with_model_facts(self, part: Features, fingerprints: list[tuple[int, ...]]) -> Features:
         """Add the model's routing classifiers, and which of these images it was trained on."""
         part = replace(part, routing=self.model.routing)
-        record = self.training.record
+        record = self.training_record
         if not record:
             return part
         is_known = record.has_images(np.array([as_array(pair) for pair in fingerprints]))
@@ -253,11 +253,17 @@ def extract_for_pairs(
 
 
 def extract_located(
-    choice: ModelChoice, root: Path, paths: Sequence[str], workers: int | None = None
+    choice: ModelChoice, root: Path, paths: Sequence[str]
 ) -> tuple[Features, list[str]]:
     """The features of `paths`, all of which must be readable, and notes on how they were made."""
-    model = FeatureModel(choice)
+    return extract_with(FeatureModel(choice), root, paths)
+
+
+def extract_with(
+    model: FeatureModel, root: Path, paths: Sequence[str], workers: int | None = None
+) -> tuple[Features, list[str]]:
+    """The same, with a model that is loaded already."""
     extraction = Extraction(model, root, paths, strict=True, workers=workers)
     features = Features.join(list(extraction))
-    features = replace(features, name=choice.weights.name, origin=extraction.origin())
+    features = replace(features, name=model.choice.weights.name, origin=extraction.origin())
     return features, [str(model.setup), *extraction.notes()]

@@ -34,7 +34,7 @@ class ExtractedFeatures(FileResult):
         paths: The N images, as paths within their folder.
         features: N x D, float32. Row i belongs to `paths[i]`.
         mirror_features: The same for the mirror images.
-        setup: The blob and the preprocessing that were used.
+        setup: The blob, the preprocessing, the runtime and the precision that were used.
         unreadable: For each image that has no features, the reason.
     """
 
@@ -82,7 +82,11 @@ def extract_to_file(
     if shard_tag:
         origin["shard"] = shard_tag
 
-    with staged(out, force, job=Job(origin, root, paths, [choice.model])) as new:
+    # A job may go on with another runtime, except in int8, whose features depend on it.
+    settings = origin
+    if model.calibration:
+        settings = {**origin, "calibration": model.calibration.digest, "runtime": model.runtime}
+    with staged(out, force, job=Job(settings, root, paths, [choice.model])) as new:
         journal = Journal(scratch_file(new, "journal"))
         done_earlier = _complete_journal(journal, extraction)
         parts = _journal_parts(journal, extraction, people)
@@ -128,7 +132,7 @@ def _still_to_do(paths: Sequence[str], done: set[str]) -> list[str]:
 def _journal_parts(
     journal: Journal, extraction: Extraction, people: Mapping[str, str] | None
 ) -> Iterator[Features]:
-    record = extraction.training.record
+    record = extraction.training_record
     routing = extraction.model.routing
     for paths, features, mirror_features, trained_rows in journal:
         part = Features(

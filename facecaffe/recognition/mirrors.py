@@ -10,8 +10,8 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
-from face_io.pixels import images
-from face_io.placing.patches import patch_named
+from face_io.pixels.opencv import cv2
+from facecaffe.recognition.net_input import fitted
 from facecaffe.recognition.runner import FeatureModel
 
 
@@ -41,15 +41,16 @@ def input_pair(model: FeatureModel, face: np.ndarray) -> np.ndarray:
     """What the net takes of a face, and what it takes of the mirror image: 2 x H x W x C."""
     original = net_input(model, face)
     if not model.preprocessing.patch:
-        return np.stack([original, original[:, ::-1]])
+        return np.stack([original, _mirrored(original)])
     # The counterpart of a left-eye patch is the mirrored right eye, so the face is mirrored first.
-    mirror_image = np.ascontiguousarray(face[:, ::-1])
-    return np.stack([original, net_input(model, mirror_image)])
+    return np.stack([original, net_input(model, _mirrored(face))])
+
+
+def _mirrored(image: np.ndarray) -> np.ndarray:
+    """NumPy would copy it pixel by pixel, which takes as long as decoding it."""
+    return cv2.flip(image, 1).reshape(image.shape)
 
 
 def net_input(model: FeatureModel, face: np.ndarray) -> np.ndarray:
     """The face, or the model's patch of it, in the net's size and channels: H x W x C."""
-    if model.preprocessing.patch:
-        face = patch_named(model.preprocessing.patch).cut(face)
-    channels, height, width = model.shape
-    return images.resize(images.with_channels(face, channels), (height, width))
+    return fitted(face, model.shape, model.preprocessing.patch)

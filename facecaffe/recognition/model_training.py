@@ -1,4 +1,4 @@
-"""Holding images against what a model was trained on, where no features are made."""
+"""What a model was trained on, and holding images against that where no features are made."""
 
 from __future__ import annotations
 
@@ -6,9 +6,20 @@ from itertools import compress
 from pathlib import Path
 from typing import Collection, Mapping
 
-from caffe_layers.data.training import training_of
 from face_io.provenance.fingerprints import as_array
 from face_io.provenance.overlap import Overlap, Overlaps
+from face_io.provenance.training_record import TrainingRecord
+from facecaffe_files import model_notes
+
+
+def known_training(weights: Path) -> tuple[TrainingRecord | None, str]:
+    """What a caffemodel was trained on, and why that record may not be whole, or ""."""
+    if not model_notes.read(weights) and not model_notes.names_our_layers(weights):
+        return None, ""
+    # This imports our data layers, which would be a fifth of a small job with a foreign model.
+    from caffe_layers.data.training import training_of
+
+    return training_of(weights)
 
 
 def check_untrained(
@@ -29,10 +40,9 @@ def check_untrained(
         people: The people who should be strangers to the model.
         folder: The `folder_code` of the images, since a number names a person only in one folder.
     """
-    training = training_of(weights)
-    if training.doubt:
-        overlaps.doubt(training.doubt)
-    record = training.record
+    record, doubt = known_training(weights)
+    if doubt:
+        overlaps.doubt(doubt)
     if not record:
         return
     is_trained_on = record.has_images(as_array(fingerprints.values()))

@@ -13,15 +13,17 @@ import numpy as np
 
 from face_io import calls
 from face_io.calls import option
-from face_io.errors import InputError
+from face_io.errors import ArgumentError, InputError
 from face_io.models.deploy import POINTS_BLOB, Head, probabilities_of, read_note
 from face_io.models.heads import read_heads, routing_heads
 from face_io.pixels.images import Shape, describe_shape
 from face_io.pixels.preprocessing import Preprocessing
+from facecaffe.nets.quantising.record import Int8Record
 from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.net_input import read_calibration
 from facecaffe.recognition.runtimes.choosing import NetLoader
 from facecaffe.recognition.runtimes.on_caffe import Layout
-from facecaffe.recognition.runtimes.seam import Agreement, Ends, RunningNet, RunSettings
+from facecaffe.recognition.runtimes.seam import Ends, RunningNet, RunSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,8 +38,8 @@ class ModelSetup:
         is_overridden: Whether the caller gave some of the preprocessing.
         runtime: What ran the net: "openvino", "onnxruntime" or "pycaffe".
         precision: What it computed in. Without bfloat16 instructions, "bf16" becomes "float32".
-        agreement: For int8, how close its features are to those of float32.
-        remark: Why the net did not run as fast as was hoped, or "".
+        int8: In int8, which layers stayed in float32, and how well the features agree with it.
+        remarks: Why the net did not run as was hoped, and what was wrong with calibration images.
     """
 
     blob: str
@@ -47,8 +49,8 @@ class ModelSetup:
     is_overridden: bool
     runtime: str
     precision: str
-    agreement: Agreement | None = None
-    remark: str = ""
+    int8: Int8Record | None = None
+    remarks: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         basis = "the default for foreign models" if self.is_foreign else "the deploy file"
@@ -56,13 +58,23 @@ class ModelSetup:
             is_command = calls.is_under_way() and not calls.current().in_python
             given = "flags" if is_command else "arguments"
             basis = f"your {given} over {basis}"
-        ran = f"run by {self.runtime} in {self.precision}"
-        if self.agreement or self.remark:
-            ran = f"{ran} ({self.agreement or self.remark})"
         return (
             f"Feature {self.blob!r} of {describe_shape(self.input_shape)} input; "
-            f"preprocessing {self.preprocessing} ({basis}); {ran}"
+            f"preprocessing {self.preprocessing} ({basis}); {self.running}"
         )
+
+    @property
+    def running(self) -> str:
+        """What ran the net, in words."""
+        remarks = list(self.remarks)
+        if self.int8:
+            agreement = (
+                f"cosine with float32 on {self.int8.held_out_faces} held-out faces: "
+                f"mean {self.int8.mean_cosine:.4f}, least {self.int8.least_cosine:.4f}"
+            )
+            remarks.insert(0, agreement)
+        words = f"run by {self.runtime} in {self.precision}"
+        return f"{words} ({'; '.join(remarks)})" if remarks else words
 
 
 class FeatureModel:
@@ -74,6 +86,7 @@ class FeatureModel:
         blob: The name of the blob that holds the feature.
         preprocessing: How pixels become the net's input.
         outputs: What the deploy file says that the net's blobs mean.
+        calibration: In int8, the faces that it was calibrated on.
         runtime: What runs the net: "openvino", "onnxruntime" or "pycaffe".
         setup: The blob, the shape, the preprocessing and the runtime together, for a result.
     """
@@ -83,6 +96,7 @@ class FeatureModel:
     ) -> None:
         """A compiled runtime uses at most `cores`, and keeps its net on disk if `is_cached`."""
         self.choice = choice
+        _require_calibration_with_int8(choice)
         noted_preprocessing, self.outputs = read_note(choice.model)
         settings = RunSettings(choice.runtime, choice.precision, choice.gpu, cores, is_cached)
         self._loader = NetLoader(choice.model, choice.weights, settings)
@@ -98,6 +112,10 @@ class FeatureModel:
                 f"give {option('mean')} one value, or {channels}: one for each channel"
             )
 
+        self.calibration = None
+        if choice.calibration:
+            patch = self.preprocessing.patch
+            self.calibration = read_calibration(choice.calibration, self.shape, patch)
         self._nets: dict[tuple[str, ...], RunningNet] = {}  # By the blobs that each returns.
         self._loading = threading.Lock()
         _, net = self._net_with(self._meaningful_blobs())
@@ -110,8 +128,8 @@ class FeatureModel:
             is_overridden=bool(given),
             runtime=net.runtime,
             precision=net.precision,
-            agreement=net.agreement,
-            remark=self._remark(net),
+            int8=net.int8,
+            remarks=self._remarks(net),
         )
 
     def _choose_blob(self) -> str:
@@ -148,16 +166,18 @@ class FeatureModel:
                     return returned, net
             for name in blobs:
                 self._require_blob(name)
-            ends = Ends(self.preprocessing, tuple(dict.fromkeys(blobs)))
+            faces = self.calibration.faces if self.calibration else None
+            ends = Ends(self.preprocessing, tuple(dict.fromkeys(blobs)), calibration=faces)
             self._nets[ends.blobs] = self._loader.load(ends)
             return ends.blobs, self._nets[ends.blobs]
 
-    def _remark(self, net: RunningNet) -> str:
+    def _remarks(self, net: RunningNet) -> tuple[str, ...]:
+        remarks = list(self.calibration.doubts) if self.calibration else []
         if self._loader.refusal:
-            return f"it cannot be compiled: {self._loader.refusal.split('. ')[0].rstrip('.')}"
+            remarks.append(f"not compiled, since {self._loader.refusal}")
         if net.precision != self.choice.precision:
-            return "this device has no bfloat16 instructions"
-        return ""
+            remarks.append("this device has no bfloat16 instructions")
+        return tuple(remarks)
 
     def provenance(self) -> dict[str, object]:
         """What makes this model's features, for the attributes of a feature file."""
@@ -210,6 +230,17 @@ class FeatureModel:
                 )
             outputs.append(output.reshape(len(images), -1))
         return outputs
+
+
+def _require_calibration_with_int8(choice: ModelChoice) -> None:
+    int8 = option("precision", "int8")
+    if choice.precision == "int8" and not choice.calibration:
+        raise ArgumentError(
+            f"{int8} needs {option('calibration')}: a folder with a few hundred aligned faces, "
+            "like those that the model will see"
+        )
+    if choice.calibration and choice.precision != "int8":
+        raise ArgumentError(f"{option('calibration')} goes only with {int8}")
 
 
 def _image_shape(layout: Layout, model: Path) -> Shape:

@@ -6,46 +6,57 @@ import dataclasses
 import hashlib
 import importlib.util
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Mapping, Sequence
 
 import numpy as np
 
 from face_io.calls import option
-from face_io.digests import digest
+from face_io.digests import digest, stamp
 from face_io.errors import ArgumentError, InputError
 from face_io.inputs import note_input
 from face_io.models.extras import is_engine
 from face_io.parallel import core_count
+from facecaffe.nets.onnx_export.errors import NotExportable
+from facecaffe.nets.quantising.record import Int8Record
 from facecaffe.recognition.runtimes import cache, on_onnxruntime, on_openvino
 from facecaffe.recognition.runtimes.on_caffe import BuiltNet, CaffeNet, Layout
 from facecaffe.recognition.runtimes.seam import (
     ONNX_RUNTIME,
     OPENVINO,
     PYCAFFE,
-    Agreement,
+    Backend,
     Ends,
     RunningNet,
     RunSettings,
 )
 
-_BACKENDS = {OPENVINO: on_openvino, ONNX_RUNTIME: on_onnxruntime}
+_BACKENDS: Mapping[str, Backend] = {OPENVINO: on_openvino, ONNX_RUNTIME: on_onnxruntime}
 
 
 def runtime_for(settings: RunSettings) -> str:
     """The runtime that these settings lead to, for any net that can be exported."""
-    if settings.runtime == PYCAFFE or settings.precision == "int8":
-        return PYCAFFE
-    if settings.runtime is not None:
-        _require_usable(settings.runtime, settings)
-        return settings.runtime
-    # ONNX Runtime is no default, since the engine is faster on all but the smallest jobs.
-    if is_engine() and settings.gpu is None and not _missing_packages(OPENVINO):
-        return OPENVINO
-    return PYCAFFE
+    if settings.precision == "int8":
+        return _runtime_for_int8(settings)
+    if settings.runtime is None:
+        # ONNX Runtime is no default, since the engine is faster on all but the smallest jobs.
+        can_compile = is_engine() and settings.gpu is None and not _missing_packages(OPENVINO)
+        return OPENVINO if can_compile else PYCAFFE
+    if settings.runtime != PYCAFFE:
+        _require_usable(settings.runtime, option("runtime", settings.runtime), settings)
+    return settings.runtime
 
 
-def _require_usable(runtime: str, settings: RunSettings) -> None:
-    asked = option("runtime", runtime)
+def _runtime_for_int8(settings: RunSettings) -> str:
+    asked = option("precision", "int8")
+    if settings.runtime == PYCAFFE:
+        raise ArgumentError(f"pycaffe has no int8. Leave out {option('runtime')} or {asked}.")
+    installed = [name for name in _BACKENDS if not _missing_packages(name)]
+    runtime = settings.runtime or next(iter(installed), OPENVINO)
+    _require_usable(runtime, asked, settings)
+    return runtime
+
+
+def _require_usable(runtime: str, asked: str, settings: RunSettings) -> None:
     if settings.gpu is not None:
         raise ArgumentError(f"{asked} runs on the CPU. Leave out that or {option('gpu')}.")
     missing = " ".join(_missing_packages(runtime))
@@ -60,15 +71,23 @@ def _missing_packages(runtime: str) -> list[str]:
 class _CompiledNet:
     """A `RunningNet` on OpenVINO or ONNX Runtime."""
 
-    def __init__(self, backend: Any, entry: cache.Entry, precision: str, cores: int) -> None:
-        self.runtime: str = backend.NAME
+    def __init__(self, backend: Backend, entry: cache.Entry, precision: str, cores: int) -> None:
+        self.runtime = backend.NAME
         self.precision = precision
-        agreement = entry.facts.get("agreement")
-        self.agreement = Agreement(**agreement) if agreement else None
+        self.int8 = _int8_record(entry)
         self._session = backend.Session(entry.payload, precision, cores)
 
     def run(self, images: np.ndarray) -> Sequence[np.ndarray]:
         return self._session.run(images)
+
+
+def _int8_record(entry: cache.Entry) -> Int8Record | None:
+    if "int8" not in entry.facts:
+        return None
+    fields = dict(entry.facts["int8"])
+    for name in ("int8_layers", "float_layers"):  # JSON has no tuples.
+        fields[name] = tuple(fields[name])
+    return Int8Record(**fields)
 
 
 class NetLoader:
@@ -79,7 +98,7 @@ class NetLoader:
     Attributes:
         layout: The net's blobs.
         weights_sha256: The digest of the caffemodel.
-        refusal: Why the last net that was loaded runs on pycaffe after all, or "".
+        refusal: Why a net that was to be compiled runs on pycaffe after all, or "".
     """
 
     def __init__(self, model: Path, weights: Path, settings: RunSettings) -> None:
@@ -90,6 +109,7 @@ class NetLoader:
         self._built: dict[str, BuiltNet] = {}  # By the precision that was asked for.
         note_input(model)
         note_input(weights)
+        self._stamps = {path: stamp(path) for path in (model, weights)}
         self.weights_sha256 = digest(weights)
         # Caffe tells the format of the weights by their name's ending.
         self._content = (digest(model), self.weights_sha256, weights.suffix)
@@ -111,58 +131,73 @@ class NetLoader:
     def _on_caffe(self, precision: str) -> BuiltNet:
         if precision not in self._built:
             built = BuiltNet(self._model, self._weights, precision, self._settings.gpu)
-            self._built[precision] = built
+            self._require_unchanged()
+            self._built = {precision: built}
         return self._built[precision]
 
     def _keep(self, key: str, entry: cache.Entry) -> None:
-        """Files that were replaced meanwhile, as by a training run, must not get the old key."""
-        if self._settings.is_cached and self._is_unchanged():
+        self._require_unchanged()
+        if self._settings.is_cached:
             cache.write(key, entry)
 
-    def _is_unchanged(self) -> bool:
-        return (digest(self._model), digest(self._weights)) == self._content[:2]
+    def _require_unchanged(self) -> None:
+        """Or one net would be cached, and its features recorded, under the digest of another."""
+        for path, first_stamp in self._stamps.items():
+            if stamp(path) != first_stamp:
+                raise InputError(f"{path} was changed or moved while in use. Load it again.")
 
     def load(self, ends: Ends) -> RunningNet:
         """The net on the runtime that was asked for, or else on the fastest that can run it."""
         if self._runtime != PYCAFFE:
             try:
-                return self._compiled(ends)
-            except _Refused as refusal:
-                self._allow_pycaffe(str(refusal))
+                return self._compiled(_BACKENDS[self._runtime], ends)
+            except NotExportable as refusal:
+                self.refusal = str(refusal)
+                self._require_pycaffe_allowed()
         return CaffeNet(self._on_caffe(self._settings.precision), ends)
 
-    def _compiled(self, ends: Ends) -> RunningNet:
+    def _compiled(self, backend: Backend, ends: Ends) -> RunningNet:
         if self.layout.has_users_layers:
-            raise _Refused("it has Python layers of your own")
-        backend: Any = _BACKENDS[self._runtime]
+            raise NotExportable("it has Python layers of your own")
         precision = backend.precision_in_use(self._settings.precision)
         key = cache.key_of(self._content, backend.NAME, backend.identity(), precision, _mark(ends))
         entry = cache.read(key)
         if entry is None:
-            from facecaffe.recognition.runtimes.compiling import compile_net
-
-            built = self._on_caffe("float32")
-            entry = compile_net(backend, built, self._model, self._weights, ends, precision)
+            entry = self._compile(backend, ends, precision)
             self._keep(key, entry)
         if "refusal" in entry.facts:
-            raise _Refused(entry.facts["refusal"])
+            raise NotExportable(entry.facts["refusal"])
         self._built.clear()
         return _CompiledNet(backend, entry, precision, self._settings.cores or core_count())
 
-    def _allow_pycaffe(self, refusal: str) -> None:
-        self.refusal = refusal
-        if self._settings.runtime is not None:
-            raise InputError(
-                f"{self._model} cannot run on {self._runtime}, though it can with "
-                f"{option('runtime', PYCAFFE)}: {refusal}"
+    def _compile(self, backend: Backend, ends: Ends, precision: str) -> cache.Entry:
+        """A refusal is kept too, so that such a net does not pay for the attempt in every run."""
+        from facecaffe.recognition.runtimes import compiling
+
+        try:
+            trial = compiling.trial_on(self._on_caffe("float32"), ends)
+            self._built.clear()  # The exporter builds its own, and two could be too much.
+            return compiling.compile_net(
+                backend, self._model, self._weights, ends, precision, trial
             )
+        except NotExportable as error:
+            # The entry also serves copies of the files, so it must not name these.
+            reason = str(error).replace(f"{self._model}: ", "").replace(f"{self._model} ", "it ")
+            return cache.Entry({"refusal": reason.split(". ")[0].rstrip(".")})
 
-
-class _Refused(Exception):
-    """The net cannot be compiled, for the reason that this holds."""
+    def _require_pycaffe_allowed(self) -> None:
+        if self._settings.precision == "int8":
+            remedy = f"Leave out {option('precision', 'int8')}."
+        elif self._settings.runtime is not None:
+            remedy = f"Use {option('runtime', PYCAFFE)}."
+        else:
+            return
+        raise InputError(
+            f"{self._model} cannot run on {self._runtime}: {self.refusal}. {remedy}"
+        ) from None
 
 
 def _mark(ends: Ends) -> object:
     """All of `ends` that changes a compiled net."""
-    faces = hashlib.sha256(ends.calibration.faces.data).hexdigest() if ends.calibration else None
-    return ends.preprocessing, ends.blobs, ends.free_size, faces
+    faces = b"" if ends.calibration is None else ends.calibration.tobytes()
+    return ends.preprocessing, ends.blobs, ends.free_size, hashlib.sha256(faces).hexdigest()

@@ -12,9 +12,10 @@ from face_io.errors import InputError
 from face_io.models import prototxt
 from face_io.models.call_settings import building_alone, running_alone
 from face_io.models.deploy import read_deploy
-from face_io.models.extras import as_input_errors, host_data, precision_in_use
+from face_io.models.extras import as_input_errors, host_data, precision_in_use, reuse_freed_memory
 from face_io.models.loading import load_net, load_weights
-from facecaffe.recognition.runtimes.seam import PYCAFFE, Agreement, Ends
+from facecaffe.nets.quantising.record import Int8Record
+from facecaffe.recognition.runtimes.seam import PYCAFFE, Ends
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,10 @@ class CaffeNet:
     """A `RunningNet` on pycaffe."""
 
     runtime = PYCAFFE
-    agreement: Agreement | None = None
+    int8: Int8Record | None = None
 
     def __init__(self, built: BuiltNet, ends: Ends) -> None:
+        reuse_freed_memory()
         self.precision = built.precision
         self._built = built
         self._ends = ends

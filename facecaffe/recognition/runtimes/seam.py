@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, Sequence
+from typing import Callable, Protocol, Sequence
 
 import numpy as np
 
 from face_io.pixels.preprocessing import Preprocessing
+from facecaffe.nets.quantising.record import Int8Record
 
 PYCAFFE = "pycaffe"
 OPENVINO = "openvino"
@@ -35,14 +36,6 @@ class RunSettings:
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """The faces on which int8 measures the ranges of a net's values."""
-
-    folder: Path
-    faces: np.ndarray  # N x H x W x C, as the net takes them.
-
-
-@dataclass(frozen=True)
 class Ends:
     """What goes into a net, and what is wanted of it.
 
@@ -50,28 +43,13 @@ class Ends:
         preprocessing: How pixels become the net's input.
         blobs: The blobs to return, each named once.
         free_size: Whether the images' height and width change from pass to pass.
-        calibration: For int8, examples of the input.
+        calibration: For int8, N x H x W x C faces on which to measure the ranges of values.
     """
 
     preprocessing: Preprocessing
     blobs: tuple[str, ...]
     free_size: bool = False
-    calibration: Calibration | None = None
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """The cosines between int8's outputs and float32's, on faces that were not calibrated on."""
-
-    mean: float
-    least: float
-    faces: int
-
-    def __str__(self) -> str:
-        return (
-            f"its cosine with float32 is {self.mean:.4f} on average and {self.least:.4f} at least, "
-            f"over {self.faces:,} faces"
-        )
+    calibration: np.ndarray | None = None
 
 
 class RunningNet(Protocol):
@@ -79,7 +57,33 @@ class RunningNet(Protocol):
 
     runtime: str
     precision: str  # A device without bfloat16 instructions runs "bf16" in float32.
-    agreement: Agreement | None
+    int8: Int8Record | None
 
     def run(self, images: np.ndarray) -> Sequence[np.ndarray]:
         """The blobs of its `Ends`, for N x H x W x C uint8 images. The caller owns the arrays."""
+
+
+class CompiledSession(Protocol):
+    """An ONNX model with one input, loaded on a compiled runtime."""
+
+    def run(self, images: np.ndarray) -> Sequence[np.ndarray]:
+        """Its outputs. Threads may call this at once."""
+
+
+class Backend(Protocol):
+    """The module of a compiled runtime."""
+
+    NAME: str
+
+    def identity(self) -> object:
+        """All that a compiled net depends on, beside its graph and its precision."""
+
+    def precision_in_use(self, precision: str) -> str:
+        """What a net computes in if that precision is asked for."""
+
+    def compiled(self, onnx_file: Path, precision: str) -> np.ndarray:
+        """The bytes from which a session starts."""
+
+    @property
+    def Session(self) -> Callable[[np.ndarray, str, int], CompiledSession]:
+        """Takes those bytes, the precision, and the most cores to use."""

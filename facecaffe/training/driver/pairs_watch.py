@@ -15,10 +15,15 @@ from face_io.digests import digest
 from face_io.features import Features
 from face_io.provenance.overlap import Overlaps
 from facecaffe.recognition.choice import ModelChoice
-from facecaffe.recognition.extraction import extract_located, locate_pairs
+from facecaffe.recognition.extraction import extract_with, locate_pairs
+from facecaffe.recognition.runner import FeatureModel
+from facecaffe.recognition.runtimes.seam import PYCAFFE
 from facecaffe.training.driver.options import TrainOptions
 from facecaffe.training.driver.results import TrainingCheck
 from facecaffe.training.driver.saving import needs_h5, save_weights
+
+# Each check has new weights, and compiling them pays only if there are this many images to run.
+_FEWEST_TO_COMPILE = 2000
 
 
 class PairsWatch:
@@ -58,7 +63,12 @@ class PairsWatch:
             weights = Path(folder, "current.h5" if needs_h5(net) else "current.caffemodel")
             save_weights(net, weights)
             choice = ModelChoice(
-                self._deploy, weights, precision=self._options.precision, gpu=self._options.gpu
+                self._deploy,
+                weights,
+                precision=self._options.precision,
+                gpu=self._options.gpu,
+                runtime=PYCAFFE if len(self._paths) < _FEWEST_TO_COMPILE else None,
             )
-            features, _ = extract_located(choice, self._images, self._paths, workers=1)
+            model = FeatureModel(choice, is_cached=False)
+            features, _ = extract_with(model, self._images, self._paths, workers=1)
         return replace(features, origin={**features.origin, "weights": "this net"})
