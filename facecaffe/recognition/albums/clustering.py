@@ -16,7 +16,7 @@ from face_io.errors import InputError
 from face_io.provenance.overlap import Overlaps
 from face_io.text.tables import path_cell
 from face_io.writing.staging import staged
-from facecaffe.recognition.albums.folders import MainFaces, agreement_with_folders
+from facecaffe.recognition.albums.folders import FolderAgreement, MainFaces, agreement_with_folders
 from facecaffe.recognition.albums.remembering import scan_new
 from facecaffe.recognition.albums.results import PhotoClusters, person_name
 from facecaffe.recognition.albums.store import store_path
@@ -25,6 +25,8 @@ from facecaffe.recognition.photos.scanning import Picture, unreadable_notes
 from facecaffe.recognition.photos.sightings import NO_FACE, Sighting, appearances, write_records
 from facecaffe.recognition.showing.drawn_folder import originals_under
 from facecaffe.recognition.showing.outputs import Showing
+
+__all__ = ["FolderAgreement", "PhotoClusters", "album_at", "cluster", "write_outputs"]
 
 MOST_CLUSTERED = 500_000  # Of files, and of faces. The time grows with the square of the faces.
 
