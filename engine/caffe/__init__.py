@@ -14,10 +14,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from caffe import glog, io, proto, runtime
+from caffe.detector import Detector
 from caffe.errors import CaffeError
 from caffe.glog import info as log
 from caffe.glog import init_log
 from caffe.layer import Layer
+from caffe.nccl import NCCL, has_nccl
 from caffe.net_spec import NetSpec, layers, params, to_proto
 from caffe.proto.caffe_pb2 import TEST, TRAIN
 from caffe.runtime import (
@@ -33,6 +35,7 @@ from caffe.runtime import (
     solver_count,
     solver_rank,
 )
+from caffe.timer import Timer
 
 if TYPE_CHECKING:
     from caffe.classifier import Classifier
@@ -64,7 +67,11 @@ _LAZY = {
     "get_solver": "caffe.solvers",
 }
 
+# Scripts reach these modules as attributes, without importing them.
+_LAZY_MODULES = ("_caffe", "classifier", "coord_map", "draw", "pycaffe")
+
 __all__ = [
+    "NCCL",
     "TEST",
     "TRAIN",
     "AdaDeltaSolver",
@@ -72,14 +79,17 @@ __all__ = [
     "AdamSolver",
     "CaffeError",
     "Classifier",
+    "Detector",
     "Layer",
     "NesterovSolver",
     "Net",
     "NetSpec",
     "RMSPropSolver",
     "SGDSolver",
+    "Timer",
     "get_solver",
     "glog",
+    "has_nccl",
     "init_log",
     "io",
     "layer_type_list",
@@ -104,6 +114,12 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return importlib.import_module(f"caffe.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'caffe' has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY, *_LAZY_MODULES})

@@ -1,31 +1,91 @@
-"""Log lines with glog's prefix, which Caffe's log parsers rely on."""
+"""Log lines with glog's prefix, which Caffe's log parsers rely on, and with glog's settings."""
 
 from __future__ import annotations
 
 import os
+import platform
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from typing import IO
 
-# The lowest level that is shown. It lives in the environment, as it does for stock Caffe.
+# The settings live in the environment, as they do for stock Caffe.
 LEVEL_VARIABLE = "GLOG_minloglevel"
 FOLDER_VARIABLE = "GLOG_log_dir"
+STDERR_VARIABLE = "GLOG_logtostderr"
+_ALSO_STDERR_VARIABLE = "GLOG_alsologtostderr"
+_PREFIX_VARIABLE = "GLOG_log_prefix"
 
 _LEVEL_OF_SEVERITY = {"I": 0, "W": 1, "E": 2, "F": 3}
+_LEVEL_NAMES = ("INFO", "WARNING", "ERROR", "FATAL")
+_ERROR_LEVEL = 2
 
-_file: IO[str] | None = None
+
+class _LogFiles:
+    """A file for each level, which is made for its first line and takes those above it too."""
+
+    def __init__(self, folder: str, program: str, replaces_stderr: bool) -> None:
+        self.folder = os.path.abspath(folder)
+        self.program = program
+        self.replaces_stderr = replaces_stderr
+        self._paths: dict[int, str] = {}
+
+    def path(self, level: int) -> str:
+        """Return the file of that level. The first rank points a link such as caffe.INFO at it."""
+        if level not in self._paths:
+            origin = f"{self.program}.{platform.node()}.{os.environ.get('USER', 'invalid-user')}"
+            name = (
+                f"{origin}.log.{_LEVEL_NAMES[level]}.{datetime.now():%Y%m%d-%H%M%S}.{os.getpid()}"
+            )
+            os.makedirs(self.folder, exist_ok=True)
+            path = os.path.join(self.folder, name)
+            open(path, "a").close()
+            self._paths[level] = path
+            if self.program and os.environ.get("RANK", "0") == "0":
+                link = os.path.join(self.folder, f"{self.program}.{_LEVEL_NAMES[level]}")
+                if os.path.islink(link):
+                    os.remove(link)
+                os.symlink(name, link)
+        return self._paths[level]
+
+    def write(self, level: int, line: str) -> None:
+        """Add the line to the file of its level, and to those of the levels below."""
+        for own_level in range(level + 1):
+            with open(self.path(own_level), "a", errors="backslashreplace") as file:
+                print(line, file=file)
+
+
+_files: _LogFiles | None = None
 _callback: Callable[[str, str], None] | None = None
 
 
-def init_log(level: int | None = None, stderr: bool = True) -> None:
-    """Show only lines of this level and above: 0 info, 1 warnings, 2 errors.
+def init_log(level: int | None = None, stderr: bool | None = None) -> None:
+    """Send the log to files, and keep only lines of `level` and above: 1 warnings, 2 errors.
 
-    `stderr` is there for scripts written for stock Caffe, and has no effect.
+    As on stock Caffe, the files are in GLOG_log_dir or else the temporary folder, and only errors
+    still reach stderr. With `stderr`, or GLOG_logtostderr, all lines go there and to no file. With
+    GLOG_alsologtostderr they go to both.
     """
+    global _files
     if level is not None:
         os.environ[LEVEL_VARIABLE] = str(level)
+    if stderr is not None:
+        os.environ[STDERR_VARIABLE] = str(int(stderr))
+    if _files is None:
+        folder = os.environ.get(FOLDER_VARIABLE) or tempfile.gettempdir()
+        _files = _LogFiles(folder, program="", replaces_stderr=True)
+
+
+@contextmanager
+def settings_kept() -> Iterator[None]:
+    """Undo on exit the choice of log files. `runtime.settings_kept` restores the variables."""
+    global _files
+    files = _files
+    try:
+        yield
+    finally:
+        _files = files
 
 
 def info(message: str) -> None:
@@ -72,40 +132,42 @@ def sent_to(callback: Callable[[str, str], None]) -> Iterator[None]:
 
 
 def open_log_file() -> None:
-    """If GLOG_log_dir names a folder, write all further lines to a new file there as well.
-
-    The first rank also points the link caffe.INFO in that folder at its file.
-    """
-    global _file
+    """For the command: if GLOG_log_dir names a folder, write all further lines there as well."""
+    global _files
     folder = os.environ.get(FOLDER_VARIABLE)
-    if not folder:
-        return
-    name = f"caffe.log.INFO.{datetime.now():%Y%m%d-%H%M%S}.{os.getpid()}"
-    os.makedirs(folder, exist_ok=True)
-    _file = open(os.path.join(folder, name), "w", errors="replace")  # noqa: SIM115
-    if os.environ.get("RANK", "0") == "0":
-        link = os.path.join(folder, "caffe.INFO")
-        if os.path.islink(link):
-            os.remove(link)
-        os.symlink(name, link)
+    if folder and not _is_on(STDERR_VARIABLE):
+        _files = _LogFiles(folder, program="caffe", replaces_stderr=False)
+        _files.path(0)  # A folder that cannot be written to is to be an error now.
 
 
-def _is_hidden(severity: str) -> bool:
-    lowest_shown = int(os.environ.get(LEVEL_VARIABLE) or 0)
-    return _LEVEL_OF_SEVERITY[severity] < lowest_shown
+def _is_on(variable: str, default: str = "0") -> bool:
+    """Read a switch as glog does, by its first letter. One that is set but empty is on."""
+    return os.environ.get(variable, default)[:1] in "tTyY1"
+
+
+def _lowest_level() -> int:
+    text = os.environ.get(LEVEL_VARIABLE, "").strip()
+    return int(text) if text.isdecimal() else 0
 
 
 def _write(severity: str, message: str, always: bool = False) -> None:
     if _callback is not None:
         _callback(severity, message)
         return
-    if not always and _is_hidden(severity):
+    level = _LEVEL_OF_SEVERITY[severity]
+    if not always and level < _lowest_level():
         return
-    caller = sys._getframe(2)  # This is whoever called `info`, `warning` and so on.
-    place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
-    prefix = f"{severity}{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5} {place}]"
-    for stream in (sys.stderr, _file):
-        if stream is None:
-            continue
-        with suppress(OSError):  # A closed terminal or pipe must not cost the last snapshot.
-            print(prefix, message, file=stream, flush=True)
+    line = message
+    if _is_on(_PREFIX_VARIABLE, default="1"):
+        caller = sys._getframe(2)  # This is whoever called `info`, `warning` and so on.
+        place = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno}"
+        line = f"{severity}{datetime.now():%m%d %H:%M:%S.%f} {os.getpid():5} {place}] {message}"
+    files = None if _is_on(STDERR_VARIABLE) else _files
+    is_shown_anyway = always or level >= _ERROR_LEVEL or _is_on(_ALSO_STDERR_VARIABLE)
+    # A closed terminal or a full disk must not cost the last snapshot.
+    if sys.stderr and (is_shown_anyway or not (files and files.replaces_stderr)):
+        with suppress(OSError):
+            print(line, file=sys.stderr, flush=True)
+    if files:
+        with suppress(OSError):
+            files.write(level, line)

@@ -5,7 +5,9 @@ Images here are height x width x channels, RGB, float32 from 0 to 1.
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,18 @@ from caffe.proto import caffe_pb2
 
 # Before `shape`, a BlobProto gave its size in these four fields.
 _LEGACY_AXES = ("num", "channels", "height", "width")
+# Stock Caffe's module imports these functions, and scripts take them from it.
+_BORROWED_FROM = {"resize": "skimage.transform", "zoom": "scipy.ndimage"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _BORROWED_FROM:
+        raise AttributeError(f"module 'caffe.io' has no attribute {name!r}")
+    return getattr(importlib.import_module(_BORROWED_FROM[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_BORROWED_FROM]
 
 
 def blobproto_to_array(blob: caffe_pb2.BlobProto, return_diff: bool = False) -> np.ndarray:

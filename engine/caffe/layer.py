@@ -5,19 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from caffe.core.vectors import BlobVec
+
 if TYPE_CHECKING:
     from caffe.core.blob import Blob
     from caffe.proto.caffe_pb2 import LayerParameter
-
-
-class BlobVec(list["Blob"]):
-    """A layer's parameters."""
-
-    def add_blob(self, *shape: int) -> None:
-        """Add a parameter of this shape, filled with zeros."""
-        from caffe.core.blob import Parameter  # This imports PyTorch.
-
-        self.append(Parameter(*shape))
 
 
 class Layer:

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import functools
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Callable, KeysView, ValuesView
-from types import SimpleNamespace
 from typing import Any
 
 from google.protobuf.message import Message
 
 from caffe.proto import caffe_pb2
 
-# This maps "Convolution" to "convolution_param", and likewise each type with options of its name.
-_OPTIONS_FIELD = {
-    field.message_type.name.removesuffix("Parameter"): field.name
-    for field in caffe_pb2.LayerParameter.DESCRIPTOR.fields
-    if field.message_type and field.name.endswith("_param")
-}
+
+def param_name_dict() -> dict[str, str]:
+    """Return for each layer type with options of its own how their field's name begins.
+
+    >>> param_name_dict()["InnerProduct"]
+    'inner_product'
+    """
+    return {
+        field.message_type.name.removesuffix("Parameter"): field.name.removesuffix("_param")
+        for field in caffe_pb2.LayerParameter.DESCRIPTOR.fields
+        if field.message_type and field.name.endswith("_param")
+    }
 
 
-def _assign(message: Message, name: str, value: Any) -> None:
+_param_names = param_name_dict()  # Scripts add to this, as for a Deconvolution's options.
+
+
+def assign_proto(message: Message, name: str, value: Any) -> None:
     """Set a field from plain Python: a dict fills a message, and one item stands for a list."""
     field = getattr(message, name)
     if isinstance(field, Message):
@@ -39,7 +47,7 @@ def _assign(message: Message, name: str, value: Any) -> None:
 
 def _fill(message: Message, values: dict[str, Any]) -> None:
     for name, value in values.items():
-        _assign(message, name, value)
+        assign_proto(message, name, value)
 
 
 class Function:
@@ -52,8 +60,8 @@ class Function:
         self.type_name = type_name
         self.inputs = inputs
         self.in_place = params.pop("in_place", False)
-        top_count = params.pop("ntop", 1)
-        self.tops = tuple(Top(self, n) for n in range(top_count))
+        self.ntop = params.pop("ntop", 1)
+        self.tops = tuple(Top(self, n) for n in range(self.ntop))
         self.params = params
 
     def options(self) -> caffe_pb2.LayerParameter:
@@ -63,13 +71,13 @@ class Function:
         of its name, and otherwise into the layer itself.
         """
         layer = caffe_pb2.LayerParameter(type=self.type_name)
-        own_field = _OPTIONS_FIELD.get(self.type_name)
-        own_options = getattr(layer, own_field) if own_field else None
+        own_name = _param_names.get(self.type_name)
+        own_options = getattr(layer, f"{own_name}_param") if own_name else None
         for name, value in self.params.items():
             if own_options is not None and name in own_options.DESCRIPTOR.fields_by_name:
-                _assign(own_options, name, value)
+                assign_proto(own_options, name, value)
             else:
-                _assign(layer, name, value)
+                assign_proto(layer, name, value)
         return layer
 
 
@@ -143,7 +151,7 @@ class NetSpec:
     tops: dict[str, Any]
 
     def __init__(self) -> None:
-        self.__dict__["tops"] = {}  # A plain assignment would add a top named "tops".
+        self.__dict__["tops"] = OrderedDict()  # A plain assignment would add a top named "tops".
 
     def __setitem__(self, name: str, top: Top | Function) -> None:
         self.tops[name] = top
@@ -187,20 +195,19 @@ def _make_layer(type_name: str, /, *inputs: Top, **params: Any) -> Any:
     return fn.tops[0] if len(fn.tops) == 1 else fn.tops
 
 
-class _Layers:
+class Layers:
     """`layers.TYPE(*bottoms, ntop=1, in_place=False, **options)` gives the new layer's tops."""
 
     def __getattr__(self, type_name: str) -> Callable[..., Any]:
         return functools.partial(_make_layer, type_name)
 
 
-class _Params:
+class Parameters:
     """`params.Pooling.MAX` is the enum value of that name in PoolingParameter."""
 
-    def __getattr__(self, name: str) -> SimpleNamespace:
-        values = getattr(caffe_pb2, f"{name}Parameter").DESCRIPTOR.enum_values_by_name
-        return SimpleNamespace(**{key: value.number for key, value in values.items()})
+    def __getattr__(self, name: str) -> Any:
+        return getattr(caffe_pb2, f"{name}Parameter")
 
 
-layers = _Layers()
-params = _Params()
+layers = Layers()
+params = Parameters()

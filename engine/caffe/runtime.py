@@ -49,7 +49,7 @@ settings = Settings()
 def settings_kept() -> Iterator[None]:
     """Undo on exit whatever the block has changed in the process by using Caffe.
 
-    That covers the device, precision, seed, rank and log level; PyTorch's flags, thread count
+    That covers the device, precision, seed, rank and log; PyTorch's flags, thread count
     and random generators. It does not cover `reuse_freed_memory`, which glibc cannot undo. The
     engine never uses NumPy's or `random`'s global generator, so the block's own draws stand.
     PyTorch is not imported for this.
@@ -62,9 +62,10 @@ def settings_kept() -> Iterator[None]:
     'float32'
     """
     engine_settings = dataclasses.asdict(settings)
-    variables = {name: os.environ.get(name) for name in (_FALLBACK_REPORTED, glog.LEVEL_VARIABLE)}
+    variable_names = (_FALLBACK_REPORTED, glog.LEVEL_VARIABLE, glog.STDERR_VARIABLE)
+    variables = {name: os.environ.get(name) for name in variable_names}
     try:
-        with torch_state.kept():
+        with torch_state.kept(), glog.settings_kept():
             yield
     finally:
         for name, value in engine_settings.items():

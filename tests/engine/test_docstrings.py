@@ -6,6 +6,8 @@ import importlib
 import pytest
 
 MODULES = [
+    "caffe.coord_map",
+    "caffe.formats.model",
     "caffe.glog",
     "caffe.io",
     "caffe.net_spec",

@@ -156,11 +156,11 @@ def test_bf16_is_close_to_float32_and_keeps_labels_exact(monkeypatch):
 @pytest.mark.parametrize(
     ("layers", "message"),
     [
-        (layer("Nope"), r"layer 'Nope' \(Nope\): unknown layer type"),
+        (layer("Nope"), r"net.prototxt:2: the engine lacks the layer type 'Nope'"),
         (layer("ReLU", bottoms="q"), "reads 'q', which no earlier layer writes"),
         (layer("ReLU", bottoms="x x"), "has 2 bottoms, but takes 1"),
         (layer("ReLU") + layer("ELU"), "the top 'y' is produced twice"),
-        (layer("ReLU", "relu_parm {}"), r'net.prototxt:2:\d+ .* no field named "relu_parm"'),
+        (layer("ReLU", "relu_parm {}"), r"net.prototxt:2: .* the option 'relu_parm'"),
         (CONVOLUTION.replace("size: 3", "size: 9"), r"input of \[6, 5\] is too small"),
         (CONVOLUTION.replace('"y"', '"x"'), "cannot run in place"),
         (layer("Python", 'python_param { module: "a/b.py" layer: "C" }'), "dotted module name"),

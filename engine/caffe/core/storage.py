@@ -62,6 +62,12 @@ class Storage:
             self._tensor = None
         return self._array[: math.prod(shape)].reshape(shape)
 
+    def adopt(self, array: np.ndarray) -> None:
+        """Use a writable C-order float32 array as the memory, as if it had been handed out."""
+        self.capacity = array.size
+        self._array = array.reshape(-1)
+        self._tensor = None
+
     def _make_array(self) -> np.ndarray:
         array = np.zeros(self.capacity, np.float32)
         tensor = self._tensor

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError, EncodeError, Message
 
-from caffe.errors import FORK_HINT, CaffeError
-from caffe.proto.caffe_pb2 import NetParameter
+from caffe.errors import CaffeError
+from caffe.formats import missing, text
 from facecaffe_files import model_notes
 from facecaffe_files.whole import whole_file
 
@@ -25,42 +25,36 @@ _MOST_PROTOTXT_BYTES = 16 << 20
 def read_bytes(path: FileName) -> bytes:
     """Return a file's content."""
     try:
-        return Path(path).read_bytes()
+        return Path(os.fsdecode(path)).read_bytes()
     except OSError as error:
-        raise CaffeError(f"cannot read {path}: {error.strerror}") from None
+        raise CaffeError(f"cannot read {os.fsdecode(path)}: {error.strerror}") from None
 
 
 def text_of(path: FileName) -> str:
     """Return the text of a prototxt, and refuse a file that cannot be one."""
     if os.path.isfile(path) and os.path.getsize(path) > _MOST_PROTOTXT_BYTES:
         raise CaffeError(f"{path} is over a prototxt's limit of 16 MB. Is it a caffemodel?")
-    # Comments in old prototxts come in any encoding, and do not matter.
-    text = read_bytes(path).decode("utf-8-sig", errors="replace")
-    if "\0" in text:
+    # Old prototxts come in any encoding. In a string, an escape stands for the very same byte.
+    content = read_bytes(path).decode("utf-8-sig", errors="backslashreplace")
+    if "\0" in content:
         raise CaffeError(f"{path} is not UTF-8 text. Give a .prototxt file, saved as UTF-8.")
-    return text
+    return content
 
 
-def read_text(path: FileName, message: M) -> M:
-    """Fill `message` from a prototxt, and return it."""
-    text = text_of(path)
+def read_text(path: FileName, message: M, layer_types: Container[str] | None = None) -> M:
+    """Fill `message` from a prototxt, and return it.
+
+    If it has an unknown option, the error names them all, and any type beyond `layer_types` too.
+    """
+    content = text_of(path)
     try:
-        return text_format.Parse(text, message)
+        return text.parse(content, message)
     except text_format.ParseError as error:
-        if isinstance(message, NetParameter) and _is_about_an_unknown_field(error, text):
-            raise CaffeError(f"{path}:{error} {FORK_HINT}") from None
+        lacks = missing.find(content, message.DESCRIPTOR, layer_types)
+        # What seems to follow a mistake in the syntax may be no more than its result.
+        if any(lack.is_option and lack.line <= (error.GetLine() or 0) for lack in lacks):
+            raise missing.error(path, lacks, message.DESCRIPTOR) from None
         raise CaffeError(f"{path}:{error}") from None
-
-
-def _is_about_an_unknown_field(error: text_format.ParseError, net_text: str) -> bool:
-    """Return whether the parser gets past that error once it may skip unknown fields."""
-    try:
-        text_format.Parse(net_text, NetParameter(), allow_unknown_field=True)
-    except text_format.ParseError as lenient:
-        return (lenient.GetLine(), lenient.GetColumn()) != (error.GetLine(), error.GetColumn())
-    except (RecursionError, ValueError):  # These come from further on, in what is not a net.
-        pass
-    return True
 
 
 def read_binary(path: FileName, message: M, kind: str) -> M:
@@ -74,7 +68,7 @@ def read_binary(path: FileName, message: M, kind: str) -> M:
 
 def is_h5(path: FileName) -> bool:
     """Return whether a model or solver state is HDF5. As in Caffe, its name decides."""
-    return os.fspath(path).endswith(".h5")
+    return os.fsdecode(path).endswith(".h5")
 
 
 def open_h5(path: FileName, mode: str = "r") -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from caffe.errors import CaffeError, located
-from caffe.formats import arrays, files
+from caffe.formats import arrays, files, text
 from caffe.proto import caffe_pb2, stored_pb2
 from facecaffe_files import model_notes
 
-# A model's arrays, by the name of their layer and then by their position among its blobs.
-Weights = dict[str, dict[int, arrays.StoredArray]]
+# A layer's arrays, by their position among its blobs.
+LayerWeights = dict[int, arrays.StoredArray]
+# A model's layers, by the names that `numbered` gives them.
+Weights = dict[str, LayerWeights]
 
 
 @dataclass(frozen=True)
@@ -25,17 +28,38 @@ class SavedLayer:
     blobs: list[tuple[np.ndarray, np.ndarray | None]]
 
 
+def numbered(names: Iterable[str]) -> list[str]:
+    """Return a name of its own for each layer, since Caffe lets several layers share one.
+
+    >>> numbered(["fc", "conv", "fc"])
+    ['fc', 'conv', 'fc (2)']
+    """
+    seen: Counter[str] = Counter()
+    own_names = []
+    for name in names:
+        seen[name] += 1
+        own_names.append(nth_name(name, seen[name]))
+    return own_names
+
+
+def nth_name(name: str, number: int) -> str:
+    """Return what `numbered` calls the layer that is the first, second and so on of its name."""
+    return name if number == 1 else f"{name} ({number})"
+
+
 def read(path: files.FileName) -> Weights:
     """Return the parameters of each layer that has any, from a binary or an HDF5 model."""
     if files.is_h5(path):
         return read_h5(path)
     model = files.read_binary(path, stored_pb2.Model(), "caffemodel")
     layers: list[stored_pb2.Layer | stored_pb2.V1Layer] = [*model.layer, *model.layers]
+    holders = [layer for layer in layers if layer.blobs]
+    names = numbered(text.as_name(layer.name) for layer in holders)
     with located(str(path)):
-        return {layer.name: decode_blobs(layer.blobs) for layer in layers if layer.blobs}
+        return {name: decode_blobs(one.blobs) for name, one in zip(names, holders, strict=True)}
 
 
-def decode_blobs(blobs: Iterable[stored_pb2.Array]) -> dict[int, arrays.StoredArray]:
+def decode_blobs(blobs: Iterable[stored_pb2.Array]) -> LayerWeights:
     """Return one layer's arrays by their position."""
     return {index: arrays.decode(blob) for index, blob in enumerate(blobs)}
 
@@ -83,8 +107,10 @@ def write_h5(
 
 def _fill_h5(file: Any, layers: Iterable[SavedLayer]) -> None:
     file.create_group("data")
-    for layer in layers:
+    holders = [layer for layer in layers if layer.blobs]
+    names = numbered(layer.spec.name for layer in holders)
+    for name, layer in zip(names, holders, strict=True):
         for index, (data, diff) in enumerate(layer.blobs):
-            file.require_group(f"data/{layer.spec.name}")[str(index)] = data
+            file.require_group(f"data/{name}")[str(index)] = data
             if diff is not None:
-                file.require_group(f"diff/{layer.spec.name}")[str(index)] = diff
+                file.require_group(f"diff/{name}")[str(index)] = diff

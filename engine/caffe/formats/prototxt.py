@@ -3,49 +3,56 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 
 from caffe.errors import CaffeError, located
-from caffe.formats import files, v1
+from caffe.formats import files, missing, text, v1
 from caffe.proto import caffe_pb2
 
 # These are the values of `type`, in the order of the older enum `solver_type`.
 _SOLVER_TYPES = ["SGD", "Nesterov", "AdaGrad", "RMSProp", "AdaDelta", "Adam"]
 
 
-def read_net(path: files.FileName) -> caffe_pb2.NetParameter:
-    """Read a net's prototxt, and bring it up to the current format."""
-    net = files.read_text(path, caffe_pb2.NetParameter())
+def read_net(
+    path: files.FileName, layer_types: Container[str] | None = None
+) -> caffe_pb2.NetParameter:
+    """Read a net's prototxt, and bring it up to the current format. See `files.read_text`."""
+    net = files.read_text(path, caffe_pb2.NetParameter(), layer_types)
     with located(str(path)):
         return upgrade_net(net)
 
 
 @contextmanager
-def defined_in(path: files.FileName) -> Iterator[None]:
-    """Put the file, and the line if it can be found, in front of an error from building a net."""
+def defined_in(path: files.FileName, layer_types: Container[str]) -> Iterator[None]:
+    """Put the file, and the line if it can be found, in front of an error from building a net.
+
+    An error about a type beyond `layer_types` gives way to one that names all that is missing.
+    """
     try:
         yield
     except CaffeError as error:
+        if error.missing_type is not None:
+            kind = caffe_pb2.NetParameter.DESCRIPTOR
+            lacks = missing.find(files.text_of(path), kind, layer_types)
+            if lacks:
+                raise missing.error(path, lacks, kind) from None
         line = _line_at_fault(path, error)
         with located(str(path) if line is None else f"{path}:{line}"):
             raise
 
 
 def _line_at_fault(path: files.FileName, error: CaffeError) -> int | None:
-    if error.missing_type is not None:
-        # The net is built in order, so the first layer of that type is the one at fault.
-        return min(_lines_that_set(path, "type", error.missing_type), default=None)
     if error.layer_name is not None:
-        lines = _lines_that_set(path, "name", error.layer_name)
+        lines = _lines_that_name(path, error.layer_name)
         if len(lines) == 1:  # Two layers may share a name.
             return lines[0]
     return None
 
 
-def _lines_that_set(path: files.FileName, field: str, value: str) -> list[int]:
-    """Return the numbers, from 1, of the lines that say `field: "value"` outside a comment."""
-    pattern = re.compile(rf"[^#]*{field}\s*:\s*[\"']{re.escape(value)}[\"']")
+def _lines_that_name(path: files.FileName, name: str) -> list[int]:
+    """Return the numbers, from 1, of the lines that say `name: "NAME"` outside a comment."""
+    pattern = re.compile(rf"[^#]*name\s*:\s*[\"']{re.escape(name)}[\"']")
     lines = files.read_bytes(path).decode(errors="replace").split("\n")
     return [number for number, line in enumerate(lines, 1) if pattern.match(line)]
 
@@ -96,5 +103,5 @@ def _move_transform(layer: caffe_pb2.LayerParameter) -> None:
     for options in (layer.data_param, layer.image_data_param):
         for field, value in options.ListFields():
             if field.name in ("scale", "mean_file", "crop_size", "mirror"):
-                setattr(layer.transform_param, field.name, value)
+                text.assign(layer.transform_param, field.name, value)
                 options.ClearField(field.name)

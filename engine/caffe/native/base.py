@@ -71,6 +71,7 @@ class NativeLayer(Layer):
     - `bottom_count` and `top_count` are the least and the most that it takes.
     - `label_bottoms` are the positions of bottoms that have no gradient, even if one is forced.
     - `is_loss` means that its first top has loss weight 1 by default, and needs no name.
+    - `guards_labels` means that a loss refuses to run backward if its labels need a gradient.
     - `precision` applies under `-precision bf16`. A "reduced" layer casts its inputs to bfloat16,
       an "any" layer takes them as they come, and a "float32" layer casts them back.
     """
@@ -79,6 +80,7 @@ class NativeLayer(Layer):
     top_count: ClassVar[tuple[int, int]] = (1, 1)
     label_bottoms: ClassVar[Sequence[int]] = ()
     is_loss: ClassVar[bool] = False
+    guards_labels: ClassVar[bool] = True
     precision: ClassVar[Literal["reduced", "any", "float32"]] = "float32"
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -141,6 +143,10 @@ class NativeLayer(Layer):
         self._inputs = inputs if any(self.needs_gradient) else None
         return self._outputs(inputs)
 
+    def rehearse(self, bottoms: list[Tensor]) -> None:
+        """Keep what the backward pass needs for these bottoms, and change no blob."""
+        self.run(bottoms)
+
     def _outputs(self, inputs: list[Tensor]) -> Sequence[Tensor]:
         outputs = self.compute(*inputs)
         return (outputs,) if isinstance(outputs, Tensor) else outputs
@@ -166,7 +172,7 @@ class NativeLayer(Layer):
     def inputs(self) -> list[Tensor]:
         """The bottoms and parameters, as they were in the last forward pass."""
         if self._inputs is None:
-            raise CaffeError("backward was called before forward")
+            raise CaffeError("has no forward pass to go back through")
         return self._inputs
 
     def backward(
@@ -174,11 +180,13 @@ class NativeLayer(Layer):
     ) -> None:
         if not any(self.needs_gradient):
             return
-        if self.is_loss and self._label_needs_gradient():
+        if self.is_loss and self.guards_labels and self._label_needs_gradient():
             raise CaffeError(
-                "cannot send a gradient to its labels. If they come from a Python layer with a "
-                "blob that is not to be learned, give that layer `param { lr_mult: 0 }`."
+                "cannot send a gradient to its labels. Give it a `propagate_down` for each bottom, "
+                "which is false for the labels."
             )
+        if self._inputs is None:  # As in Caffe, a backward pass needs no forward pass before it.
+            self.rehearse([blob.data_tensor for blob in bottom])
         gradients = self.gradients(*(blob.diff_tensor for blob in top))
         for blob, down, gradient in zip(bottom, propagate_down, gradients, strict=False):
             if down and gradient is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from types import ModuleType
 
@@ -35,7 +36,7 @@ def _create(spec: LayerParameter) -> Layer:
         raise CaffeError(f"{module.__file__} has no subclass of caffe.Layer named {class_name!r}")
     layer = layer_class(spec)
     # Stock Caffe sets these after __init__, which may have given them placeholder values.
-    layer.param_str = spec.python_param.param_str
+    layer.param_str = os.fsdecode(spec.python_param.param_str)  # It may hold a path.
     layer.phase = spec.phase
     return layer
 

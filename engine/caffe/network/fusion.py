@@ -121,11 +121,12 @@ class Schedule:
             yield step
             first = step.last + 1
 
-    def backward_steps(self, last: int, first: int) -> Iterator[Step]:
+    def backward_steps(self, last: int, first: int, fuse: bool = True) -> Iterator[Step]:
         """Yield the steps that ran forward, from `last` down to `first`, for the caller to run."""
         while last >= first:
             step = self._ran_in[last]
-            if step.first < first or step.last > last:  # The range cuts through a fusion.
+            is_cut = step.first < first or step.last > last
+            if is_cut or not fuse:
                 if step.last == last:
                     step.dissolve()
                 step = self._alone[last]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from caffe.core.blob import Blob
+from caffe.core.vectors import BoolVec
 from caffe.errors import CaffeError
 from caffe.native.base import NativeLayer
 from caffe.network.node import Node
@@ -21,6 +22,7 @@ def plan_gradients(nodes: Sequence[Node], force: bool) -> None:
     for node in nodes:
         if force:
             _force_backward(node)
+        node.propagate_down = BoolVec(node.propagate_down)
         if isinstance(node.layer, NativeLayer):
             of_parameters = [
                 node.needs_backward and (force or is_learned) for is_learned in node.learned_blobs()

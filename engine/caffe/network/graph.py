@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from caffe import glog, runtime
 from caffe.core.blob import Blob
+from caffe.core.vectors import RawBlobVec
 from caffe.errors import CaffeError, located
-from caffe.formats import model
+from caffe.formats import missing, model
 from caffe.native import create_layer
-from caffe.native.base import NativeLayer
-from caffe.network import wiring
+from caffe.native.base import REGISTRY, NativeLayer
+from caffe.network import stock_defects, wiring
 from caffe.network.gradient_plan import plan_gradients
 from caffe.network.node import Node, describe
 from caffe.network.weights import assign
@@ -43,10 +44,12 @@ class Graph:
         self.learnables: list[Learnable] = []
         self._shared: dict[str, Learnable] = {}
         self._unread: set[str] = set()
+        _require_types(wiring.included_layers(net))
         for spec in wiring.layers_to_run(net):
             self._add(spec)
         self.outputs = sorted(self._unread)
         plan_gradients(self.nodes, net.force_backward)
+        stock_defects.review(self.nodes)
 
     def _add(self, spec: LayerParameter) -> None:
         with located(describe(spec), spec.name):
@@ -65,12 +68,12 @@ class Graph:
     def _connect(self, spec: LayerParameter) -> Node:
         """Create a layer, and give it its bottoms, its tops and their loss weights."""
         layer = create_layer(spec)
-        bottom = [self.blobs[name] for name in spec.bottom]
+        bottom = RawBlobVec(self.blobs[name] for name in spec.bottom)
         self._unread.difference_update(spec.bottom)
-        top = [self._top(spec, slot) for slot in range(len(spec.top))]
+        top = RawBlobVec(self._top(spec, slot) for slot in range(len(spec.top)))
         default_weights = [0.0] * len(top)
         if isinstance(layer, NativeLayer) and layer.is_loss:
-            top = top or [Blob()]
+            top = top or RawBlobVec([Blob()])
             default_weights = [1.0, *default_weights[1:]]
         loss_weights = list(spec.loss_weight) or default_weights
         if len(loss_weights) != len(top):
@@ -107,10 +110,18 @@ class Graph:
                 self._shared[spec.name] = learnable
 
 
+def _require_types(specs: list[LayerParameter]) -> None:
+    """Name every unknown type before any layer is built, and so before any can fail otherwise."""
+    unknown = [spec for spec in specs if spec.type not in REGISTRY]
+    if unknown:
+        lacks = [missing.of_type(spec.type) for spec in unknown]
+        raise CaffeError(missing.advice(lacks), missing_type=unknown[0].type)
+
+
 def _load_inline_blobs(node: Node) -> None:
     """Load the parameters whose values are written in the prototxt itself."""
     stored = [stored_pb2.Array.FromString(blob.SerializeToString()) for blob in node.spec.blobs]
-    assign([node], {node.name: model.decode_blobs(stored)}, "the prototxt")
+    assign([(node, model.decode_blobs(stored))], "the prototxt")
 
 
 def _share(shared: Learnable, blob: Blob, spec: ParamSpec) -> None:

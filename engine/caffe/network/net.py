@@ -12,25 +12,27 @@ from torch import Tensor
 
 from caffe import glog
 from caffe.core.blob import Blob
+from caffe.core.vectors import BlobVec, DtypeVec, IntVec, LayerVec, StringVec
 from caffe.errors import CaffeError
 from caffe.formats import model, prototxt
 from caffe.formats.files import FileName
+from caffe.native.base import REGISTRY
 from caffe.native.data.inputs import MemoryData
-from caffe.network import debug
+from caffe.network import batches, debug
 from caffe.network import weights as weight_io
+from caffe.network.batches import Arrays
+from caffe.network.callbacks import LayerCallbacks
 from caffe.network.fusion import Schedule
 from caffe.network.graph import Graph
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter
 from facecaffe_files import model_notes
-
-Arrays = dict[str, np.ndarray]
 
 # OpenMP's threads do not survive a fork, and a child would wait for them for ever.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
-class Net:
+class Net(LayerCallbacks):
     """A net built from a prototxt, in the phase `caffe.TRAIN` or `caffe.TEST`.
 
     `level` and `stages` select layers by their include rules, and `weights` is a caffemodel to
@@ -67,11 +69,11 @@ class Net:
             level = None
         if phase not in (TRAIN, TEST):
             raise TypeError("Net needs a phase: caffe.TRAIN or caffe.TEST")
-        definition = prototxt.read_net(network_file)
+        definition = prototxt.read_net(network_file, REGISTRY)
         definition.state.phase = TRAIN if phase == TRAIN else TEST
         definition.state.level = level or 0
         definition.state.stage.extend(stages or ())
-        with prototxt.defined_in(network_file):
+        with prototxt.defined_in(network_file, REGISTRY):
             self._build(definition)
         if weights is not None:
             self.copy_from(weights)
@@ -84,6 +86,7 @@ class Net:
         return net
 
     def _build(self, definition: NetParameter) -> None:
+        LayerCallbacks.__init__(self)
         self.name = definition.name
         self.debug_info = definition.debug_info
         self._loaded_notes: list[bytes] = []
@@ -97,28 +100,26 @@ class Net:
         self.blobs = OrderedDict(self.graph.blobs)
         self.outputs = self.graph.outputs
         self.inputs = [top for node in nodes if node.spec.type == "Input" for top in node.spec.top]
-        self.layers = [node.layer for node in nodes]
-        self.layer_dict = {node.name: node.layer for node in nodes}
+        self.layers = LayerVec(node.layer for node in nodes)
+        self.layer_dict = OrderedDict((node.name, node.layer) for node in nodes)
         self.params = OrderedDict(
             (node.name, node.layer.blobs) for node in nodes if node.layer.blobs
         )
-        self.bottom_names = {node.name: list(node.spec.bottom) for node in nodes}
-        self.top_names = {node.name: list(node.spec.top) for node in nodes}
-        self.blob_loss_weights = {
-            name: weight
-            for node in nodes
-            for name, weight in zip(node.spec.top, node.loss_weights, strict=False)
-        }
+        self.bottom_names = OrderedDict((node.name, list(node.spec.bottom)) for node in nodes)
+        self.top_names = OrderedDict((node.name, list(node.spec.top)) for node in nodes)
+        self.blob_loss_weights = OrderedDict(
+            pair for node in nodes for pair in zip(node.spec.top, node.loss_weights, strict=False)
+        )
         # These are private in name only. Scripts use them, and the methods below, to walk a net.
-        self._layer_names = [node.name for node in nodes]
-        self._blob_names = list(self.blobs)
-        self._blobs = list(self.blobs.values())
-        self._blob_loss_weights = [self.blob_loss_weights[name] for name in self.blobs]
+        self._layer_names = StringVec(node.name for node in nodes)
+        self._blob_names = StringVec(self.blobs)
+        self._blobs = BlobVec(self.blobs.values())
+        self._blob_loss_weights = DtypeVec(self.blob_loss_weights[name] for name in self.blobs)
         self._inputs = self._ids(self.inputs)
         self._outputs = self._ids(self.outputs)
 
     def _ids(self, blob_names: Iterable[str]) -> list[int]:
-        return [self._blob_names.index(name) for name in blob_names]
+        return IntVec(self._blob_names.index(name) for name in blob_names)
 
     def _bottom_ids(self, layer: int) -> list[int]:
         return self._ids(self.graph.nodes[layer].spec.bottom)
@@ -174,9 +175,9 @@ class Net:
         Returns new arrays, with as many rows as were given.
         """
         results = []
-        for batch in self._batches(inputs):
-            results.append(_copied(self.forward(blobs, None, None, **batch)))
-        return _joined(results, _row_count(inputs))
+        for batch in self._batch(inputs):
+            results.append(batches.copied(self.forward(blobs, None, None, **batch)))
+        return batches.joined(results, batches.row_count(inputs))
 
     def forward_backward_all(
         self,
@@ -191,23 +192,16 @@ class Net:
         """
         outputs = []
         gradients = []
-        for batch in self._batches(arrays):
+        for batch in self._batch(arrays):
             inputs = {name: batch.pop(name) for name in self.inputs}
-            outputs.append(_copied(self.forward(blobs, None, None, **inputs)))
-            gradients.append(_copied(self.backward(diffs, None, None, **batch)))
-        count = _row_count(arrays)
-        return _joined(outputs, count), _joined(gradients, count)
+            outputs.append(batches.copied(self.forward(blobs, None, None, **inputs)))
+            gradients.append(batches.copied(self.backward(diffs, None, None, **batch)))
+        count = batches.row_count(arrays)
+        return batches.joined(outputs, count), batches.joined(gradients, count)
 
-    def _batches(self, arrays: Arrays) -> Iterator[Arrays]:
-        """Cut the arrays into batches of the first blob's size. Zeros fill up the last batch."""
-        size = next(iter(self.blobs.values())).num
-        count = _row_count(arrays)
-        for start in range(0, count, size):
-            batch = {}
-            for name, rows in arrays.items():
-                batch[name] = np.zeros((size, *np.shape(rows[0])))
-                batch[name][: count - start] = rows[start : start + size]
-            yield batch
+    def _batch(self, arrays: Arrays) -> Iterator[Arrays]:
+        """Cut the arrays into batches of the first blob's size."""
+        return batches.cut(arrays, self._blobs[0].num)
 
     def _forward(self, first: int, last: int) -> float:
         """Run the layers with these indices and return their loss. Scripts for stock call this."""
@@ -216,7 +210,10 @@ class Net:
     def _run(self, first: int, last: int) -> Tensor | float:
         """Run the layers with these indices and return their loss, still on its device."""
         loss: Tensor | float = 0.0
-        for step in self.schedule.forward_steps(first, last, fuse=not self.debug_info):
+        fuse = not (self.debug_info or self._has_callbacks)
+        for step in self.schedule.forward_steps(first, last, fuse):
+            for callback in self._before_forward:
+                callback(step.first)
             step.forward()
             node = step.nodes[-1]
             if self.debug_info:
@@ -224,13 +221,19 @@ class Net:
             for blob, weight in zip(node.top, node.loss_weights, strict=True):
                 if weight:  # The diff holds the weight, where a script may have changed it.
                     loss = loss + torch.sum(blob.data_tensor.float() * blob.diff_tensor)
+            for callback in self._after_forward:
+                callback(step.first)
         return loss
 
     def _backward(self, last: int, first: int, done: Callable[[int], None] | None = None) -> None:
-        for step in self.schedule.backward_steps(last, first):
+        for step in self.schedule.backward_steps(last, first, fuse=not self._has_callbacks):
+            for callback in self._before_backward:
+                callback(step.first)
             step.backward()
             if self.debug_info:
                 debug.log_backward(step.nodes[0])
+            for callback in self._after_backward:
+                callback(step.first)
             if done:
                 done(step.first)
 
@@ -294,6 +297,8 @@ class Net:
         with first.naming_errors:
             first.layer.set_arrays(data, labels)
 
+    _set_input_arrays = set_input_arrays
+
     def share_with(self, other: Net) -> None:
         """Use the very parameters of the layers that have the same names in the other net."""
         weight_io.share(self.graph.nodes, other.graph.nodes)
@@ -321,16 +326,3 @@ class Net:
         """Return the notes that the loaded weights came with, then the layers' own, each once."""
         own = [note for layer in self.layers for note in layer.notes_for_caffemodel()]
         return list(dict.fromkeys([*self._loaded_notes, *own]))
-
-
-def _copied(arrays: Arrays) -> Arrays:
-    return {name: np.array(values, ndmin=1) for name, values in arrays.items()}
-
-
-def _row_count(arrays: Arrays) -> int:
-    return len(next(iter(arrays.values())))
-
-
-def _joined(batches: list[Arrays], count: int) -> Arrays:
-    """Join the batches' arrays by name, and drop the rows that only filled up the last batch."""
-    return {name: np.concatenate([batch[name] for batch in batches])[:count] for name in batches[0]}

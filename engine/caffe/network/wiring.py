@@ -11,14 +11,18 @@ from caffe.proto.caffe_pb2 import LayerParameter, NetParameter, NetState, NetSta
 _Reader = tuple[LayerParameter, int]
 
 
+def included_layers(net: NetParameter) -> list[LayerParameter]:
+    """Return the layers that the net's state includes."""
+    return [layer for layer in net.layer if _is_included(layer, net.state)]
+
+
 def layers_to_run(net: NetParameter) -> list[LayerParameter]:
     """Return copies of the layers that the net's state includes, with Split layers among them."""
     layers = []
-    for layer in net.layer:
-        if _is_included(layer, net.state):
-            copy = LayerParameter(phase=net.state.phase)
-            copy.MergeFrom(layer)
-            layers.append(copy)
+    for layer in included_layers(net):
+        copy = LayerParameter(phase=net.state.phase)
+        copy.MergeFrom(layer)
+        layers.append(copy)
     return _with_splits(layers, net.state)
 
 

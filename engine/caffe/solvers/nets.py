@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import AbstractContextManager
 
 from caffe import glog
 from caffe.errors import CaffeError, located
 from caffe.formats import prototxt
+from caffe.native.base import REGISTRY
 from caffe.network.net import Net
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
 
 # A solver gives each net as the name of a prototxt, or as a definition written inside itself.
-NetSource = str | NetParameter
+NetSource = str | bytes | NetParameter
 
 
 def training_net(param: SolverParameter) -> Net:
@@ -53,20 +55,21 @@ def test_nets(param: SolverParameter) -> list[Net]:
 
 
 def _describe(source: NetSource) -> str:
-    return source if isinstance(source, str) else "the solver file"
+    return "the solver file" if isinstance(source, NetParameter) else os.fsdecode(source)
 
 
 def _build(source: NetSource, state: NetState, override: NetState) -> Net:
     """Build a net in `state`, as amended first by the net's own state and then by `override`."""
     naming_errors: AbstractContextManager[None]
-    if isinstance(source, str):
-        definition = prototxt.read_net(source)
-        naming_errors = prototxt.defined_in(source)
-    else:
+    if isinstance(source, NetParameter):
         definition = NetParameter()
         definition.CopyFrom(source)
         prototxt.upgrade_net(definition)
         naming_errors = located("its net")
+    else:
+        path = os.fsdecode(source)
+        definition = prototxt.read_net(path, REGISTRY)
+        naming_errors = prototxt.defined_in(path, REGISTRY)
     state.MergeFrom(definition.state)
     state.MergeFrom(override)
     definition.state.CopyFrom(state)

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
     from caffe.solvers.solver import Solver
 
 
+def prefix_of(param: SolverParameter) -> Prefix:
+    """Return a solver's snapshot_prefix, which may be in any encoding."""
+    return Prefix(os.fsdecode(param.snapshot_prefix))
+
+
 class Snapshots:
     """The snapshots of one solver.
 
@@ -41,7 +46,7 @@ class Snapshots:
 
         This is called before training too, so that a snapshot that must fail costs no finished run.
         """
-        prefix = Prefix(solver.param.snapshot_prefix)
+        prefix = prefix_of(solver.param)
         writer = self._writer
         if writer is None or not writer.close.alive or writer.prefix != prefix:
             with as_caffe_errors():
@@ -109,7 +114,7 @@ def _is_h5(param: SolverParameter) -> bool:
 
 
 def _names(solver: Solver) -> tuple[str, str]:
-    return Prefix(solver.param.snapshot_prefix).snapshot(solver.iter, _is_h5(solver.param))
+    return prefix_of(solver.param).snapshot(solver.iter, _is_h5(solver.param))
 
 
 def _values_in_larger_file(solver: Solver) -> int:

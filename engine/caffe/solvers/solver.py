@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from torch import Tensor
 
 from caffe import glog, runtime
 from caffe.core import shared_batch
+from caffe.core.vectors import NetVec
 from caffe.errors import CaffeError, located
 from caffe.formats import prototxt
 from caffe.formats.files import FileName
@@ -32,6 +34,12 @@ SignalEffect = Literal["stop", "snapshot", "none"]
 
 # Looking at the loss makes a GPU wait, so there it is checked only once in this many iterations.
 _GPU_CHECK_INTERVAL = 100
+
+
+def starting_weights(param: SolverParameter) -> list[str]:
+    """Return the models that a solver's `weights` name. One entry may list several, with commas."""
+    names = [name.strip() for entry in param.weights for name in os.fsdecode(entry).split(",")]
+    return [name for name in names if name]
 
 
 class Solver:
@@ -69,9 +77,11 @@ class Solver:
             if param.iter_size < 1 or param.average_loss < 1:
                 raise CaffeError("iter_size and average_loss must be 1 or more")
             self.net = nets.training_net(param)
-            self.test_nets = nets.test_nets(param) if self._is_first_rank else []
+            self.test_nets = NetVec(nets.test_nets(param) if self._is_first_rank else [])
             for net in self.test_nets:
                 net.share_with(self.net)
+            if self._is_first_rank:
+                self._load_starting_weights()
             self.updater = Updater(param, self.net.graph.learnables)
         self.rates = RateSchedule(param)
         self.iter = 0
@@ -83,6 +93,13 @@ class Solver:
         self._stopped = False
         self._restart_speed_clock()
         glog.info("Solver scaffolding done.")
+
+    def _load_starting_weights(self) -> None:
+        for path in starting_weights(self.param):
+            glog.info(f"Finetuning from {path}")
+            self.net.copy_from(path)
+            for net in self.test_nets:  # These may have layers that the training net lacks.
+                net.copy_from(path)
 
     def add_callback(
         self, on_start: Callable[[], None], on_gradients_ready: Callable[[], None]

@@ -2,11 +2,20 @@
 
 import sys
 
-from tests.engine.parity import commands, data, interface, layers, recurrent, solvers
+from tests.engine.parity import (
+    commands,
+    corners,
+    data,
+    interface,
+    layers,
+    random_nets,
+    recurrent,
+    solvers,
+)
 from tests.support.caffes import STOCK
 
 SUITES = [layers.LAYERS, solvers.SOLVERS, data.DATA, interface.INTERFACE, commands.COMMANDS]
-SUITES += [recurrent.RECURRENT]
+SUITES += [recurrent.RECURRENT, corners.CORNERS, random_nets.RANDOM_NETS]
 
 
 def main() -> None:

@@ -81,10 +81,15 @@ class DummyData(NativeLayer):
 
 @register
 class MemoryData(NativeLayer):
-    """Takes batches from the arrays given to `Net.set_input_arrays`, round and round."""
+    """Takes batches from the arrays given to `Net.set_input_arrays`, round and round.
+
+    As in Caffe, a top is the batch's own part of its array, so writing to one changes the other.
+    The net sets `copies_batches` if one of its layers would do that.
+    """
 
     bottom_count = (0, 0)
     top_count = (2, 2)
+    copies_batches = False
     _arrays: tuple[np.ndarray, np.ndarray] | None = None
 
     def setup(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
@@ -111,9 +116,11 @@ class MemoryData(NativeLayer):
         if self._arrays is None:
             raise CaffeError("has no data yet: call net.set_input_arrays(data, labels) first")
         size = self.shape[0]
+        top[0].reshape(*self.shape)
         top[1].reshape(size, 1, 1, 1)
         for blob, array in zip(top, self._arrays, strict=True):
-            blob.data_tensor = array[self._start : self._start + size]
+            batch = np.require(array[self._start : self._start + size], np.float32, ["C", "W"])
+            blob.data_storage.adopt(batch.copy() if self.copies_batches else batch)
         self._start = (self._start + size) % len(self._arrays[0])
 
 

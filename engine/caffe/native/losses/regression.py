@@ -65,6 +65,7 @@ class ContrastiveLoss(NativeLayer):
     bottom_count = (3, 3)
     label_bottoms = (2,)
     is_loss = True
+    guards_labels = False  # The layer that picks the pairs usually makes their labels too.
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         _require_matching(shapes[0], shapes[1])

@@ -54,6 +54,12 @@ class BatchNorm(NativeLayer):
     def run(self, bottoms: list[Tensor]) -> Sequence[Tensor]:
         return [self.normalize(bottoms[0])]
 
+    def rehearse(self, bottoms: list[Tensor]) -> None:
+        running_sums = [blob.data_tensor.clone() for blob in self.blobs]
+        super().rehearse(bottoms)
+        for blob, values in zip(self.blobs, running_sums, strict=True):
+            blob.data_tensor = values
+
     def normalize(
         self, x: Tensor, weight: Tensor | None = None, bias: Tensor | None = None
     ) -> Tensor:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from caffe.core.blob import Blob
 from caffe.core.storage import Shape
 from caffe.errors import CaffeError
 from caffe.native.base import MANY, AutogradLayer, canonical_axis, register
@@ -18,12 +19,22 @@ def _resized(shape: Shape, axis: int, size: int) -> Shape:
     return (*shape[:axis], size, *shape[axis + 1 :])
 
 
+class _Regrouping(AutogradLayer):
+    """A lone bottom and a lone top share their data, as in Caffe, since nothing has to move."""
+
+    precision = "any"
+
+    def reshape(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
+        super().reshape(bottom, top)
+        if len(bottom) == len(top) == 1:
+            top[0].data_storage = bottom[0].data_storage
+
+
 @register
-class Concat(AutogradLayer):
+class Concat(_Regrouping):
     """Joins bottoms that differ in size only along `axis`."""
 
     bottom_count = (1, MANY)
-    precision = "any"
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         options = self.spec.concat_param
@@ -40,11 +51,10 @@ class Concat(AutogradLayer):
 
 
 @register
-class Slice(AutogradLayer):
+class Slice(_Regrouping):
     """Cuts the bottom along `axis`: at the slice_points, or else into equal parts."""
 
     top_count = (1, MANY)
-    precision = "any"
 
     def shapes(self, *shapes: Shape) -> Sequence[Shape]:
         options = self.spec.slice_param
