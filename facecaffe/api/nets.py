@@ -58,14 +58,17 @@ def check_net(
     weights: Optional[Input] = None,
     input: Optional[InputShape] = None,
 ) -> "NetCheck":
-    """Find the mistakes in a solver or net that stock Caffe lets through.
+    """Find the mistakes in a solver, a net or a whole project that stock Caffe lets through.
 
     It also says which Caffe is in use and which layers a caffemodel would load. Run it from the
     folder in which you will train. The command's exit status is 1 if it finds a problem. In
     Python, it returns the problems, and raises only if it cannot read a prototxt or the weights.
 
+    Given a folder, it reports on each solver and net in it: what needs convert_prototxt, what
+    cannot run, and where their Python layers have Python 2 code. It runs none of the folder's code.
+
     Args:
-        prototxt: A solver, or a net.
+        prototxt: A solver, a net, or a project's folder.
         weights: The caffemodel that you will start from, if it is not the one in the solver.
         input: The images' height and width, for when the net's data is not at hand. Put a 1
             before them for grey images.
@@ -75,8 +78,11 @@ def check_net(
         >>> check.problems
         []
     """
-    from facecaffe.nets.check_report import check_prototxt
+    from facecaffe.nets.checks.project import check_project
+    from facecaffe.nets.checks.report import check_prototxt
 
+    if prototxt.is_dir():
+        return check_project(prototxt, weights, input)
     return check_prototxt(prototxt, weights, input)
 
 
@@ -90,7 +96,8 @@ def convert_prototxt(
 ) -> "ConvertedNet":
     """Rewrite a fork's net to stock layers and ours, so that it runs on both Caffes.
 
-    Layer names and blobs stay as they are, so the fork's caffemodel still loads.
+    Layer names and blobs stay as they are, so the fork's caffemodel still loads. It knows the
+    layers of the face forks, SSD, Faster R-CNN and the usual backbones, and refuses others by name.
 
     Args:
         source: The fork's prototxt.

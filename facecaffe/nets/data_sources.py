@@ -38,7 +38,16 @@ def type_of(layer: LayerParameter) -> str:
 
 def reads_data(layer: LayerParameter) -> bool:
     """Whether it is a data layer whose source this module can look into."""
+    if reads_leveldb(layer):
+        return False
     return layer.type in ("Data", "ImageData", "HDF5Data") or is_ours(layer, *OUR_DATA_LAYERS)
+
+
+def reads_leveldb(layer: LayerParameter) -> bool:
+    """Whether it is a Data layer that asks for a LevelDB, and whose source is one."""
+    options = layer.data_param
+    asks_for_one = layer.type == "Data" and options.backend == options.LEVELDB
+    return asks_for_one and Path(options.source, "CURRENT").is_file()
 
 
 def our_options(layer: LayerParameter) -> Any:

@@ -52,15 +52,26 @@ def phase_with_input(definition: caffe_pb2.NetParameter) -> int:
 
 def instantiate(path: Path, phase: int, image: Shape | None = None) -> Instance:
     """Build the net of a prototxt. `image` (C x H x W) stands in for data that is not at hand."""
-    definition = prototxt.read_net(path)
-    for layer in definition.layer:
-        if data_sources.reads_data(layer) and in_phase(layer, phase):
-            layer.CopyFrom(_as_input_layer(layer, image, path))
+    definition = buildable_definition(path, phase, image)
     try:
         net = load_definition(definition, phase)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return Instance(net, _layers_of(net))
+
+
+def buildable_definition(path: Path, phase: int, image: Shape | None) -> caffe_pb2.NetParameter:
+    """The net, without the layers that would read its data or write a file as they are built."""
+    definition = prototxt.read_net(path)
+    for layer in definition.layer:
+        if data_sources.reads_data(layer) and in_phase(layer, phase):
+            layer.CopyFrom(_as_input_layer(layer, image, path))
+        if layer.type == "HDF5Output":  # It empties its file at once.
+            layer.type = "Silence"
+    for old_layer in definition.layers:
+        if old_layer.type == old_layer.HDF5_OUTPUT:
+            old_layer.type = old_layer.SILENCE
+    return definition
 
 
 def _as_input_layer(

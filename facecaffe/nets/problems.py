@@ -28,7 +28,15 @@ ProblemKind = Literal[
     "label_range",
     "no_weights_match",
     "weights_misfit",
+    "inference_only",
+    "unreadable",
+    "needs_conversion",
+    "unsupported",
+    "missing_net",
+    "missing_module",
+    "python2",
 ]
+FileKind = Literal["solver", "net", "module", "other"]
 
 
 class LayerFinding(NamedTuple):
@@ -46,8 +54,8 @@ class NetProblem:
     Attributes:
         kind: Which check found it, such as "label_range". docs/net-tools.md lists them.
         message: The whole complaint, with its place and the remedy.
-        file: The prototxt that it is in, or None if Caffe itself is at fault.
-        line: The line at which the layer starts, where that is known.
+        file: The prototxt or module that it is in, or None if Caffe itself is at fault.
+        line: The line of the module, or that at which the layer starts, where that is known.
         layer: The layer's name, where one layer is at fault.
     """
 
@@ -90,6 +98,22 @@ class CaffeInUse:
     is_engine: bool
 
 
+@dataclass(frozen=True)
+class CheckedFile:
+    """One file of a project's folder.
+
+    Attributes:
+        path: The file.
+        kind: "solver", "net", "module" for the source of a Python layer, or "other" for a
+            prototxt that is neither, such as a map of labels.
+        problems: The number of its problems.
+    """
+
+    path: Path
+    kind: FileKind
+    problems: int
+
+
 @dataclass(frozen=True, repr=False)
 class NetCheck(Result):
     """What check_net found. Its rows are the problems.
@@ -101,7 +125,9 @@ class NetCheck(Result):
             are no weights.
         package: What `import caffe` gives.
         command: What typing `caffe` runs, or None if there is no such command.
-        notes: What stock Caffe's own command would do differently with this solver.
+        notes: What stock Caffe's own command would do differently with this solver, and what
+            was left unchecked.
+        files: For a folder, each file that was looked at.
     """
 
     ok: bool
@@ -110,6 +136,7 @@ class NetCheck(Result):
     package: CaffeInUse = field(repr=False)
     command: CaffeInUse | None = field(repr=False)
     notes: Sequence[str] = ()
+    files: Sequence[CheckedFile] = field(default=(), repr=False)
 
     def rows(self) -> list[dict[str, Any]]:
         return [asdict(problem) for problem in self.problems]

@@ -33,6 +33,7 @@ def net_summary(summary: NetSummary) -> None:
 def check_net(check: NetCheck) -> None:
     """Exits with status 1 if there are problems, so that a script can stop before it trains."""
     _print_caffe_in_use(check)
+    _print_files(check)
     print_notes(check)
     for use in check.weights_uses:
         _print_layers(use, "loads", use.loaded)
@@ -56,6 +57,14 @@ def _print_caffe_in_use(check: NetCheck) -> None:
         print(f"`caffe` runs {whose_caffe(check.command.is_engine)}: {check.command.path}")
     else:
         print("There is no `caffe` command on PATH")
+
+
+def _print_files(check: NetCheck) -> None:
+    from tabulate import tabulate
+
+    if check.files:
+        cells = [[file.path, file.kind, file.problems] for file in check.files]
+        print(f"\n{tabulate(cells, ['file', 'kind', 'problems'], disable_numparse=[0])}\n")
 
 
 def _print_layers(use: WeightsUse, verb: str, layers: list[str]) -> None:

@@ -18,7 +18,7 @@ from face_io.models.weights import LayerShapes, is_h5, read_shapes
 from face_io.results import Result
 from face_io.writing.staging import staged
 from facecaffe.nets.convert.fork_layers import rewrite, tell_forks_apart
-from facecaffe.nets.convert.fork_options import parse_layer
+from facecaffe.nets.convert.fork_options import parsable, parse_layer
 from facecaffe.nets.convert.harmless import (
     drop_harmless_options,
     harmless_net_options,
@@ -99,7 +99,7 @@ def convert_file(source: Path, out: Path, weights: Path | None, force: bool) -> 
     """Write the converted net to `out`."""
     with staged(out, force) as new:
         text, changes, notes = conversion_of(source, weights)
-        new.write_text(text, "utf-8")
+        new.write_text(text, "utf-8", "surrogateescape")
     return ConvertedNet(source, out, len(changes), changes, notes)
 
 
@@ -111,7 +111,9 @@ def convert(source: Path, weights: Path | None) -> tuple[str, list[LayerChange]]
 
 def conversion_of(source: Path, weights: Path | None) -> Conversion:
     """As `convert`, with the notes."""
-    whole_text = prototxt.read_text(source)
+    prototxt.read_text(source)  # It refuses what cannot be a prototxt.
+    # Comments and paths in another encoding must keep their bytes.
+    whole_text = source.read_text("utf-8-sig", "surrogateescape")
     text = without_browser_leftover(whole_text)
     net = outline(text, source)
     if not net.has("layer"):
@@ -131,7 +133,8 @@ def conversion_of(source: Path, weights: Path | None) -> Conversion:
         )
 
     new_text = _with_replacements(text, replacements)
-    prototxt.parse(new_text, caffe_pb2.NetParameter(), source)  # This checks what is not a layer.
+    # This checks what is not a layer.
+    prototxt.parse(parsable(new_text), caffe_pb2.NetParameter(), source)
     changes = [replacement.change for replacement in replacements if replacement.change]
     return Conversion(new_text, changes, notes)
 
@@ -175,6 +178,8 @@ def _replacement_for(layer: Field, mender: Mender) -> _Replacement | None:
         mender.pass_through(specs)
     if new_type is None and mended == Mended():
         return None
+    if layer.content() != parsable(layer.content()):
+        raise InputError("has text that is not UTF-8, which rewriting it would spoil")
     name = layer.value_of("name")
     change = LayerChange(layer.line, name, old_type, new_type, **asdict(mended), dropped=dropped)
     return _Replacement(layer, specs, change)

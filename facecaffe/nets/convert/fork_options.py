@@ -107,10 +107,15 @@ class ForkOptions:
         return InputError(f"{self._block.name}'s {problem}")
 
 
+def parsable(text: str) -> str:
+    """The text with a stand-in for each byte that was not UTF-8, which protobuf would refuse."""
+    return text.encode(errors="replace").decode()
+
+
 def parse_layer(layer: Field) -> caffe_pb2.LayerParameter:
     """Parse a layer, which by now must have only fields that stock Caffe knows."""
     try:
-        return text_format.Parse(layer.content(), caffe_pb2.LayerParameter())
+        return text_format.Parse(parsable(layer.content()), caffe_pb2.LayerParameter())
     except text_format.ParseError as error:
         # Protobuf starts with a place in the one-line text above, which the user has never seen.
         after_place = str(error).rpartition(" : ")[2]

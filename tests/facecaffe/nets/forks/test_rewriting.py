@@ -52,6 +52,16 @@ def test_harmless_options_are_dropped_and_reported(any_caffe, tmp_path):
     assert (kept.weight_filler.type, kept.bias_filler.type) == ("msra", "xavier")
 
 
+def test_text_in_another_encoding_keeps_its_bytes(tmp_path):
+    data = layer("ImageData", 'image_data_param { source: "人脸.txt" }', "", "x") + "# 注释\n"
+    (tmp_path / "in").write_bytes((data + layer("ReLU6")).encode("gbk"))
+    facecaffe.convert_prototxt(tmp_path / "in", tmp_path / "out")
+    assert (tmp_path / "out").read_bytes().startswith(data.encode("gbk"))
+    (tmp_path / "in").write_bytes(layer("ReLU6", name="人脸").encode("gbk"))
+    with pytest.raises(InputError, match="has text that is not UTF-8"):
+        facecaffe.convert_prototxt(tmp_path / "in", tmp_path / "other")
+
+
 def test_a_detector_saves_and_draws_nothing(tmp_path):
     options = 'num_classes: 2 visualize: true save_output_param { output_directory: "results" }'
     text = layer("DetectionOutput", f"detection_output_param {{ {options} }}", "a b c image")

@@ -9,8 +9,10 @@ import caffe
 from caffe.proto.caffe_pb2 import LayerParameter
 from face_io.calls import option
 from face_io.models.prototxt import depends_on_batch
-from facecaffe.nets.data_sources import is_ours, our_data_options
+from facecaffe.nets.data_sources import is_ours, our_data_options, reads_leveldb
 from facecaffe.nets.problems import LayerFinding
+
+_INFERENCE_ONLY = ("DetectionOutput", "Permute", "PriorBox", "ScaledNormalize")
 
 
 def check_settings(layers: Sequence[LayerParameter], phase: int) -> Iterator[LayerFinding]:
@@ -20,7 +22,8 @@ def check_settings(layers: Sequence[LayerParameter], phase: int) -> Iterator[Lay
             yield from _check_for_training(layer, layers)
         else:
             yield from _check_for_testing(layer)
-        if layer.type == "Data" and layer.data_param.backend != layer.data_param.LMDB:
+        expects_leveldb = layer.type == "Data" and layer.data_param.backend != layer.data_param.LMDB
+        if expects_leveldb and not reads_leveldb(layer):
             complaint = (
                 "reads LevelDB, which is the default. If it is an LMDB, add `backend: LMDB`."
             )
@@ -51,6 +54,10 @@ def _check_for_training(
         )
         yield LayerFinding("no_loss_weight", layer, complaint)
 
+    if is_ours(layer, *_INFERENCE_ONLY) and _feeds_a_loss(layer, layers):
+        complaint = "is for inference only, but a loss depends on it. Train this net with its fork."
+        yield LayerFinding("inference_only", layer, complaint)
+
     first_blob_is_learned = not layer.param or layer.param[0].lr_mult != 0
     if our_data_options(layer) and first_blob_is_learned:
         complaint = "counts its batches in a blob. Add `param { lr_mult: 0 }`."
@@ -78,6 +85,16 @@ def _looks_like_python_loss(layer: LayerParameter) -> bool:
     """Nothing marks a Python layer as a loss, so this goes by its class and its name."""
     names = f"{layer.python_param.layer} {layer.name}"
     return layer.type == "Python" and bool(re.search("loss|DynamicWeights", names, re.IGNORECASE))
+
+
+def _feeds_a_loss(layer: LayerParameter, layers: Sequence[LayerParameter]) -> bool:
+    reached = set(layer.top)
+    for other in layers:
+        if not reached.isdisjoint(other.bottom):
+            if _has_own_weight(other):
+                return True
+            reached.update(other.top)
+    return False
 
 
 def _has_own_weight(layer: LayerParameter) -> bool:

@@ -13,11 +13,18 @@ from face_io.models import notes, prototxt, weights
 from face_io.models.command import find_caffe
 from face_io.models.extras import is_engine
 from face_io.pixels.images import Shape
-from facecaffe.nets.data_checks import check_data
+from facecaffe.nets.checks.data import check_data
+from facecaffe.nets.checks.settings import check_frozen_statistics, check_settings
 from facecaffe.nets.instance import Instance, in_phase, instantiate
 from facecaffe.nets.outline import outline
-from facecaffe.nets.problems import CaffeInUse, LayerFinding, NetCheck, NetProblem, WeightsUse
-from facecaffe.nets.setting_checks import check_frozen_statistics, check_settings
+from facecaffe.nets.problems import (
+    CaffeInUse,
+    CheckedFile,
+    LayerFinding,
+    NetCheck,
+    NetProblem,
+    WeightsUse,
+)
 from facecaffe.nets.snapshot_checks import check_snapshots
 from facecaffe_files.snapshot_names import Prefix
 from facecaffe_files.solver_note import MomentumSchedule
@@ -28,15 +35,7 @@ def check_prototxt(path: Path, weights_file: Path | None, image: Shape | None) -
     """Check a solver or a net. `image` is the images' shape, where the data is not at hand."""
     report = CheckReport(weights_file, image)
     report.check(path)
-    command = find_caffe(as_a_shell_would=True)
-    return NetCheck(
-        ok=not report.problems,
-        problems=report.problems,
-        weights_uses=report.weights_uses,
-        package=CaffeInUse(Path(caffe.__file__).parent, is_engine()),
-        command=CaffeInUse(command.path, command.is_engine) if command else None,
-        notes=report.notes,
-    )
+    return report.result()
 
 
 class CheckReport:
@@ -64,6 +63,19 @@ class CheckReport:
         else:
             self._check_net(path, [caffe.TRAIN, caffe.TEST])
 
+    def result(self, files: Sequence[CheckedFile] = ()) -> NetCheck:
+        """All that has been found, with the Caffe that is in use."""
+        command = find_caffe(as_a_shell_would=True)
+        return NetCheck(
+            ok=not self.problems,
+            problems=self.problems,
+            weights_uses=self.weights_uses,
+            package=CaffeInUse(Path(caffe.__file__).parent, is_engine()),
+            command=CaffeInUse(command.path, command.is_engine) if command else None,
+            notes=self.notes,
+            files=files,
+        )
+
     def _use_weights(self, file: Path | None) -> None:
         self._weights_file = file
         self._stored = weights.read_shapes(file) if file else {}
@@ -87,14 +99,18 @@ class CheckReport:
         phases = [caffe.TRAIN]
         if solver.net and len(solver.test_iter) > len(solver.test_net):
             phases.append(caffe.TEST)  # A test_iter with no test_net of its own is for `net`.
-        training = self._check_net(Path(solver.net or solver.train_net), phases)
+        training = self._check_net_of(path, solver.net or solver.train_net, phases)
         if training:
             try:
                 check_snapshots(path, solver, training.net)
             except InputError as error:
                 self._add(NetProblem("snapshot_format", str(error), path))
         for test_net in solver.test_net:
-            self._check_net(Path(test_net), [caffe.TEST])
+            self._check_net_of(path, test_net, [caffe.TEST])
+
+    def _check_net_of(self, solver: Path, net: str, phases: Sequence[int]) -> Instance | None:
+        """Check a net that a solver names."""
+        return self._check_net(Path(net), phases)
 
     def _check_note(self, solver: caffe_pb2.SolverParameter, path: Path) -> None:
         """Stock Caffe's command takes the solver's `# facecaffe:` line for a comment."""
@@ -107,6 +123,9 @@ class CheckReport:
             if not self._weights_file:
                 note.starting_weights(path)  # It raises if the file is missing.
                 self._use_weights(Path(note.weights))
+        listed = getattr(solver, "weights", [])  # Caffe 1.0 has no such field.
+        if len(listed) == 1 and not self._weights_file and Path(listed[0]).is_file():
+            self._use_weights(Path(listed[0]))
         if note.final_momentum is not None:
             self.notes.append(
                 f"{path} has a final_momentum of {note.final_momentum:g}. Stock Caffe's "
