@@ -80,10 +80,11 @@ def crops(image: np.ndarray, boxes: np.ndarray, side: int) -> np.ndarray:
         inside = image[rows, columns]
         if inside.size == 0:
             continue
-        above = max(1 - y1, 0)
-        below = max(y2 - height, 0)
-        left = max(1 - x1, 0)
-        right = max(x2 - width, 0)
-        padded = cv2.copyMakeBorder(inside, above, below, left, right, cv2.BORDER_CONSTANT)
-        crop[...] = images.resize(padded, (side, side))
+        if inside.shape[:2] != (y2 - y1 + 1, x2 - x1 + 1):
+            above = max(1 - y1, 0)
+            below = max(y2 - height, 0)
+            left = max(1 - x1, 0)
+            right = max(x2 - width, 0)
+            inside = cv2.copyMakeBorder(inside, above, below, left, right, cv2.BORDER_CONSTANT)
+        crop[...] = images.resize(inside, (side, side))
     return result

@@ -15,9 +15,10 @@ import numpy as np
 
 from data_prep.detection import boxes as box_ops
 from data_prep.detection import pyramid
-from data_prep.detection.runtime import DetectorRuntime
+from data_prep.detection.runtime import DetectorRuntime, LoadedNet
 from face_io import calls
 from face_io.errors import InputError
+from face_io.pixels.opencv import cv2
 from face_io.pixels.preprocessing import Preprocessing
 
 # The authors' settings.
@@ -33,6 +34,7 @@ _LONGEST_MOVE = 0.35  # L-Net is not believed if it moves a landmark by more of 
 _R_NET_SIDE = 24
 _O_NET_SIDE = 48
 _L_NET_SIDE = 24
+# The weights come from MATLAB, and expect RGB with rows and columns swapped.
 _PREPROCESSING = Preprocessing(rgb=True)
 
 _Outputs = Dict[str, np.ndarray]  # A net's blobs by name, with a row for each input.
@@ -85,15 +87,15 @@ def describe_models(folder: Path) -> str:
     return f"MTCNN {digest[:8]} {l_net}"
 
 
-class _Stage:
-    """One of the nets."""
+def _load(runtime: DetectorRuntime, weights: Path, free_size: bool = False) -> LoadedNet:
+    return runtime.load(weights.with_suffix(".prototxt"), weights, _PREPROCESSING, free_size)
 
-    def __init__(
-        self, runtime: DetectorRuntime, weights: Path, batch_size: int, free_size: bool = False
-    ) -> None:
-        self.net = runtime.load(
-            weights.with_suffix(".prototxt"), weights, _PREPROCESSING, free_size
-        )
+
+class _Stage:
+    """One of the nets that look at crops."""
+
+    def __init__(self, runtime: DetectorRuntime, weights: Path, batch_size: int) -> None:
+        self._net = _load(runtime, weights)
         self._batch_size = batch_size
 
     def run(self, images: np.ndarray) -> _Outputs:
@@ -101,10 +103,9 @@ class _Stage:
         count = len(images)
         if count == 0:  # Even without an image there is one pass, for the outputs' shapes.
             images = np.zeros((1, *images.shape[1:]), np.uint8)
-        # The weights come from MATLAB, and expect RGB with rows and columns swapped.
         swapped = images.transpose(0, 2, 1, 3)
         starts = range(0, len(images), self._batch_size)
-        parts = [self.net.run(swapped[start : start + self._batch_size]) for start in starts]
+        parts = [self._net.run(swapped[start : start + self._batch_size]) for start in starts]
         return {name: np.concatenate([part[name] for part in parts])[:count] for name in parts[0]}
 
     def run_for_each_photo(self, crops_by_photo: Sequence[np.ndarray]) -> list[_Outputs]:
@@ -120,15 +121,26 @@ class _Stage:
 
 
 class Mtcnn:
-    """Finds faces of `min_size` pixels or more, with the models in `folder`."""
+    """Finds faces of `min_size` pixels or more, with the models in `folder`.
+
+    Threads may share one. A pickled one loads its nets anew.
+
+    Attributes:
+        runtime: The name of what runs the nets.
+    """
 
     def __init__(self, folder: Path, runtime: DetectorRuntime, min_size: int) -> None:
         files = model_files(folder)
+        self._arguments = (folder.absolute(), runtime, min_size)
         self._min_size = min_size
-        self._p_net = _Stage(runtime, files[0], batch_size=1, free_size=True)
+        self._p_net = _load(runtime, files[0], free_size=True)
+        self.runtime = self._p_net.runtime
         self._r_net = _Stage(runtime, files[1], batch_size=64)
         self._o_net = _Stage(runtime, files[2], batch_size=16)
         self._l_net = _Stage(runtime, files[3], batch_size=4) if len(files) == 4 else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Mtcnn, self._arguments
 
     def detect(self, photos: Sequence[np.ndarray]) -> list[Faces]:
         """The faces in each photo. A photo is H x W x 3 in BGR, and of any size."""
@@ -146,15 +158,23 @@ class Mtcnn:
         windows_by_photo: list[list[_Windows]] = [[] for _ in photos]
         levels = pyramid.levels(photos, self._min_size, _SCALE_FACTOR)
         for sheet in pyramid.sheets(photos, levels):
-            outputs = self._p_net.run(sheet.image[None])
-            scores = outputs["prob1"][0, 1].T  # rows x columns
-            offsets = outputs["conv4-2"][0].T  # rows x columns x 4
+            scores, offsets = self._maps(sheet.image)
             for placed in sheet.contents:
                 cells = placed.cells()
                 windows = _likely_windows(scores[cells], offsets[cells], placed.level.scale)
                 if windows is not None:
                     windows_by_photo[placed.level.photo].append(windows)
         return [_merged_proposals(windows) for windows in windows_by_photo]
+
+    def _maps(self, sheet: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """P-Net's score for each window (rows x columns), and its offsets (rows x columns x 4)."""
+        scores = []
+        offsets = []
+        for tiles in pyramid.tiles(sheet):
+            outputs = [self._p_net.run(cv2.transpose(tile)[None]) for tile in tiles]
+            scores.append(np.hstack([output["prob1"][0, 1].T for output in outputs]))
+            offsets.append(np.hstack([output["conv4-2"][0].T for output in outputs]))
+        return np.vstack(scores), np.vstack(offsets)
 
     def _refine(self, photos: Sequence[np.ndarray], proposed: list[np.ndarray]) -> list[np.ndarray]:
         """The boxes that R-Net accepts in each photo, corrected and square."""

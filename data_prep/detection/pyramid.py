@@ -11,9 +11,10 @@ from face_io.pixels import images
 
 WINDOW = 12  # The side of the square that P-Net looks at, in pixels.
 STRIDE = 2  # How far that square moves from one of P-Net's outputs to the next.
-# Sheets of a few fixed sizes spare the convolutions a new set-up for each.
+# Inputs of a few fixed sizes spare the convolutions a new set-up for each. The largest bounds
+# P-Net's memory, which is about 100 bytes for each pixel.
 _SHEET_SIDE = 512
-_SHEET_HEIGHT_STEP = 64
+_SIDE_STEP = 64
 
 
 class Level(NamedTuple):
@@ -38,7 +39,7 @@ class PlacedLevel(NamedTuple):
 
 
 class PyramidSheet(NamedTuple):
-    """One input for P-Net, with the levels that it shows."""
+    """An image for P-Net, with the levels that it shows."""
 
     image: np.ndarray  # height x width x 3, BGR
     contents: list[PlacedLevel]
@@ -63,12 +64,31 @@ def sheets(photos: Sequence[np.ndarray], wanted: Sequence[Level]) -> Iterator[Py
     """Draw each of the `wanted` levels of these BGR photos on one of a few sheets."""
     for contents in _pack(wanted):
         bottom = max(placed.top + _even(placed.level.height) for placed in contents)
-        height = math.ceil(bottom / _SHEET_HEIGHT_STEP) * _SHEET_HEIGHT_STEP
-        width = max(_SHEET_SIDE, _even(contents[0].level.width))
-        image = np.zeros((height, width, 3), np.uint8)
+        right = max(placed.left + _even(placed.level.width) for placed in contents)
+        image = np.zeros((_padded(bottom), _padded(right), 3), np.uint8)
         for placed in contents:
             _draw(photos[placed.level.photo], placed, image)
         yield PyramidSheet(image, contents)
+
+
+def tiles(sheet: np.ndarray) -> list[list[np.ndarray]]:
+    """The sheet in rows of tiles, which overlap so that each window lies in exactly one."""
+    height, width = sheet.shape[:2]
+    return [
+        [sheet[top : top + _SHEET_SIDE, left : left + _SHEET_SIDE] for left in _tile_starts(width)]
+        for top in _tile_starts(height)
+    ]
+
+
+def _tile_starts(length: int) -> range:
+    overlap = WINDOW - STRIDE
+    return range(0, length - overlap, _SHEET_SIDE - overlap)
+
+
+def _padded(length: int) -> int:
+    """The least length from this one up that leaves its last tile one of the fixed sizes."""
+    last_start = _tile_starts(length)[-1]
+    return last_start + math.ceil((length - last_start) / _SIDE_STEP) * _SIDE_STEP
 
 
 def _pack(unplaced: Sequence[Level]) -> Iterator[list[PlacedLevel]]:
