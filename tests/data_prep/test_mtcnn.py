@@ -1,5 +1,7 @@
 """MTCNN's logic, with stand-ins for its nets whose answers are easy to follow."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,8 +9,11 @@ import pytest
 
 from data_prep.detection import boxes, pyramid
 from data_prep.detection.mtcnn import Mtcnn, describe_models
+from face_io import calls
 from face_io.errors import InputError
-from face_io.pixels.images import resize
+from face_io.pixels.images import read_image, resize
+from facecaffe.recognition.runtimes.for_detectors import detector_runtime
+from tests.support.checks import assert_close
 
 RED = (0, 0, 255)
 # Five x and then five y, as shares of a box. In a box of 12 pixels, they are whole pixels.
@@ -211,3 +216,32 @@ def test_every_level_is_on_a_sheet_once_where_p_nets_windows_start():
             assert np.array_equal(covered, np.pad(scaled, to_even_sides, "edge"))
             seen.append(level)
     assert sorted(seen) == sorted(levels)
+
+
+def test_p_net_sees_a_large_photo_in_tiles_and_misses_no_window_at_their_seams(tmp_path):
+    corners = [(0, 0), (500, 100), (502, 200), (100, 500), (200, 502), (1004, 1004), (1088, 1008)]
+    photo = np.zeros((1020, 1100, 3), np.uint8)
+    for x, y in corners:
+        photo[y, x] = RED
+    shapes = set()
+
+    class Watched(StandIns):
+        def det1(self, data):
+            shapes.update(data.shape[2:])
+            return super().det1(data)
+
+    (faces,) = detect(tmp_path, [photo], Watched())
+    assert sorted(map(tuple, faces.boxes[:, :2])) == sorted(corners)
+    assert shapes <= set(range(64, 513, 64))
+
+
+def test_the_real_nets_agree_across_runtimes_threads_and_pickles(real_data):
+    folder = real_data / "models/mtcnn"
+    photos = [read_image(path) for path in sorted(real_data.glob("lfw/original_fold1/A*/*"))[:4]]
+    with calls.entered(in_python=True, shows_progress=False):
+        expected = Mtcnn(folder, detector_runtime(None, "pycaffe"), 40).detect(photos)
+        compiled = pickle.loads(pickle.dumps(Mtcnn(folder, detector_runtime(None, None), 40)))
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda photo: compiled.detect([photo])[0], photos))
+    assert compiled.runtime == "openvino"
+    assert_close([faces.landmarks for faces in found], [faces.landmarks for faces in expected])

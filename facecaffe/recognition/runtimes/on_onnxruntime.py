@@ -25,6 +25,8 @@ def _onnxruntime() -> Any:
     os.environ[_NO_REPORTS] = "1"
     try:
         import onnxruntime
+
+        onnxruntime.disable_telemetry_events()  # A program may have started it before us.
     finally:
         if earlier is None:
             del os.environ[_NO_REPORTS]

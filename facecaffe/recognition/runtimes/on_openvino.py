@@ -60,10 +60,13 @@ def _core() -> Any:
 
 def identity() -> object:
     """All that a compiled net depends on, beside its graph and its precision."""
-    properties = ["FULL_DEVICE_NAME", "DEVICE_ARCHITECTURE", "OPTIMIZATION_CAPABILITIES"]
-    processor = [_core().get_property("CPU", name) for name in properties]
+    processor = _core().get_property("CPU", "FULL_DEVICE_NAME")
     limit = os.environ.get("ONEDNN_MAX_CPU_ISA")
-    return _openvino().__version__, processor, _instruction_sets(), limit
+    return _openvino().__version__, processor, _capabilities(), _instruction_sets(), limit
+
+
+def _capabilities() -> list[str]:
+    return _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def _instruction_sets() -> str:
@@ -75,8 +78,7 @@ def _instruction_sets() -> str:
 
 def precision_in_use(precision: str) -> str:
     """Emulated bfloat16 would be slower than float32, and less exact."""
-    capabilities = _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return "float32" if precision == "bf16" and "BF16" not in capabilities else precision
+    return "float32" if precision == "bf16" and "BF16" not in _capabilities() else precision
 
 
 def compiled(onnx_file: Path, precision: str) -> np.ndarray:

@@ -38,6 +38,7 @@ def extract(workers):
         out="f.h5",
         force=True,
         workers=workers,
+        runtime="pycaffe",
     ).features
 
 
