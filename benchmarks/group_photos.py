@@ -2,6 +2,7 @@
 
 Each round enrols two photos of each known person, and pastes their other photos into scenes
 among as many strangers. The people are split in two by their names: one part is for tuning.
+LFW files a few photos under a wrong name, so look at what --mistakes lists.
 """
 
 from __future__ import annotations
@@ -33,8 +34,6 @@ _KINDS = (((600, 800), (40, 100)), ((1200, 1600), (50, 200)), ((3000, 4000), (80
 _SIDEWAYS_EVERY = 5
 _JPEG_QUALITY = 90
 _BACKGROUNDS = ("brick", "coffee", "grass", "gravel", "rocket")
-# These show somebody other than the person that they are filed under.
-_MISFILED = ()
 
 
 class Pasted(NamedTuple):
@@ -57,7 +56,7 @@ def photos_by_person(for_tuning: bool) -> list[list[Path]]:
     people = []
     for folder in sorted(real_data().glob("lfw/original_fold1/*")):
         if (zlib.crc32(folder.name.encode()) % 2 == 0) == for_tuning:
-            people.append([file for file in sorted(folder.iterdir()) if file.stem not in _MISFILED])
+            people.append(sorted(folder.iterdir()))
     return people
 
 

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from data_prep.detection.cutting import cut_view
-from data_prep.detection.faces import A_FACE, SURE, Detector, FoundFace
+from data_prep.detection.faces import A_FACE, BEYOND_CHANCE, SURE, Detector, FoundFace
 from face_io.pixels.photo import Photo
 from face_io.placing import geometry
 from face_io.placing.geometry import Similarity
@@ -23,26 +23,39 @@ _LEVEL = 8  # Within these degrees of roll, the points are as good as they get.
 _SHARE_OF_ROLL_SEEN = 0.65
 _MOST_LOOKS = 3
 _MARGIN = 0.03  # By which an unsure face must be likelier another way up.
-_BEYOND_CHANCE = 0.89
 _LEAST_IN_THE_MIRROR = 0.75
 _MOST_DRIFT = 0.4  # Of a face's side. What is found further from it is its neighbour.
 _MOST_GROWTH = 2
 
 
 def confirmed(
-    photo: Photo, detector: Detector, candidate: FoundFace, scale: float, turns: int
+    photo: Photo,
+    detector: Detector,
+    candidate: FoundFace,
+    scale: float,
+    turns: int,
+    is_upright: bool,
 ) -> FoundFace | None:
-    """The face that a sweep at that `scale` and `turns` saw, or None if it is no face."""
+    """The face that a sweep at that `scale` and `turns` saw, or None if it is no face.
+
+    `is_upright` says that other faces have shown the sweep to be the right way up.
+    """
     is_level = abs(_difference(candidate.roll, 90 * turns)) <= _LEVEL
-    was_well_seen = is_level and candidate.side * scale >= _FACE_SIDE
+    is_large = candidate.side * scale >= _FACE_SIDE
+    was_well_seen = is_level and is_large
     if was_well_seen and candidate.confidence >= SURE:
         return candidate
     face = _settled(photo, detector, candidate, _likely_roll(candidate, 90 * turns))
     if face and face.confidence < candidate.confidence:
         face = candidate if was_well_seen else face._replace(confidence=candidate.confidence)
-    if face is None or face.confidence < SURE:
-        to_beat = (face or candidate).confidence + _MARGIN
-        face = _turned(photo, detector, candidate, turns, min(to_beat, SURE)) or face
+    confidence = face.confidence if face else 0
+    is_clutter = is_upright and not is_large and confidence < A_FACE
+    if confidence < SURE and not is_clutter:
+        # Only a face that is upside down can pass for an upright one.
+        others = (2,) if confidence >= BEYOND_CHANCE else (2, 1, 3)
+        rolls = [90 * (turns + more) for more in others]
+        to_beat = min(max(confidence, candidate.confidence) + _MARGIN, SURE)
+        face = _best_turned(photo, detector, candidate, rolls, to_beat) or face
     if face is None or face.confidence < A_FACE or _fails_in_the_mirror(photo, detector, face):
         return None
     return face
@@ -50,20 +63,20 @@ def confirmed(
 
 def _fails_in_the_mirror(photo: Photo, detector: Detector, face: FoundFace) -> bool:
     """A face is still one in the mirror, and a lamp that passed for one by chance seldom is."""
-    if face.confidence >= _BEYOND_CHANCE or face.side < _FACE_SIDE:
+    if face.confidence >= BEYOND_CHANCE or face.side < _FACE_SIDE:
         return False
     view, _ = _view(photo, face, face.roll)
     in_mirror = detector.detect(np.ascontiguousarray(view[:, ::-1]))
     return all(seen.confidence < _LEAST_IN_THE_MIRROR for seen in in_mirror)
 
 
-def _turned(
-    photo: Photo, detector: Detector, candidate: FoundFace, turns: int, to_beat: float
+def _best_turned(
+    photo: Photo, detector: Detector, candidate: FoundFace, rolls: list[int], to_beat: float
 ) -> FoundFace | None:
-    """The face, if it lies another way up than the sweep took it to."""
+    """The face, if at one of these rolls it reaches the confidence `to_beat`."""
     best = None
-    for more_turns in (2, 1, 3):
-        face = _settled(photo, detector, candidate, 90 * (turns + more_turns))
+    for roll in rolls:
+        face = _settled(photo, detector, candidate, roll)
         if face and face.confidence >= to_beat:
             best = face
             to_beat = face.confidence

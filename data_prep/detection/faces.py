@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Iterable, NamedTuple, Protocol
 
 import numpy as np
@@ -12,7 +13,7 @@ from face_io.placing.geometry import Similarity
 # Every detector gives its confidence on YuNet's scale, on which these limits were measured.
 WORTH_A_LOOK = 0.5  # The least that a detector reports.
 A_FACE = 0.82  # What a face must reach, and other things rarely do.
-A_TURNED_FACE = 0.88  # The same where it is not upright, which is rarer and has more tries.
+BEYOND_CHANCE = 0.885  # What other things do not reach, even when they are tried every way up.
 SURE = 0.915  # What most upright faces reach, and those that are upside down hardly ever.
 
 # Why a face cannot be judged.
@@ -40,12 +41,12 @@ class FoundFace(NamedTuple):
     @property
     def side(self) -> float:
         """The side of a square that is as large as the box."""
-        return float(np.sqrt(self.box[2] * self.box[3]))
+        return math.sqrt(self.box[2] * self.box[3])
 
     @property
     def roll(self) -> float:
         """How many degrees the face leans clockwise, from -180 to 180."""
-        return float(np.angle(geometry.fit(self.points).factor, deg=True))
+        return geometry.roll_of(self.points)
 
     @property
     def turns(self) -> int:

@@ -11,16 +11,27 @@ from collections import Counter
 
 import numpy as np
 
-from data_prep.detection import close_look, quality
+from data_prep.detection import quality
+from data_prep.detection.close_look import confirmed
 from data_prep.detection.cutting import cut_view
-from data_prep.detection.faces import A_TURNED_FACE, SURE, Detector, FoundFace, distinct, is_among
+from data_prep.detection.faces import (
+    A_FACE,
+    BEYOND_CHANCE,
+    SURE,
+    Detector,
+    FoundFace,
+    distinct,
+    is_among,
+)
 from data_prep.detection.sweep import sweep
 from face_io.pixels.photo import Photo
 from face_io.placing import geometry
 
 # Sides of faces, in the pixels of a sweep.
 _RELIABLE_SIDE = 16  # Nearly all of these are seen, and most of 12.
-_CROWD_SIDE = 18  # A face below this probably has neighbours that were too small to see.
+_CROWD_SIDE = 18  # Faces below this probably have neighbours that were too small to see,
+_LEAST_CROWD = 3  # unless they are a few passers-by.
+_LEAST_SHARE_OF_CROWD = 0.2
 # The scale of the first sweep.
 _USUAL_PIXELS = 750_000  # A quarter of each side of 12 megapixels.
 _LEAST_SCALE = 0.25
@@ -82,23 +93,29 @@ class _Search:
             swept.append(turns)
 
     def sweep_finer(self, scale: float) -> None:
-        """Double the scale while the smallest face is near the limit of what it shows."""
+        """Double the scale while many faces are near the limit of what it shows."""
         while scale < 1 and self._may_hide_faces(scale):
             scale = min(2 * scale, 1)
             self._sweep(scale, self._likely_turns() or 0)
 
     def _may_hide_faces(self, scale: float) -> bool:
-        return any(face.side * scale < _CROWD_SIDE for face in self.faces())
+        sides = [face.side * scale for face in self.faces()]
+        small = sum(side < _CROWD_SIDE for side in sides)
+        is_crowd = small >= max(_LEAST_CROWD, _LEAST_SHARE_OF_CROWD * len(sides))
+        return is_crowd or 0 < small == len(sides)
 
     def _sweep(self, scale: float, turns: int) -> None:
         settled = [face for face in self._found if face.confidence >= SURE]
+        is_upright = self._likely_turns() == turns
         candidates = sweep(self._photo, self._detector, scale, turns)
-        for candidate in sorted(candidates, key=lambda face: face.side):
+        # Likely faces show the way up for the rest, and small ones' decoding serves large ones.
+        for candidate in sorted(candidates, key=lambda one: (one.confidence < A_FACE, one.side)):
             if is_among(candidate, settled):
                 continue
-            face = close_look.confirmed(self._photo, self._detector, candidate, scale, turns)
+            face = confirmed(self._photo, self._detector, candidate, scale, turns, is_upright)
             if face:
                 self._found.append(face)
+                is_upright = is_upright or (face.confidence >= SURE and face.turns == turns)
 
     def _likely_turns(self) -> int | None:
         """The way up that most of the sure faces lie, if there is any."""
@@ -108,7 +125,7 @@ class _Search:
 
 def _is_credible(face: FoundFace, photo_turns: int) -> bool:
     leans_as_the_photo = math.cos(math.radians(face.roll - 90 * photo_turns)) > 0.5
-    return leans_as_the_photo or face.confidence >= A_TURNED_FACE
+    return leans_as_the_photo or face.confidence >= BEYOND_CHANCE
 
 
 def _usual_scale(size: tuple[int, int]) -> float:

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.detection import boxes, mtcnn
-from data_prep.detection.faces import A_FACE, A_TURNED_FACE, SURE, WORTH_A_LOOK, FoundFace
+from data_prep.detection.faces import A_FACE, BEYOND_CHANCE, SURE, WORTH_A_LOOK, FoundFace
 from data_prep.detection.net_pool import NetPool
 from data_prep.detection.runtime import DetectorRuntime
 
 _SMALLEST_FACE = 16  # In pixels, as for YuNet.
 # O-Net's probabilities crowd below 1. Each of these parts faces as that confidence does for YuNet.
-_CONFIDENCE_OF = {0.7: WORTH_A_LOOK, 0.96: A_FACE, 0.994: A_TURNED_FACE, 0.9985: SURE, 1: 0.95}
+_CONFIDENCE_OF = {0.7: WORTH_A_LOOK, 0.96: A_FACE, 0.994: BEYOND_CHANCE, 0.9985: SURE, 1: 0.95}
 
 
 class MtcnnDetector:

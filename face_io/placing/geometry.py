@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import cmath
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ TEMPLATE = np.array(
         62.7299 + 92.2041j,
     ]
 )
+_CENTRED_TEMPLATE = TEMPLATE - TEMPLATE.mean()
 _DEPTHS = np.array([0, 0, 22, 5, 5])  # Roughly how far each point lies in front of the eyes.
 _YAWS = np.radians(np.arange(-90, 91, 15))
 # Where MTCNN's box lies in the template, on average over photos of LFW; centred left to right.
@@ -81,6 +84,11 @@ def fit_between(source: np.ndarray, target: np.ndarray) -> Similarity:
     centred = source - source.mean()
     factor = np.vdot(centred, target) / np.vdot(centred, centred)
     return Similarity(factor, target.mean() - factor * source.mean())
+
+
+def roll_of(points: np.ndarray) -> float:
+    """The degrees by which `fit` turns the template clockwise for five points, from -180 to 180."""
+    return math.degrees(cmath.phase(np.vdot(_CENTRED_TEMPLATE, as_complex(points))))
 
 
 def misfit_and_roll(points: np.ndarray) -> tuple[float, float]:
