@@ -18,6 +18,7 @@ import numpy as np
 
 import caffe
 import facecaffe
+from face_io.pixels.images import read_image
 from facecaffe.nets.convert.harmless import without_browser_leftover
 
 PHOTOS = 3
@@ -74,12 +75,12 @@ def compare(fork: Path, weights: Path | None, photos: list[Path], onnx: bool, fo
         runs["ONNX Runtime"] = lambda x: session.run(net.outputs, {name: x})
 
     (folder / "fork.prototxt").write_text(without_browser_leftover(fork.read_text()))
-    opencv = cv2.dnn.readNetFromCaffe(str(folder / "fork.prototxt"), str(weights))
+    opencv = cv2.dnn.readNet(str(weights), str(folder / "fork.prototxt"))
     last_layers = [layer for layer, tops in net.top_names.items() if set(tops) & set(net.outputs)]
     _, _, height, width = net.blobs[name].shape
     worst = dict.fromkeys(runs, 0.0)
     for photo in photos:
-        x = cv2.dnn.blobFromImage(cv2.imread(str(photo)), 1 / 128, (width, height), (127,) * 3)
+        x = cv2.dnn.blobFromImage(read_image(photo), 1 / 128, (width, height), (127,) * 3)
         opencv.setInput(x)
         expected = opencv.forward(last_layers)
         for runtime, run in runs.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 from collections import Counter
 from contextlib import contextmanager
@@ -207,8 +208,11 @@ def _try_building(path: Path, phase: int, image: Shape | None) -> None:
 def _working_in(folder: Path) -> Iterator[None]:
     """Caffe takes a prototxt's paths from the working folder, and has no other way."""
     before = os.getcwd()
+    search_path = sys.path
+    sys.path = [os.path.abspath(entry) for entry in search_path]  # "" would lead to its modules.
     os.chdir(folder)
     try:
         yield
     finally:
         os.chdir(before)
+        sys.path = search_path

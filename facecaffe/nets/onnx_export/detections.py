@@ -91,7 +91,9 @@ def _suppressed(
     boxes = layer.op("Reshape", boxes, [-1, per_class, 4])
     scores = layer.op("Reshape", scores, [-1, 1, per_class])
     most = min(options.keep_top_k or per_class, per_class)
-    limits = np.array([[min(options.nms_threshold, 1)], [options.least_score]])
+    limits = [np.array([min(options.nms_threshold, 1)])]
+    if options.confidence_threshold is not None:  # OpenCV refuses a stand-in below 0.
+        limits.append(np.array([options.confidence_threshold]))
     places = layer.op("NonMaxSuppression", boxes, scores, [most], *limits)
     kept = layer.op("GatherND", scores, places)
     return layer.op("ScatterND", _all_dropped(layer, scores), places, kept)
