@@ -1,11 +1,12 @@
-"""build_lmdb beside convert_imageset, on LFW's files. The list repeats them as needed."""
+"""build_lmdb and our convert_imageset beside stock's, on LFW's files, repeated as needed."""
 
 from __future__ import annotations
 
 import itertools
+from functools import partial
 from pathlib import Path
 
-from benchmarks.commands import STOCK, Finished, real_data, run, tool
+from benchmarks.commands import ENGINE, STOCK, Finished, real_data, run, tool
 from benchmarks.speed.race import Race
 from face_io.lists.folders import list_folder
 from face_io.text.lines import write_lines
@@ -20,12 +21,16 @@ def _race(race: Race, root: Path, count: int, side: int | None) -> None:
     def ours(out: Path) -> Finished:
         return tool("build_lmdb", root, out, list=listed, resize=f"{side}x{side}" if side else None)
 
-    def theirs(out: Path) -> Finished:
+    def convert(bin_folder: Path, out: Path) -> Finished:
         resize = ["--resize_height", side, "--resize_width", side] if side else []
-        return run(STOCK, "convert_imageset", "--shuffle", *resize, f"{root}/", listed, out)
+        return run(bin_folder, "convert_imageset", "--shuffle", *resize, f"{root}/", listed, out)
 
     change = f"resized from 250x250 to {side}x{side}" if side else "as they are"
-    race.run(f"{count:,} JPEGs, {change}", {"build_lmdb": ours}, {"convert_imageset": theirs})
+    race.run(
+        f"{count:,} JPEGs, {change}",
+        {"build_lmdb": ours, "our convert_imageset": partial(convert, ENGINE)},
+        {"convert_imageset": partial(convert, STOCK)},
+    )
 
 
 def measure(race: Race) -> None:

@@ -148,3 +148,12 @@ def test_glogs_flags(engine, tmp_path):
     ).stderr
     assert "Optimization Done" in log
     assert (tmp_path / "logs/caffe.INFO").read_text() == log
+
+
+def test_a_flag_overrides_the_solvers_weights(engine, trained, tmp_path):
+    model = trained / "s_iter_6.caffemodel"
+    log = engine.run("caffe", *TRAIN, cwd=project(tmp_path, f'{SOLVER} weights: "{model}"')).stderr
+    assert log.count(f"Finetuning from {model}") == 1
+    project(tmp_path, f'{SOLVER} weights: "missing.caffemodel"')
+    engine.run("caffe", *TRAIN, "-snapshot", "s_iter_4.solverstate", cwd=tmp_path)
+    engine.run("caffe", *TRAIN, "-weights", model, "-snapshot=", cwd=tmp_path)

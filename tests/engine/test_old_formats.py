@@ -1,5 +1,3 @@
-import pytest
-
 import caffe
 from caffe.formats import v1
 from caffe.native import REFUSED_TYPES
@@ -76,6 +74,9 @@ def test_a_v1_solverstate_resumes_as_on_stock(engine, stock, real_data, tmp_path
     assert_close(ours, theirs)
 
 
-def test_the_v0_format_is_refused_by_name():
-    with pytest.raises(caffe.CaffeError, match="V0 format"):
-        pycaffe.make_net('layers { layer { name: "a" type: "relu" } }')
+def test_a_v0_net_runs():
+    v0 = """input: "x" input_dim: [1, 1, 2, 2]
+    layers { layer { name: "p" type: "pool" pool: AVE kernelsize: 2 } bottom: "x" top: "y" }"""
+    net = pycaffe.make_net(v0)
+    net.blobs["x"].data[...] = [[1, 2], [3, 6]]
+    assert net.forward()["y"].item() == 3

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +21,18 @@ from caffe.network.net import Net
 from caffe.proto.caffe_pb2 import TEST, Phase, SolverParameter
 from caffe.solvers import launch, ranks
 from caffe.solvers.outputs import describe_outputs, output_names, output_values
+from caffe.solvers.solver import starting_weights
+
+
+@contextmanager
+def memory_explained() -> Iterator[None]:
+    """Turn a GPU's lack of memory into a CaffeError."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise CaffeError(
+            "the GPU is out of memory. Lower batch_size, and raise iter_size to make up."
+        ) from None
 
 
 def train(flags: Namespace) -> None:
@@ -26,6 +41,7 @@ def train(flags: Namespace) -> None:
     if flags.snapshot and flags.weights:
         raise CaffeError("give -snapshot to resume or -weights to fine-tune, not both")
     param = prototxt.read_solver(flags.solver)
+    weights = _weights_to_load(flags, param)
     if flags.level:
         param.train_state.level = flags.level
     param.train_state.stage.extend(_split(flags.stage))
@@ -35,12 +51,19 @@ def train(flags: Namespace) -> None:
         if os.environ["RANK"] != "0":
             glog.init_log(2)  # One rank's progress is enough, so the others log only errors.
         with ranks.joined():
-            solve(flags, param, _split(flags.weights))
+            solve(flags, param, weights)
     elif len(gpus) > 1:
         _start_a_rank_for_each(gpus)
     else:
         _choose_device(gpus)
-        solve(flags, param, _split(flags.weights))
+        solve(flags, param, weights)
+
+
+def _weights_to_load(flags: Namespace, param: SolverParameter) -> list[str]:
+    """Take the solver's `weights` out of it, and return them unless a flag overrides them."""
+    of_solver = starting_weights(param)
+    param.ClearField("weights")
+    return _split(flags.weights) if flags.weights or flags.snapshot else of_solver
 
 
 def _gpu_of_this_rank(gpus: list[int], named_by_flag: bool) -> list[int]:
@@ -86,7 +109,7 @@ def time(flags: Namespace) -> None:
     """Log how long each layer's forward and backward pass takes."""
     _require_files(flags, "model")
     _require_iterations(flags)
-    benchmark(_net(flags, Phase.Value(flags.phase)), flags.iterations)
+    benchmark(_net(flags, Phase.Value(flags.phase or "TRAIN")), flags.iterations)
 
 
 def device_query(flags: Namespace) -> None:
@@ -122,9 +145,15 @@ def _split(text: str | None) -> list[str]:
 
 
 def _net(flags: Namespace, phase: int) -> Net:
-    _choose_device(_gpu_ids(flags.gpu))
-    net = Net(flags.model, phase, level=flags.level, stages=_split(flags.stage))
-    for path in _split(flags.weights):
+    state = {"level": flags.level, "stages": _split(flags.stage)}
+    return load_net(flags.model, phase, flags.weights, flags.gpu, **state)
+
+
+def load_net(model: str, phase: int, weights: str | None, gpu: str | None, **state: Any) -> Net:
+    """Return a net on its device. `weights` and `gpu` are as the flags of those names give them."""
+    _choose_device(_gpu_ids(gpu))
+    net = Net(model, phase, **state)
+    for path in _split(weights):
         net.copy_from(path)
     return net
 

@@ -8,6 +8,8 @@ from tests.engine.parity import (
     data,
     interface,
     layers,
+    old_project,
+    programs,
     random_nets,
     recurrent,
     solvers,
@@ -16,6 +18,7 @@ from tests.support.caffes import STOCK
 
 SUITES = [layers.LAYERS, solvers.SOLVERS, data.DATA, interface.INTERFACE, commands.COMMANDS]
 SUITES += [recurrent.RECURRENT, corners.CORNERS, random_nets.RANDOM_NETS]
+SUITES += [programs.PROGRAMS, old_project.OLD_PROJECT]
 
 
 def main() -> None:

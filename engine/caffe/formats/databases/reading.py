@@ -31,7 +31,7 @@ _TELLTALE_FILES = {"lmdb": "data.mdb", "leveldb": "CURRENT"}
 def import_plyvel() -> Any:
     """Return the library for LevelDB, which is optional."""
     try:
-        import plyvel
+        import plyvel  # type: ignore[import-untyped]
     except ImportError as error:
         raise OSError(
             f"LevelDB needs the library plyvel ({error}). "

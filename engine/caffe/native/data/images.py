@@ -5,6 +5,8 @@ The tops are the images, as batch_size x channels x height x width in BGR, and a
 
 from __future__ import annotations
 
+import os
+
 import numpy as np
 
 from caffe.errors import CaffeError, located
@@ -35,6 +37,7 @@ class Data(BatchLayer):
         if transform.force_color and transform.force_gray:
             raise CaffeError("give force_color or force_gray, not both")
         self.batch_size = options.batch_size
+        self.source = os.fsdecode(options.source)
         self.backend = DataParameter.DB.Name(options.backend).lower()
         self.transform = Transform(transform, self.phase)
         self.color: bool | None = None
@@ -46,25 +49,26 @@ class Data(BatchLayer):
 
     def _record(self, position: int) -> tuple[bytes, bytes]:
         """Return the key and value at that position."""
-        source = self.spec.data_param.source
         records = self._records
         # A reader only goes forward, so a jump, as after resuming, takes a new one.
         if records is None or not 0 <= position - records.position < settings.solver_count:
-            records = Records(source, self.backend, position)
+            records = Records(self.source, self.backend, position)
             self._records = records
         try:
             while records.position < position:
                 records.take()  # This record is for another rank.
             return records.take()
         except OSError as error:
-            raise CaffeError(f"cannot read the {TITLES[self.backend]} {source}: {error}") from None
+            raise CaffeError(
+                f"cannot read the {TITLES[self.backend]} {self.source}: {error}"
+            ) from None
 
     def read(self, positions: range, random: np.random.Generator) -> list[np.ndarray]:
         images = []
         labels = []
         for position in positions:
             key, record = self._record(position)
-            name = f"record {key.decode(errors='replace')} of {self.spec.data_param.source}"
+            name = f"record {key.decode(errors='replace')} of {self.source}"
             with located(name):
                 image, label = pictures.unpack(record, self.color)
             images.append((name, image))
@@ -88,7 +92,7 @@ class ImageData(BatchLayer):
             raise CaffeError("give both new_height and new_width, or neither")
         self.batch_size = options.batch_size
         self.transform = Transform(self.spec.transform_param, self.phase)
-        self._entries = pictures.read_list(options.source)
+        self._entries = pictures.read_list(os.fsdecode(options.source))
         self._skipped = int(self.generator(_FIRST_SKIP).integers(options.rand_skip or 1))
         self._shuffled_epoch: int | None = None
 
@@ -105,7 +109,7 @@ class ImageData(BatchLayer):
     def _load(self, name: str) -> tuple[str, np.ndarray]:
         """Return the file's whole path and its pixels."""
         options = self.options
-        path = options.root_folder + name
+        path = os.fsdecode(options.root_folder) + name
         size = (options.new_height, options.new_width) if options.new_height else None
         content = read_bytes(path)
         with located(path):
