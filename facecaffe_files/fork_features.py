@@ -55,6 +55,9 @@ HARMLESS_OPTIONS = frozenset(
     }
 )
 
+# These stand outside any layer, and are dropped likewise.
+HARMLESS_NET_OPTIONS = frozenset({"engine", "mem_param"})
+
 
 def is_weight_filler(block: str) -> bool:
     """Return whether a block of that name fills parameters. DummyData's fills its tops."""

@@ -3,6 +3,12 @@
 import pytest
 
 import caffe
+import facecaffe
+from caffe.formats import missing
+from caffe.native.base import REGISTRY
+from caffe.proto.caffe_pb2 import NetParameter
+from face_io.errors import InputError
+from facecaffe_files import fork_features
 from tests.engine.layer_cases import layer
 from tests.support.pycaffe import input_layer, make_net
 
@@ -42,6 +48,50 @@ def test_all_is_named_with_its_line_and_whether_the_converter_mends_it():
 )
 def test_the_advice_fits(layers, ending):
     assert refusal(INPUT + layers).endswith(ending)
+
+
+def with_option(path, value="1"):
+    """A layer of the type that the option's block is named after, with only that option."""
+    *blocks, name = path.split(".")
+    text = f"{name}: {value}"
+    for block in reversed(blocks):
+        text = f"{block} {{ {text} }}"
+    kind = blocks[0].removesuffix("_param").title().replace("_", "") if blocks else "ReLU"
+    return layer(kind, text)
+
+
+NEEDS_OF_FORKS = [
+    *(with_option(path) for path in sorted(fork_features.HARMLESS_OPTIONS) if "detect" not in path),
+    *(f"{name}: 1\n" for name in sorted(fork_features.HARMLESS_NET_OPTIONS)),
+    with_option("accuracy_param.min_is_better", "false"),
+    with_option("convolution_param.engine", "MKL2017"),
+    with_option("convolution_param.weight_filler.alpha"),
+    with_option("convolution_param.weight_filler.variance_norm", "NOPE"),
+    with_option("convolution_param.hole"),
+    with_option("dropout_param.scale_train", "true"),
+    with_option("dummy_data_param.data_filler.alpha"),
+    with_option("inner_product_param.normalize", "false"),
+    with_option("pooling_param.pool", "NOPE"),
+    with_option("scale_param.min_value"),
+    layer("ReLU", "mem_param {}"),
+    layer("ReLU6"),
+    layer("Nope"),
+    CEIL_MODE,
+    PERMUTE,
+    "nope: 1\n",
+]
+OLD_STYLE = "layers { type: CONVOLUTION convolution_param { weight_filler { alpha: 1 } } }"
+
+
+@pytest.mark.parametrize("text", [*(INPUT + need for need in NEEDS_OF_FORKS), OLD_STYLE])
+def test_the_converter_mends_just_what_the_engine_says(tmp_path, text):
+    (tmp_path / "in").write_text(text)
+    if refusal(text).endswith("` mends that."):
+        facecaffe.convert_prototxt(tmp_path / "in", tmp_path / "out")
+        assert missing.find((tmp_path / "out").read_text(), NetParameter.DESCRIPTOR, REGISTRY) == []
+    else:
+        with pytest.raises(InputError):
+            facecaffe.convert_prototxt(tmp_path / "in", tmp_path / "out")
 
 
 def test_unknown_types_come_before_any_other_fault():

@@ -6,7 +6,7 @@ import importlib.util
 import re
 import sys
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from caffe.errors import CaffeError
@@ -61,8 +61,11 @@ def of_type(name: str, line: int = 0) -> Lack:
 
 def find(content: str, kind: Any, layer_types: Container[str] | None) -> list[Lack]:
     """Return what the text of a prototxt needs beyond the descriptor `kind` and these types."""
-    lacks = _lacks_in(_outline(content), kind, layer_types, path="")
-    return sorted(lacks, key=lambda lack: lack.line)
+    outline = _outline(content)
+    lacks = sorted(_lacks_in(outline, kind, layer_types, path=""), key=lambda lack: lack.line)
+    if not outline.first("layer").inside:  # The converter takes neither solvers nor V1 nets.
+        return [replace(lack, is_mended=False) for lack in lacks]
+    return lacks
 
 
 def _outline(content: str) -> _Entry:
@@ -120,6 +123,8 @@ def _lacks_in(
         known = kind.fields_by_name.get(entry.name)
         if known is None and has_unknown_type:
             yield Lack("option", "", entry.line)  # It comes with the type, and so needs no name.
+        elif known is None and kind.name == "NetParameter":
+            yield Lack("option", name, entry.line, name in fork_features.HARMLESS_NET_OPTIONS)
         elif known is None:
             yield Lack("option", name, entry.line, fork_features.is_mended_option(name))
         elif known.message_type:
@@ -127,7 +132,7 @@ def _lacks_in(
         elif known.enum_type:
             for value in entry.values:
                 if value.isidentifier() and value not in known.enum_type.values_by_name:
-                    is_mended = fork_features.is_mended_option(name)
+                    is_mended = entry.name == "engine"  # No other choice can be dropped.
                     yield Lack("option", f"{name}: {value}", entry.line, is_mended)
 
 

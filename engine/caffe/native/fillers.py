@@ -44,7 +44,10 @@ def fill(values: Tensor, filler: FillerParameter) -> Tensor:
             return values
         case "bilinear":
             return values.copy_(_bilinear_kernel(values.shape))
-    raise CaffeError(f"unknown filler type {filler.type!r}; use {_TYPES}")
+    raise CaffeError(
+        f"unknown filler type {filler.type!r}; use {_TYPES}. `facecaffe convert_prototxt` replaces "
+        "a fork's own filler of weights."
+    )
 
 
 def _fan(values: Tensor, filler: FillerParameter) -> float:

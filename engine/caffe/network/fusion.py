@@ -10,6 +10,7 @@ from typing import cast
 
 from caffe.native.activations import ReLU
 from caffe.native.arithmetic.scale import Scale
+from caffe.native.base import per_channel
 from caffe.native.normalization.batch_norm import BatchNorm
 from caffe.native.weighted.convolution import Convolution
 from caffe.native.weighted.inner_product import InnerProduct
@@ -25,6 +26,7 @@ class NormAndScale(Step):
         super().__init__(nodes, first, 2)
         self.norm = cast(BatchNorm, self.nodes[0].layer)
         self.scale = cast(Scale, self.nodes[1].layer)
+        self._is_diff_unscaled = False
 
     def forward(self) -> None:
         node = self.nodes[0]
@@ -50,6 +52,18 @@ class NormAndScale(Step):
         )
         if dx is not None:
             norm_node.bottom[0].diff_tensor = dx
+        top = norm_node.top[0]
+        is_overwritten = dx is not None and top is norm_node.bottom[0]
+        self._is_diff_unscaled = scale_node.propagate_down[0] and not is_overwritten
+        if top.diff_storage.handed_out:
+            self.show_diffs()
+
+    def show_diffs(self) -> None:
+        if self._is_diff_unscaled:
+            top = self.nodes[0].top[0]
+            diff = top.diff_tensor
+            top.diff_tensor = diff * per_channel(self.scale.blobs[0].data_tensor, diff)
+            self._is_diff_unscaled = False
 
     def dissolve(self) -> None:
         self.nodes[1].reshape()

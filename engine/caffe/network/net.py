@@ -24,6 +24,7 @@ from caffe.network.batches import Arrays
 from caffe.network.callbacks import LayerCallbacks
 from caffe.network.fusion import Schedule
 from caffe.network.graph import Graph
+from caffe.network.step import Step
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter
 from facecaffe_files import model_notes
 
@@ -225,7 +226,13 @@ class Net(LayerCallbacks):
                 callback(step.first)
         return loss
 
-    def _backward(self, last: int, first: int, done: Callable[[int], None] | None = None) -> None:
+    def _backward(self, last: int, first: int) -> None:
+        """Run the layers with these indices backward. Scripts for stock call this."""
+        for step in self._run_back(last, first):
+            step.show_diffs()
+
+    def _run_back(self, last: int, first: int) -> Iterator[Step]:
+        """Run the layers with these indices backward, and yield each step once it is done."""
         for step in self.schedule.backward_steps(last, first, fuse=not self._has_callbacks):
             for callback in self._before_backward:
                 callback(step.first)
@@ -234,8 +241,7 @@ class Net(LayerCallbacks):
                 debug.log_backward(step.nodes[0])
             for callback in self._after_backward:
                 callback(step.first)
-            if done:
-                done(step.first)
+            yield step
 
     def run_forward(self) -> Tensor | float:
         """Run all layers and return the loss, still on its device. Stock Caffe lacks this.
@@ -258,7 +264,9 @@ class Net(LayerCallbacks):
 
         `done` is called with the index of each layer that the pass has come down to.
         """
-        self._backward(len(self.layers) - 1, 0, done)
+        for step in self._run_back(len(self.layers) - 1, 0):
+            if done:
+                done(step.first)
 
     def _index(self, layer_name: str | None, default: int) -> int:
         if layer_name is None:

@@ -31,5 +31,8 @@ class Step:
         """Fill the first node's bottom diffs, and add to the diffs of all nodes' parameters."""
         self.nodes[0].backward()
 
+    def show_diffs(self) -> None:
+        """After `backward`, bring up to date any diff that it skipped since no layer reads it."""
+
     def dissolve(self) -> None:
         """Leave each node able to run its backward pass alone."""

@@ -128,6 +128,19 @@ def backward_first():
     return {"x": gradient, "weights": parameters(net, "diff"), "z": net.blobs["z"].data}
 
 
+def diff_between_norm_and_scale():
+    """The two run as one operation, which has no need of this diff."""
+    scale = layer("Scale", "scale_param { bias_term: true }", "y")
+    net = net_over(layer("BatchNorm") + scale + PRODUCT, {"x": X})
+    randomize_parameters(net)
+    diffs = []
+    for _ in range(2):
+        net.forward()
+        net.backward(z=X[:, 0, 0, :3])
+        diffs.append(net.blobs["y"].diff.copy())
+    return diffs
+
+
 def memory_data():
     """A top is the caller's own array, so a write to either reaches the other."""
     net = make_net(MEMORY + layer("Power", "power_param { scale: 2 }"))
@@ -175,6 +188,7 @@ ALIKE = {
     "net callbacks": ["net_callbacks"],
     "solver callbacks": ["solver_callbacks"],
     "backward first": ["backward_first"],
+    "a diff inside a fusion": ["diff_between_norm_and_scale"],
     "MemoryData": ["memory_data"],
     "Concat of one": ["lone_bottom_and_top", "Concat"],
     "Slice into one": ["lone_bottom_and_top", "Slice"],
