@@ -14,7 +14,14 @@ from caffe import coord_map
 from caffe import layers as L
 from tests.engine.layer_cases import layer
 from tests.engine.parity.suite import Suite
-from tests.support.pycaffe import input_layer, make_net, net_over, parameters, randomize_parameters
+from tests.support.pycaffe import (
+    forward_and_backward,
+    input_layer,
+    make_net,
+    net_over,
+    parameters,
+    randomize_parameters,
+)
 
 X = np.random.RandomState(0).randn(2, 2, 4, 4).astype(np.float32)
 CONVOLUTION = layer("Convolution", "convolution_param { num_output: 2 kernel_size: 3 }")
@@ -30,6 +37,9 @@ MEMORY = layer(
     "memory_data_param { batch_size: 1 channels: 2 height: 4 width: 4 }",
     "",
     "x label",
+)
+FOUR_AXES = (
+    "kernel_size: [2, 1, 2, 2] stride: [1, 1, 2, 1] pad: [1, 0, 0, 0] dilation: [2, 1, 1, 1]"
 )
 MODULES = ["", "._caffe", ".classifier", ".coord_map", ".detector", ".io", ".net_spec", ".pycaffe"]
 
@@ -159,6 +169,12 @@ def lone_bottom_and_top(kind):
     return net_over(layers, {"x": X}).forward()["z"]
 
 
+def convolution_of_shape(kind, shape, options):
+    x = np.random.RandomState(0).randn(*shape).astype(np.float32)
+    layers = layer(kind, f"convolution_param {{ num_output: 4 group: 2 {options} }}")
+    return forward_and_backward(layers, {"x": x}, caffe.TRAIN, True)
+
+
 def coordinates():
     image = L.Input()
     padded = L.Convolution(image, kernel_size=[3, 5], pad=[20, 30], stride=[1, 2], dilation=2)
@@ -193,5 +209,10 @@ ALIKE = {
     "Concat of one": ["lone_bottom_and_top", "Concat"],
     "Slice into one": ["lone_bottom_and_top", "Slice"],
     "coord_map": ["coordinates"],
+    **{
+        f"{kind} over {len(shape) - 2} axes": ["convolution_of_shape", kind, shape, options]
+        for kind in ("Convolution", "Deconvolution")
+        for shape, options in [([3, 6], "kernel_size: 1"), ([2, 2, 3, 2, 4, 2], FOUR_AXES)]
+    },
 }
 CORNERS = Suite("corners", call, {"names": ["names"], **ALIKE})

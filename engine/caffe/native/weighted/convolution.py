@@ -1,4 +1,4 @@
-"""Convolution and its transpose, over one to three spatial axes."""
+"""Convolution and its transpose, over any number of spatial axes."""
 
 from __future__ import annotations
 
@@ -15,76 +15,11 @@ from caffe.native.base import (
     AutogradLayer,
     Gradients,
     NativeLayer,
-    canonical_axis,
     register,
     require_equal_shapes,
 )
-from caffe.proto.caffe_pb2 import ConvolutionParameter
-
-
-class Geometry:
-    """Kernel, stride, padding and dilation, in pixels, with one number per spatial axis.
-
-    The spatial axes are all that follow the bottom's `channel_axis`.
-    """
-
-    def __init__(self, options: ConvolutionParameter, shape: Shape) -> None:
-        self.channel_axis = canonical_axis(options.axis, shape)
-        self.spatial_axes = len(shape) - self.channel_axis - 1
-        if not 1 <= self.spatial_axes <= 3:
-            raise CaffeError(f"needs 1 to 3 axes after the channels, but its bottom is {shape}")
-        self.kernel = self._read(options, "kernel_size", "kernel", 0)
-        self.stride = self._read(options, "stride", "stride", 1)
-        self.pad = self._read(options, "pad", "pad", 0)
-        self.dilation = self._read(options, "dilation", None, 1)
-        if 0 in self.kernel + self.stride + self.dilation:
-            raise CaffeError("kernel_size must be given; it, stride and dilation must be above 0")
-
-    def _read(
-        self, options: ConvolutionParameter, field: str, prefix: str | None, default: int
-    ) -> list[int]:
-        """Read an option given once for all axes, once for each, or as PREFIX_h and PREFIX_w."""
-        values = list(getattr(options, field))
-        pair = [f"{prefix}_h", f"{prefix}_w"] if prefix else []
-        if any(options.HasField(name) for name in pair):
-            if values or self.spatial_axes != 2:
-                raise CaffeError(f"{' and '.join(pair)} are for 2-d input, in place of {field}")
-            return [getattr(options, name) for name in pair]
-        if len(values) == self.spatial_axes:
-            return values
-        if len(values) > 1:
-            raise CaffeError(f"give {field} once, or once for each of its {self.spatial_axes} axes")
-        value = values[0] if values else default
-        return [value] * self.spatial_axes
-
-    def output_size(self, size: Sequence[int], transposed: bool = False) -> list[int]:
-        """Return the top's spatial size, for a bottom of this spatial size."""
-        if len(size) != self.spatial_axes:
-            raise CaffeError(
-                f"was set up for {self.spatial_axes} spatial axes, but now has {len(size)}"
-            )
-        result = []
-        for axis, length in enumerate(size):
-            reach = self.reach(axis)
-            if transposed:
-                result.append(self.stride[axis] * (length - 1) + reach - 2 * self.pad[axis])
-            else:
-                result.append((length + 2 * self.pad[axis] - reach) // self.stride[axis] + 1)
-        if min(result) < 1:
-            raise CaffeError(
-                f"its input of {list(size)} is too small for a kernel of {self.kernel}"
-            )
-        return result
-
-    def reach(self, spatial_axis: int) -> int:
-        """Return how many pixels the dilated kernel spans on that axis."""
-        return self.dilation[spatial_axis] * (self.kernel[spatial_axis] - 1) + 1
-
-    def as_batch(self, x: Tensor) -> Tensor:
-        """Return x with all axes before the channels merged into one, in the fastest layout."""
-        if self.channel_axis != 1:
-            x = x.reshape(-1, *x.shape[self.channel_axis :])
-        return x.contiguous(memory_format=layout(x.ndim))
+from caffe.native.weighted.geometry import Geometry
+from caffe.native.weighted.unrolled import Unrolled
 
 
 @register
@@ -125,6 +60,9 @@ class Convolution(NativeLayer):
             output_padding,
             self.group,
         )
+        self._unrolled: Unrolled | None = None
+        if self.geometry.spatial_axes not in (1, 2, 3):  # PyTorch has operators for only these.
+            self._unrolled = Unrolled(self.geometry, self.group, self.transposed)
 
     def _require_whole_groups(self) -> None:
         group = self.group
@@ -165,7 +103,21 @@ class Convolution(NativeLayer):
 
     def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         """Return the top for one bottom, with these parameters in place of the layer's own."""
-        return torch.ops.aten.convolution(self.geometry.as_batch(x), weight, bias, *self._arguments)
+        batch = self.geometry.as_batch(x)
+        if self._unrolled:
+            return self._unrolled.forward(batch, weight, bias)
+        return torch.ops.aten.convolution(batch, weight, bias, *self._arguments)
+
+    def _gradients_of_one(
+        self, dy: Tensor, x: Tensor, weight: Tensor, needed: list[bool]
+    ) -> Gradients:
+        """Return the gradients of one bottom, the weights and the bias, if they are needed."""
+        dy = self.geometry.as_batch(dy.to(x.dtype))
+        x = self.geometry.as_batch(x)
+        if self._unrolled:
+            return self._unrolled.gradients(dy, x, weight)
+        backward = torch.ops.aten.convolution_backward
+        return backward(dy, x, weight, [self.num_output], *self._arguments, needed)
 
     def gradients(self, *top_diffs: Tensor) -> Gradients:
         weight = self.inputs[self.num_bottoms]
@@ -173,14 +125,8 @@ class Convolution(NativeLayer):
         learns_bias = len(self.blobs) == 2 and self.needs_gradient[-1]
         bottom_gradients = []
         for x, dy, needs_dx in zip(self.inputs, top_diffs, self.needs_gradient, strict=False):
-            dx, weight_gradient, bias_gradient = torch.ops.aten.convolution_backward(
-                self.geometry.as_batch(dy.to(x.dtype)),
-                self.geometry.as_batch(x),
-                weight,
-                [self.num_output],
-                *self._arguments,
-                [needs_dx, learns_weight, learns_bias],
-            )
+            needed = [needs_dx, learns_weight, learns_bias]
+            dx, weight_gradient, bias_gradient = self._gradients_of_one(dy, x, weight, needed)
             # oneDNN returns both parameter gradients when either is asked for.
             self.add_to_parameter_diffs(
                 [weight_gradient if learns_weight else None, bias_gradient if learns_bias else None]
@@ -211,16 +157,4 @@ class Im2col(AutogradLayer):
         return [(*shape[: geometry.channel_axis], channels, *size)]
 
     def compute(self, x: Tensor) -> Tensor:
-        geometry = self.geometry
-        axes = geometry.spatial_axes
-        padding = []
-        for pad in reversed(geometry.pad):  # PyTorch takes both sides of the last axis first.
-            padding += [pad, pad]
-        x = torch.nn.functional.pad(geometry.as_batch(x), padding)
-        for axis in range(axes):
-            # Each of these adds a last axis, which runs over the kernel.
-            x = x.unfold(2 + axis, geometry.reach(axis), geometry.stride[axis])
-            x = x[..., :: geometry.dilation[axis]]
-        kernel_axes = tuple(range(-axes, 0))
-        after_the_channels = tuple(range(2, 2 + axes))
-        return x.movedim(kernel_axes, after_the_channels)
+        return self.geometry.windows(self.geometry.as_batch(x))
