@@ -25,7 +25,7 @@ _OUT_OF_REACH = re.compile("locked|locking protocol|unable to open|I/O error|per
 _SET_UP = """
     PRAGMA secure_delete = ON;
     CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, size INTEGER, digest TEXT);
-    CREATE INDEX IF NOT EXISTS files_by_size ON files (size);
+    CREATE INDEX IF NOT EXISTS files_by_size ON files (size) WHERE digest != '';
     CREATE TABLE IF NOT EXISTS findings (
         digest TEXT, signature TEXT, content BLOB, checksum INTEGER, PRIMARY KEY (digest, signature)
     );
