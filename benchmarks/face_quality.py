@@ -15,19 +15,22 @@ from tabulate import tabulate
 
 from benchmarks.commands import mobilefacenet, real_data
 from benchmarks.group_photos import photos_by_person
-from data_prep.detection.faces import FoundFace
-from data_prep.detection.finding import cut_face
+from data_prep.detection.faces import A_FACE, BEYOND_CHANCE, SURE, FoundFace
+from data_prep.detection.finding import cut_face, find_faces
 from data_prep.detection.quality import problem_of
 from face_io.pixels import images
 from face_io.pixels.opencv import cv2
 from face_io.pixels.photo import Photo
 from face_io.placing import geometry
 from facecaffe.recognition.choice import ModelChoice
+from facecaffe.recognition.detection import make_detector
 from facecaffe.recognition.mirrors import run_with_mirrors
 from facecaffe.recognition.runner import FeatureModel
 
 Sample = Tuple[np.ndarray, np.ndarray]  # A photo, and the five points of its face.
 _SIZE = (112, 96)
+_CFP_PEOPLE = 120
+_CONFIDENCES = (A_FACE, BEYOND_CHANCE, SURE)
 
 
 def _scale_of(points: np.ndarray) -> float:
@@ -70,6 +73,26 @@ def _features(model: FeatureModel, faces: list[np.ndarray]) -> np.ndarray:
     return features / np.linalg.norm(features, axis=1, keepdims=True)
 
 
+def profiles_by_confidence(model: FeatureModel) -> list[dict[str, object]]:
+    """How well CFP's profiles match their people's frontal faces, by YuNet's confidence."""
+    detector = make_detector(real_data() / "models/yunet")
+    confidences = []
+    scores = []
+    for folder in sorted(real_data().glob("cfp/**/profile"))[:_CFP_PEOPLE]:
+        files = [folder.parent / "frontal/01.jpg", *sorted(folder.iterdir())[:3]]
+        photos = [Photo.from_file(file) for file in files]
+        mains = [(photo, face) for photo in photos for face in find_faces(photo, detector)[:1]]
+        features = _features(model, [cut_face(photo, face.points, _SIZE) for photo, face in mains])
+        confidences += [face.confidence for _, face in mains[1:]]
+        scores += list(features[1:] @ features[0])
+    bands = np.digitize(confidences, _CONFIDENCES) - 1
+    rows: list[dict[str, object]] = []
+    for band, least in enumerate(_CONFIDENCES):
+        own = np.array(scores)[bands == band]
+        rows.append({"confidence from": str(least), "profiles": len(own), "mean score": own.mean()})
+    return rows
+
+
 def main() -> None:
     lines = (real_data() / "lfw/lfw_landmark.txt").read_text().splitlines()
     points_of = {path: np.array(rest, float).reshape(5, 2) for path, *rest in map(str.split, lines)}
@@ -106,6 +129,8 @@ def main() -> None:
         }
         rows.append(row)
     print(tabulate(rows, "keys", floatfmt=".2f"))
+    print()
+    print(tabulate(profiles_by_confidence(model), "keys", floatfmt=".2f"))
 
 
 if __name__ == "__main__":

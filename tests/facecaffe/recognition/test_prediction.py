@@ -9,12 +9,19 @@ from google.protobuf import text_format
 
 import facecaffe
 from caffe.proto import caffe_pb2
+from data_prep.detection.finding import cut_face, find_faces
 from face_io.labels.points import Points
 from face_io.labels.tasks import MISSING, Task
 from face_io.models.deploy import Deploy, Outputs
 from face_io.pixels.images import encode_image
+from face_io.pixels.photo import Photo
 from face_io.pixels.preprocessing import Preprocessing
+from face_io.placing import geometry
+from facecaffe.recognition.prediction import reading
 from facecaffe.recognition.prediction.class_scores import score_task
+from facecaffe.recognition.prediction.framing import framing_of_shape
+from facecaffe.recognition.prediction.keypoints import KeypointNet
+from tests.support import block_faces
 from tests.support.checks import assert_close
 from tests.support.pycaffe import input_layer, make_net, randomize_parameters
 
@@ -182,3 +189,101 @@ def test_a_taken_name_is_refused_before_anything_is_written(tmp_path, pixels):
     assert not (tmp_path / "out.csv").exists()
     with pytest.raises(facecaffe.ArgumentError, match="`lookup` and `submission` go together"):
         facecaffe.predict_keypoints(tmp_path / "images", submission="s.csv", **model.files)
+
+
+@pytest.fixture
+def draw(tmp_path, monkeypatch):
+    """It draws a scene into the folder `photos`, whose faces a stand-in detector finds."""
+    monkeypatch.setattr(reading, "make_detector", lambda *_: block_faces.BlockDetector())
+    (tmp_path / "photos").mkdir()
+
+    def draw(name, size, *faces):
+        file = tmp_path / "photos" / name
+        file.write_bytes(encode_image(block_faces.scene(size, *faces), lossless=True))
+        return file
+
+    return draw
+
+
+def test_each_face_of_a_photo_is_classified_as_its_aligned_image_is(tmp_path, draw):
+    model = pose_model(tmp_path, ())
+    empty = draw("empty.png", (300, 400))
+    faces = [(200 + 150j, 120, 90), (70 + 70j, 80, 90)]
+    group = Photo.from_file(draw("group.png", (300, 400), *faces))
+    main = find_faces(group, block_faces.BlockDetector())[0]
+    aligned = encode_image(cut_face(group, main.points, (112, 96)), lossless=True)
+    (tmp_path / "photos/aligned.png").write_bytes(aligned)
+    outputs = {"csv": tmp_path / "out.csv", "json": tmp_path / "out.json"}
+    found = facecaffe.classify(tmp_path / "photos", **outputs, **model.files)
+
+    assert found.boxes[0] is None
+    assert np.allclose(found.boxes[1:3], [[140, 90, 120, 120], [30, 30, 80, 80]], atol=3)
+    assert_close(found.probabilities["pose"][1], found.probabilities["pose"][0])
+    assert found.left_out == [empty]
+    assert f"  {empty}: no face was found" in found.notes
+    assert json.loads(outputs["json"].read_text())["predictions"][1]["box"] == found.boxes[1]
+    with open(outputs["csv"]) as file:
+        widths = [row["box_width"] for row in csv.DictReader(file)]
+    assert widths[:2] == ["", str(found.boxes[1][2])]
+
+
+def test_an_image_in_the_proportions_of_a_face_is_told_by_where_its_face_lies(tmp_path, draw):
+    model = pose_model(tmp_path, ())
+    draw("face.png", (336, 288), (3 * geometry.BOX_CENTRE + 1 + 1j, 3 * geometry.BOX_SIDE))
+    draw("photo.png", (336, 288), (144 + 168j, 120))
+
+    def are_photos(**options):
+        found = facecaffe.classify(tmp_path / "photos", **options, **model.files)
+        return [box is not None for box in found.boxes]
+
+    assert are_photos() == [False, True]
+    assert are_photos(aligned=True) == [False, False]
+    assert are_photos(detector="yunet") == [True, True]
+
+
+def test_without_a_detector_faces_pass_and_photos_say_what_is_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACECAFFE_MODELS", str(tmp_path / "none"))
+    model = pose_model(tmp_path, ())
+    for name, size in {"face.png": (224, 192), "photo.png": (200, 300)}.items():
+        (tmp_path / name).write_bytes(encode_image(block_faces.scene(size), lossless=True))
+    found = facecaffe.classify(tmp_path / "face.png", **model.files)
+    assert "1 large images were taken to be framed" in found.notes[0]
+    with pytest.raises(facecaffe.InputError, match=r"photo\.png: it is 200x300.*download"):
+        facecaffe.classify(tmp_path / "photo.png", **model.files)
+
+
+FIVE = Points(("eye1", "eye2", "nose", "mouth1", "mouth2"))
+
+
+def tight_shape(size):
+    """The template's points in a crop of `size` that shows less than an aligned face does."""
+    in_crop = 1.3 * (geometry.TEMPLATE - (48 + 72j)) + geometry.middle_of(size)
+    return FIVE.from_pixels(geometry.as_pairs(in_crop), size)
+
+
+@pytest.mark.parametrize("names", [FIVE.names, ("p1", "p2", "p3", "p4", "p5")])
+@pytest.mark.parametrize("size", [(112, 112), (112, 80)])
+def test_a_mean_shape_shows_the_framing_even_of_stretched_images(names, size):
+    framing = framing_of_shape(names, tight_shape(size), (40, 40))
+    assert framing.size == size
+    assert framing.from_template.factor == pytest.approx(1.3, abs=0.01)
+
+
+def test_the_points_of_a_photos_faces_are_in_its_own_pixels(tmp_path, draw, monkeypatch):
+    shape = tight_shape((112, 96))
+    monkeypatch.setattr(KeypointNet, "predict", lambda _, faces: np.stack([shape] * len(faces)))
+    faces = [(200 + 150j, 120, -90), (70 + 70j, 80, -90)]
+    photo = draw("group.png", (300, 400), *faces)
+    picture = tmp_path / "faces.png"
+    found = facecaffe.predict_keypoints(
+        photo, picture=picture, **points_model(tmp_path, FIVE).files
+    )
+    assert np.allclose(found.pixels, [block_faces.points_of(*face) for face in faces], atol=2)
+    assert [row["box"] for row in found.rows()] == found.boxes
+    assert picture.exists()
+
+
+def test_a_net_whose_points_show_no_framing_refuses_photos(tmp_path, draw):
+    photo = draw("photo.png", (300, 400), (200 + 150j, 120))
+    with pytest.raises(facecaffe.InputError, match="show no eyes and mouth"):
+        facecaffe.predict_keypoints(photo, **points_model(tmp_path, POINTS).files)
