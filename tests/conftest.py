@@ -10,6 +10,8 @@ import facecaffe
 from data_prep.synthetic import write_faces
 from tests.support.caffes import ENGINE, STOCK
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Tests import ONNX Runtime by themselves.
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
 )

@@ -120,7 +120,7 @@ def test_a_hidden_bar_starts_no_thread(engine, tmp_path):
     body = """
         with progress_bar("Working", "step", total=2) as bar:
             bar.update()
-            bar.set_postfix(loss=1)
+            bar.set_postfix_str("loss 1")
         print(threading.active_count(), "loky" in sys.modules)
     """
     assert output_of(engine, write_script(tmp_path, body)) == ["1 False"]
@@ -130,7 +130,8 @@ def test_bars_show_only_when_asked(capsys):
     items = [1, 2]
     with calls.entered(in_python=True, shows_progress=False):
         assert progress(items, "Counting") is items
-        progress_bar("Counting", "step").close()
+        with progress_bar("Counting", "step") as bar:
+            bar.update()
     assert capsys.readouterr().err == ""
     with calls.entered(in_python=True, shows_progress=True):
         assert list(progress(items, "Counting")) == items
