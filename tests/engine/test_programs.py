@@ -10,7 +10,7 @@ import pytest
 import caffe
 from caffe.formats.databases.writing import created
 from caffe.proto import caffe_pb2
-from tests.engine.parity.programs import PROGRAMS, records_in, run_program, write_inputs
+from tests.engine.parity.programs import PROGRAMS, V1_NET, records_in, run_program, write_inputs
 from tests.support.caffes import ENGINE
 from tests.support.checks import assert_close
 
@@ -170,3 +170,12 @@ def test_an_installed_name_runs_its_program_without_pytorch(run, tmp_path):
     )
     subprocess.run([sys.executable, script, "./", "list", "db"], check=True)
     assert len(records_in(tmp_path / "db")) == 5
+
+
+def test_a_net_is_drawn_for_one_phase(run, tmp_path):
+    (tmp_path / "old").write_text(V1_NET.partition("\n")[2], encoding="utf-8")
+    run("draw_net old picture.raw --rankdir TB --phase=TRAIN")
+    graph = (tmp_path / "picture.raw").read_text()
+    assert "rankdir=TB" in graph
+    assert "(Data)" in graph
+    assert "(InnerProduct)" not in graph
