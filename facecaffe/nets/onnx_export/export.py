@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
-import json
 from pathlib import Path
-from typing import Iterable, Sequence
+from typing import Sequence
 
 import numpy as np
 import onnx
@@ -16,22 +14,12 @@ from face_io.errors import InputError, first_few
 from face_io.models.deploy import read_deploy
 from face_io.models.loading import load_weights
 from face_io.pixels.preprocessing import Preprocessing
-from face_io.writing.staging import staged
 from facecaffe.nets.data_sources import is_ours
 from facecaffe.nets.instance import Instance, instantiate
 from facecaffe.nets.onnx_export.errors import NotExportable
 from facecaffe.nets.onnx_export.folding import fold
 from facecaffe.nets.onnx_export.graph import Graph, Scope, Value
-from facecaffe.nets.onnx_export.result import OnnxModel, TensorShapes
 from facecaffe.nets.onnx_export.walk import Walk
-
-
-def export_file(model: Path, weights: Path, out: Path, force: bool) -> OnnxModel:
-    """Write the deploy net `model`, with its `weights`, to `out`."""
-    with staged(out, force) as new:
-        exported = export(model, weights)
-        new.write_bytes(exported.SerializeToString())
-    return OnnxModel(out, _shapes_of(exported.graph.input), _shapes_of(exported.graph.output))
 
 
 def export(
@@ -56,13 +44,10 @@ def export(
     Raises:
         NotExportable: The net has no such form, though Caffe can run it.
     """
-    preprocessing = read_deploy(model).preprocessing
+    read_deploy(model)  # It refuses a net that reads its own data.
     instance = instantiate(model, caffe.TEST)
     load_weights(instance.net, model, weights)
     exported = _model_of(instance, model, _output_blobs(instance, model, blobs), pixels, free_size)
-    if preprocessing and not pixels:
-        described = json.dumps(dataclasses.asdict(preprocessing))
-        helper.set_model_props(exported, {"preprocessing": described})
     onnx.checker.check_model(exported)
     return exported
 
@@ -106,7 +91,7 @@ def _model_of(
     outputs = []
     for blob in blobs:
         name = f"{blob}_out" if blob in names else blob
-        graph.nodes.append(helper.make_node("Identity", [walk.values[blob]], [name]))
+        Scope(graph, blob).name_as(walk.values[blob], name)
         outputs.append(_declaration(instance, blob, name, blob in walk.free_blobs))
     fold(graph, walk.ranks)
 
@@ -160,7 +145,3 @@ def shape_of(declaration: onnx.ValueInfoProto) -> tuple[int | str, ...]:
     return tuple(
         axis.dim_param or axis.dim_value for axis in declaration.type.tensor_type.shape.dim
     )
-
-
-def _shapes_of(declarations: Iterable[onnx.ValueInfoProto]) -> TensorShapes:
-    return {declaration.name: shape_of(declaration) for declaration in declarations}

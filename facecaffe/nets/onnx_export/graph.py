@@ -94,6 +94,10 @@ class Scope:
             x = self.op("Add", x, shift)
         return x
 
+    def name_as(self, x: Value, name: str) -> None:
+        """Make x known by a name of the caller's choice, as a model's outputs are."""
+        self.graph.nodes.append(helper.make_node("Identity", [x], [name]))
+
     def _as_value(self, operand: Any) -> Value:
         if isinstance(operand, str):
             return operand

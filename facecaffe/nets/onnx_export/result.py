@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Dict, Tuple, Union
+from typing import Any, Dict, Mapping, Sequence, Tuple, Union
 
 from face_io.results import Result
+from facecaffe.nets.quantising.record import Int8Record
 
 TensorShapes = Dict[str, Tuple[Union[int, str], ...]]
 
@@ -17,13 +18,21 @@ class OnnxModel(Result):
 
     Attributes:
         out: The ONNX file.
-        inputs: Each input's shape by its name. The free first axis is a name, such as "batch".
+        inputs: Each input's shape by its name. A free axis is a name, such as "batch".
         outputs: Each output's shape, in the same form.
+        difference: How far the float32 model was from pycaffe on random input, at most, as a
+            share of an output's largest value.
+        int8: For int8, which layers stayed in float32, and how well the net agrees with it.
+        metadata: What the file says of itself, by key.
     """
 
     out: Path
     inputs: TensorShapes
     outputs: TensorShapes
+    difference: float = field(repr=False)
+    int8: Int8Record | None = field(repr=False)
+    metadata: Mapping[str, Any] = field(repr=False)
+    notes: Sequence[str] = ()
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []

@@ -65,8 +65,7 @@ def _round_output(scope: Scope, node: onnx.NodeProto, grid: Grid) -> None:
     result = node.output[0]
     node.output[0] = f"{result}/exact"
     levels = _levels(scope, node.output[0], grid, rank)
-    scope.op("Mul", levels, _by_channel(grid.steps, rank))
-    scope.graph.nodes[-1].output[0] = result
+    scope.name_as(scope.op("Mul", levels, _by_channel(grid.steps, rank)), result)
 
 
 def _store_as_int8(scope: Scope, node: onnx.NodeProto, whole: np.ndarray) -> None:
