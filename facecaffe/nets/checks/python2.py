@@ -71,7 +71,7 @@ _TAKE_WHOLE_NUMBERS = ("range", "xrange", "reshape", "add_blob", "zeros", "ones"
 def parse_old(source: str) -> tuple[ast.Module | None, list[Outdated]]:
     """The source's tree, or None if it cannot be had, and its lines of Python 2 syntax."""
     lines = source.split("\n")
-    found = []
+    found: list[Outdated] = []
     while True:
         try:
             with warnings.catch_warnings():

@@ -96,6 +96,7 @@ def test_the_command_outlives_a_net_that_stock_caffe_aborts_on(any_caffe, projec
     done = any_caffe.tool("check_net", "project", check=False)
     assert done.returncode == 1, done.stderr
     assert "\n10 problems:" in done.stdout
+    assert (project / "kept.h5").read_text() == "results"
     assert [str(project / "misfit.prototxt"), "net", "1"] in map(
         str.split, done.stdout.splitlines()
     )
@@ -114,6 +115,14 @@ def test_a_loss_behind_a_layer_for_inference_is_a_problem(tmp_path):
     write(tmp_path, {"a.prototxt": net, "b.prototxt": net + layer("EuclideanLoss", "", "z x", "l")})
     (problem,) = facecaffe.check_net(tmp_path).problems
     assert (problem.kind, problem.file.name, problem.line) == ("inference_only", "b.prototxt", 2)
+
+
+def test_a_real_leveldb_is_no_mistake(tmp_path):
+    data = layer("Data", 'data_param { source: "db" batch_size: 1 }', "", "x")
+    write(tmp_path, {"a.prototxt": data + python_layer("os"), "db/data.mdb": ""})
+    assert "leveldb" in [problem.kind for problem in facecaffe.check_net(tmp_path).problems]
+    write(tmp_path, {"db/CURRENT": ""})
+    assert facecaffe.check_net(tmp_path).problems == []
 
 
 def outdated(source):
