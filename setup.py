@@ -12,6 +12,14 @@ PIPELINE = [
     "face_io",
     "facecaffe_files",
 ]
+CAFFE_PROGRAMS = [
+    "compute_image_mean",
+    "convert_imageset",
+    "extract_features",
+    "upgrade_net_proto_binary",
+    "upgrade_net_proto_text",
+    "upgrade_solver_proto_text",
+]
 
 # The pipeline needs the same libraries on either Caffe, so they are listed once.
 pipeline_requirements = [
@@ -55,6 +63,7 @@ setup(
         "torch>=2.11",
     ],
     extras_require={
+        "leveldb": ["plyvel"],
         "dev": [
             "faiss-cpu",
             "hypothesis",
@@ -64,6 +73,7 @@ setup(
             "onnxruntime",
             "pandas",
             "pillow",
+            "plyvel",
             "pytest",
             "pytest-xdist",
             "pytorch-metric-learning",
@@ -75,6 +85,10 @@ setup(
         ],
     },
     entry_points={
-        "console_scripts": ["caffe = caffe_launcher:main", "facecaffe = facecaffe.cli.main:main"],
+        "console_scripts": [
+            "caffe = caffe_launcher:main",
+            "facecaffe = facecaffe.cli.main:main",
+            *(f"{name} = caffe_launcher:program" for name in CAFFE_PROGRAMS),
+        ],
     },
 )
