@@ -21,5 +21,7 @@ def measure(race: Race) -> None:
     models.mkdir()
     for file in (real_data() / "models/mtcnn").glob("det[123].*"):  # The peer has no L-Net.
         (models / file.name).symlink_to(file)
+    few = race.lfw_faces(10, "original_fold1")
+    tool("align_faces", few, race.folder / "warming", "--mtcnn", models)  # This fills the cache.
     for count in 10, 1500:
         _race(race, race.lfw_faces(count, "original_fold1"), count, models)

@@ -49,7 +49,7 @@ class EnergyJob:
 
         energies = {name: energy.energy_of(head) for name, head in heads.items()}
         profile = energy.EnergyProfile(
-            self.out, list(heads), energies, accuracies, [*notes, *overlaps.lines()]
+            self.out, list(heads), energies, accuracies, [*overlaps.lines(), *notes]
         )
         save_figure(energy.draw(profile), self.out, self.force)
         files.write(overlaps.marked(energy.as_json(profile)), profile.rows())
