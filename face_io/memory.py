@@ -12,7 +12,7 @@ _WORDS = (
     "Insufficient memory",  # OpenCV
     "can't allocate memory",  # PyTorch
     "Failed to allocate",  # OpenVINO and ONNX Runtime
-    "Memory allocation error: Unspecified",  # libheif, which otherwise means a limit of its own.
+    "Out of memory",  # pillow-heif
     "bad_alloc",  # Any C++.
 )
 

@@ -20,6 +20,7 @@ DAMAGE = (ValueError, EOFError, SyntaxError, RuntimeError, OSError, IndexError, 
 _AVIF_BRANDS = {b"avif", b"avis"}
 _HEIC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
 _MOST_BRAND_BYTES = 256
+_BYTES_TO_DECODE_A_PIXEL = 8
 
 
 def kind_of(content: bytes) -> str | None:
@@ -63,6 +64,9 @@ def _data_of(kind: bytes, content: bytes) -> list[bytes]:
 
 def pixels_of(picture: Any) -> np.ndarray:
     """What `open_picture` gave, upright and in 8 bits: H x W x 3 in BGR, or x 1."""
+    width, height = picture.size
+    # libheif reports a lack of memory as damage, so NumPy is asked for about as much first.
+    np.empty((height, width, _BYTES_TO_DECODE_A_PIXEL), np.uint8)
     pixels = np.atleast_3d(np.asarray(picture))
     colours = pixels[..., 2::-1] if pixels.shape[2] >= 3 else pixels[..., :1]
     if colours.dtype == np.uint16:  # Grey keeps its depth.

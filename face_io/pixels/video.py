@@ -9,8 +9,10 @@ import threading
 from pathlib import Path
 from typing import BinaryIO, Iterator, NamedTuple
 
+import numpy as np
+
 from face_io import inputs
-from face_io.pixels import containers, images
+from face_io.pixels import containers, images, orientations
 from face_io.pixels.images import UnreadableImage
 from face_io.pixels.opencv import cv2, keeping_variable, silence
 from face_io.pixels.photo import Photo
@@ -59,14 +61,19 @@ def frames(path: str | Path, per_second: float) -> Iterator[Frame]:
 
 
 def _sampled(file: BinaryIO, name: str, per_second: float) -> Iterator[Frame]:
+    mirrored = containers.mirrored_orientation(file)
+    file.seek(0)
     capture = _open(file, name)
     try:
+        # OpenCV would take a mirror for a turn, and put the picture upside down.
+        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, int(mirrored is None))
         last_period = -1
         for seconds in _times(capture, file, name):
             period = math.floor((seconds + _TIME_SLACK) * per_second)
             if period > last_period:
                 last_period = period
-                yield Frame(seconds, _grabbed_photo(capture, name, seconds))
+                image = orientations.upright(_grabbed_image(capture, name, seconds), mirrored or 1)
+                yield Frame(seconds, Photo(image, f"{name} at {seconds:.2f} s"))
     finally:
         capture.release()
 
@@ -81,7 +88,6 @@ def _open(file: BinaryIO, name: str) -> cv2.VideoCapture:
     height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
     width = int(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
     images.require_within_limit((height, width), name)
-    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     return capture
 
 
@@ -117,9 +123,9 @@ def _time_of_grabbed(capture: cv2.VideoCapture, previous: float | None) -> float
     return max(0.0, round(seconds, 6))
 
 
-def _grabbed_photo(capture: cv2.VideoCapture, name: str, seconds: float) -> Photo:
+def _grabbed_image(capture: cv2.VideoCapture, name: str, seconds: float) -> np.ndarray:
     with silence:
         is_converted, image = capture.retrieve()
     if not is_converted:
         raise UnreadableImage(name, f"the frame at {seconds:.1f} s cannot be decoded")
-    return Photo(image, f"{name} at {seconds:.2f} s")
+    return image

@@ -51,6 +51,8 @@ def test_a_variable_frame_rate_gives_true_times(tmp_path):
         ((0, 1, -1, 0), lambda stored: np.rot90(stored, -1)),
         ((0, -1, 1, 0), np.rot90),
         ((-1, 0, 0, -1), lambda stored: np.rot90(stored, 2)),
+        ((-1, 0, 0, 1), np.fliplr),
+        ((0, 1, 1, 0), lambda stored: stored.transpose(1, 0, 2)),
     ],
 )
 def test_a_phone_video_comes_upright(tmp_path, matrix, shown):
