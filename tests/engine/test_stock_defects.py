@@ -59,6 +59,14 @@ def test_a_denied_gradient_does_not_leak(warnings):
     assert "(Softmax) ignores `propagate_down: false`" in warnings[0]
 
 
+def test_a_gradient_passes_through_flatten_after_reshape(warnings):
+    fold = layer("Reshape", "reshape_param { shape { dim: [0, 4, -1] } }", tops="folded")
+    net = net_over(fold + layer("Flatten", bottoms="folded"), {"x": X})
+    net.forward()
+    assert np.array_equal(net.backward(y=X.reshape(2, -1))["x"], X)
+    assert "no gradient gets from layer 'Flatten'" in warnings[0]
+
+
 def test_a_layer_in_place_leaves_the_callers_arrays_alone(warnings):
     net = make_net(MEMORY + layer("ReLU", tops="x"))
     data = X.copy()

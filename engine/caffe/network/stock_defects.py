@@ -43,6 +43,7 @@ def review(nodes: Sequence[Node]) -> None:
     """
     _warn_of_shared_names(nodes)
     _warn_of_leaks(nodes)
+    _warn_of_lost_gradients(nodes)
     spoiled = []
     writers: _Writers = defaultdict(list)  # These work in place, from the present node on.
     for node in reversed(nodes):
@@ -138,6 +139,21 @@ def _warn_of_leaks(nodes: Sequence[Node]) -> None:
             glog.warning(f"{_WRONG_ON_STOCK}: there {node.place} ignores `propagate_down: false`.")
         if node.needs_backward:
             passed_on.update(node.top)
+
+
+def _warn_of_lost_gradients(nodes: Sequence[Node]) -> None:
+    """On stock Caffe some layers pass a diff down by sharing it, and Flatten undoes the sharing."""
+    sharers = {
+        node.top[0]: node
+        for node in nodes
+        if (node.spec.type == "Reshape" or _regroups_nothing(node)) and any(node.propagate_down)
+    }
+    for node in nodes:
+        if node.spec.type == "Flatten" and node.needs_backward and node.bottom[0] in sharers:
+            glog.warning(
+                f"{_WRONG_ON_STOCK}: there no gradient gets from {node.place} through "
+                f"{sharers[node.bottom[0]].place}. To make both agree, flatten with a Reshape."
+            )
 
 
 def _protect_arrays(layer: MemoryData, writers: Sequence[Node]) -> None:
