@@ -37,7 +37,7 @@ def _scale_of(points: np.ndarray) -> float:
     return abs(geometry.fit(points).factor)
 
 
-def shrunk(side: int, image: np.ndarray, points: np.ndarray) -> Sample:
+def shrunk(side: float, image: np.ndarray, points: np.ndarray) -> Sample:
     length = round(len(image) * side / geometry.BOX_SIDE / _scale_of(points))
     return images.resize(image, (length, length)), (points + 0.5) * length / len(image) - 0.5
 
@@ -50,7 +50,7 @@ def darkened(share: float, image: np.ndarray, points: np.ndarray) -> Sample:
     return image * share, points
 
 
-def cut_at(column: int, image: np.ndarray, points: np.ndarray) -> Sample:
+def cut_at(column: float, image: np.ndarray, points: np.ndarray) -> Sample:
     """The photo ends at that column of the aligned face, whose first eye is at 30."""
     left = int(geometry.fit(points)(column + 52j).real)
     return image[:, left:], points - [left, 0]

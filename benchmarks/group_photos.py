@@ -148,7 +148,7 @@ def _holds(box: Sequence[float], point: tuple[float, float]) -> bool:
 
 
 def one_round(
-    people: Sequence[list[Path]], seed: int, options: dict[str, str]
+    people: Sequence[list[Path]], seed: int, options: dict[str, Any]
 ) -> Iterator[tuple[Scene, Pasted, str]]:
     random = np.random.default_rng(seed)
     with tempfile.TemporaryDirectory() as name:

@@ -11,6 +11,8 @@ from data_prep.detection import boxes, mtcnn
 from data_prep.detection.faces import A_FACE, BEYOND_CHANCE, SURE, WORTH_A_LOOK, FoundFace
 from data_prep.detection.net_pool import NetPool
 from data_prep.detection.runtime import DetectorRuntime
+from face_io.errors import InputError
+from face_io.models import store
 
 _SMALLEST_FACE = 16  # In pixels, as for YuNet.
 # O-Net's probabilities crowd below 1. Each of these parts faces as that confidence does for YuNet.
@@ -22,8 +24,7 @@ class MtcnnDetector:
 
     def __init__(self, folder: Path, runtime: DetectorRuntime) -> None:
         self.description = mtcnn.describe_models(folder)
-        load = functools.partial(mtcnn.Mtcnn, folder.absolute(), runtime, _SMALLEST_FACE)
-        self._nets = NetPool(load)
+        self._nets = NetPool(functools.partial(_load, folder.absolute(), runtime))
 
     def detect(self, image: np.ndarray) -> list[FoundFace]:
         with self._nets.borrowed() as nets:
@@ -32,6 +33,16 @@ class MtcnnDetector:
             FoundFace(np.concatenate([box[:2], boxes.sides(box)]), points, _confidence(score))
             for box, score, points in zip(*found)
         ]
+
+
+def _load(folder: Path, runtime: DetectorRuntime) -> mtcnn.Mtcnn:
+    try:
+        return mtcnn.Mtcnn(folder, runtime, _SMALLEST_FACE)
+    except InputError as error:
+        if not str(error).startswith(str(folder)):  # It is about the runtime, and not a file.
+            raise
+        download = store.download_call("mtcnn", folder)
+        raise InputError(f"{error}. Remove it, and {download} gets it again.") from None
 
 
 def _confidence(probability: float) -> float:

@@ -138,7 +138,7 @@ def test_a_missing_or_damaged_detector_is_refused_with_its_remedy(tmp_path, monk
         make_detector()
     for name in "yunet", "mtcnn":
         (tmp_path / name).mkdir()
-        with pytest.raises(MissingFile, match=f"is missing.*download.*{name}"):
+        with pytest.raises((MissingFile, InputError), match=f"is missing.*download.*{name}"):
             make_detector(tmp_path / name)
     (tmp_path / "yunet" / yunet.MODEL_FILE).write_text("<html>")
     with pytest.raises(InputError, match=r"is damaged.*download"):
