@@ -42,7 +42,7 @@ class _End(NamedTuple):
 
 class _SearchedFrame(NamedTuple):
     seconds: float
-    count: int  # Of all its faces. Only the foremost are listed.
+    faces_seen: int  # Only the foremost are listed.
     faces: list[FoundFace]
     contents: list[bytes]  # Each of them, aligned and encoded.
 
@@ -125,10 +125,10 @@ def _finished(path: str, frame: _SearchedFrame, index: int | None) -> Finished:
     if not frame.faces:
         outcome = outcome_of(NO_FACE)
     elif index is None:  # A poor face is like nobody, so it need not be another person's.
-        outcome = outcome_of(frame.faces[0].problem or SOMEBODY_ELSE, frame.count)
+        outcome = outcome_of(frame.faces[0].problem or SOMEBODY_ELSE, frame.faces_seen)
     else:
         face = frame.faces[index]
-        outcome = outcome_of(face.problem or DETECTED, frame.count, as_hint(face))
+        outcome = outcome_of(face.problem or DETECTED, frame.faces_seen, as_hint(face))
         if not face.problem:
             outcome = outcome._replace(face_file=name)
             content = frame.contents[index]

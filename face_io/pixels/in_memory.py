@@ -63,7 +63,7 @@ def image_of_pil(picture: PIL.Image.Image, name: str) -> np.ndarray:
     images.require_within_limit(picture.size, name)
     try:
         picture.load()  # Some formats are turned as they load, and then lose their tag.
-        orientation = picture.getexif().get(headers.ORIENTATION_TAG)
+        orientation = picture.getexif().get(headers.ORIENTATION_TAG, 1)
         array = _grey_or_bgr(picture)
     except (OSError, ValueError, SyntaxError) as error:
         raise UnreadableImage(name, f"PIL cannot read it: {error}") from None

@@ -7,7 +7,7 @@ import os
 import stat
 import threading
 from pathlib import Path
-from typing import BinaryIO, Iterator, NamedTuple
+from typing import Any, BinaryIO, Iterator, NamedTuple, cast
 
 import numpy as np
 
@@ -82,7 +82,7 @@ def _open(file: BinaryIO, name: str) -> cv2.VideoCapture:
     """FFmpeg would take a name for an address or a pattern, and would follow a playlist. So it
     gets no name, may open nothing, and reads only containers that hold their own frames."""
     with _opening, keeping_variable(*_NO_LOG), keeping_variable(*_ONLY_THIS_FILE), silence:
-        capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])
+        capture = cv2.VideoCapture(cast(Any, file), cv2.CAP_FFMPEG, [])  # Its stubs lack files.
     if not capture.isOpened():
         raise UnreadableImage(name, "not a video, or cut off")
     height = int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))

@@ -17,5 +17,4 @@ MAIN_FACE = "main"
 CENTRAL_FACE = "central"
 LARGEST_FACE = "largest"
 USUAL_FACE = MAIN_FACE
-USUAL_MIN_SIZE = 20
 USUAL_FRAME_RATE = 1.0  # Frames of a video for each second.

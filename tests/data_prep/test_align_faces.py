@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
+import facecaffe
 from data_prep.alignment.aligner import Aligner
 from data_prep.alignment.job import align_tree
 from data_prep.detection.mtcnn import Mtcnn
@@ -23,6 +24,7 @@ from facecaffe.recognition.runtimes.for_detectors import detector_runtime
 from tests.caffe_layers.test_face_data import is_running
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_refused
+from tests.support.videos import write_video
 
 
 def table(folder):
@@ -218,6 +220,17 @@ def test_which_of_two_faces_is_taken(real_data, portrait):
     assert nose(Hint(), face="central") == ("detected", pytest.approx(325, abs=10))
     assert nose(Hint(), face="largest") == nose(box(75)) == ("detected", pytest.approx(125, abs=10))
     assert nose(box(500))[0] == "given box"
+
+
+def test_the_usual_models_follow_a_person_past_a_cut(real_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("FACECAFFE_MODELS", str(real_data / "models"))
+    photos = real_data / "lfw/original_fold1"
+    subject = [read_image(file) for file in sorted(photos.glob("Hugo_Chavez/*"))[:3]]
+    other = read_image(min(photos.glob("Pervez_Musharraf/*")))
+    shots = [other, subject[0], np.rot90(subject[1]).copy(), 0 * other, subject[2]]
+    video = write_video(tmp_path / "a.mp4", shots, per_second=1)
+    aligned = facecaffe.align_faces(video, tmp_path / "out")
+    assert aligned.methods == ["somebody else", "detected", "detected", "no face", "detected"]
 
 
 def test_the_real_models_from_a_script_with_no_guard(any_caffe, real_data, tmp_path):

@@ -259,3 +259,14 @@ def test_running_out_of_memory_gives_one_message(monkeypatch, allocate):
     monkeypatch.setattr(finder, "find_faces", allocate)
     with pytest.raises(OutOfMemory, match=r"ran out of memory on in/Ann/a\.png\. Lower `workers`"):
         facecaffe.align_faces("in", "out")
+
+
+def test_a_shard_with_the_older_columns_joins_a_newer_one(tmp_path):
+    write_photo("Ann/a.png", (ANN, 90, 60))
+    write_photo("Bob/b.png", (BOB, 90, 60))
+    older, _ = (facecaffe.align_faces("in", f"part{n}", shard=(n, 2)).table for n in (1, 2))
+    lines = [line.rsplit(",", 3)[0] for line in older.read_text().splitlines()]
+    older.write_text("\n".join(lines))
+    assert facecaffe.merge_shards(["part1", "part2"], out="out").images == 2
+    with open("out/alignment.csv") as file:
+        assert [row["face_file"] for row in csv.DictReader(file)] == ["", "Bob/b.png"]
