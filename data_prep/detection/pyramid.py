@@ -14,7 +14,7 @@ STRIDE = 2  # How far that square moves from one of P-Net's outputs to the next.
 # Inputs of a few fixed sizes spare the convolutions a new set-up for each. The largest bounds
 # P-Net's memory, which is about 100 bytes for each pixel.
 _SHEET_SIDE = 512
-_SIDE_STEP = 64
+_TILE_SIDES = (32, 64, 96, 128, 160, 192, 224, 256, 320, 384, 448, _SHEET_SIDE)
 
 
 class Level(NamedTuple):
@@ -88,7 +88,7 @@ def _tile_starts(length: int) -> range:
 def _padded(length: int) -> int:
     """The least length from this one up that leaves its last tile one of the fixed sizes."""
     last_start = _tile_starts(length)[-1]
-    return last_start + math.ceil((length - last_start) / _SIDE_STEP) * _SIDE_STEP
+    return last_start + next(side for side in _TILE_SIDES if last_start + side >= length)
 
 
 def _pack(unplaced: Sequence[Level]) -> Iterator[list[PlacedLevel]]:

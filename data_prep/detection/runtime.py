@@ -23,7 +23,7 @@ class LoadedNet(Protocol):
 
 
 class DetectorRuntime(Protocol):
-    """Loads nets. It is pickled for worker processes, so it holds settings and no net."""
+    """Loads nets. It can be pickled for worker processes, which then load their own."""
 
     @property
     def uses_gpu(self) -> bool:

@@ -232,7 +232,7 @@ def test_p_net_sees_a_large_photo_in_tiles_and_misses_no_window_at_their_seams(t
 
     (faces,) = detect(tmp_path, [photo], Watched())
     assert sorted(map(tuple, faces.boxes[:, :2])) == sorted(corners)
-    assert shapes <= set(range(64, 513, 64))
+    assert shapes <= set(range(32, 513, 32))
 
 
 def test_the_real_nets_agree_across_runtimes_threads_and_pickles(real_data):

@@ -189,6 +189,7 @@ def test_features_may_not_depend_on_the_batch(tmp_path):
         "use_global_stats: false } }"
     )
     (tmp_path / "net").write_text(input_layer(x=(1, 3, 4, 4)) + layer)
+    (tmp_path / "w").touch()
     with pytest.raises(InputError, match="'bn' has use_global_stats: false"):
         FeatureModel(ModelChoice(tmp_path / "net", tmp_path / "w"))
 

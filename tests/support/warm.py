@@ -10,7 +10,14 @@ from pathlib import Path
 
 _SERVER = multiprocessing.get_context("forkserver")
 _SERVER.set_forkserver_preload(
-    ["torch", "caffe.solvers", "facecaffe.recognition.extraction", "matplotlib.figure", __name__]
+    [
+        "torch",
+        "caffe.solvers",
+        "facecaffe.recognition.extraction",
+        "facecaffe.recognition.runtimes.compiling",
+        "matplotlib.figure",
+        __name__,
+    ]
 )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import threading
 from pathlib import Path
 from typing import Mapping
 
@@ -13,13 +13,17 @@ from face_io.pixels.preprocessing import Preprocessing
 from facecaffe.recognition.runtimes.seam import Ends, RunningNet, RunSettings
 
 
-@dataclass(frozen=True)
 class _Runtime:
-    settings: RunSettings
+    """It loads each net once, however many threads ask for it, since threads can share a net."""
 
-    @property
-    def uses_gpu(self) -> bool:
-        return self.settings.gpu is not None
+    def __init__(self, settings: RunSettings) -> None:
+        self.uses_gpu = settings.gpu is not None
+        self._settings = settings
+        self._nets: dict[tuple[object, ...], _DetectorNet] = {}
+        self._loading = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Runtime, (self._settings,)
 
     def load(
         self, definition: Path, weights: Path, preprocessing: Preprocessing, free_size: bool
@@ -27,9 +31,14 @@ class _Runtime:
         # This imports Caffe, which aligning from given landmarks must do without.
         from facecaffe.recognition.runtimes.choosing import NetLoader
 
-        loader = NetLoader(definition, weights, self.settings)
-        blobs = tuple(loader.layout.outputs)
-        return _DetectorNet(loader.load(Ends(preprocessing, blobs, free_size)), blobs)
+        key = (definition.absolute(), weights.absolute(), preprocessing, free_size)
+        with self._loading:
+            if key not in self._nets:
+                loader = NetLoader(definition, weights, self._settings)
+                blobs = tuple(loader.layout.outputs)
+                net = loader.load(Ends(preprocessing, blobs, free_size))
+                self._nets[key] = _DetectorNet(net, blobs)
+            return self._nets[key]
 
 
 class _DetectorNet:
