@@ -51,6 +51,7 @@ setup(
         "": ["py.typed", "*.pyi"],
         "face_eval.verification": ["*.html"],
         "facecaffe.recognition.showing": ["*.html"],
+        "caffe": ["imagenet/*"],
         "caffe.proto": ["*.proto"],
         "facecaffe.prototxt": ["*/*.prototxt"],
     },
@@ -63,6 +64,7 @@ setup(
         "torch>=2.11",
     ],
     extras_require={
+        "draw": ["pydot"],
         "leveldb": ["plyvel"],
         "dev": [
             "faiss-cpu",
@@ -72,8 +74,8 @@ setup(
             "mypy",
             "onnxruntime",
             "pandas",
-            "pillow",
             "plyvel",
+            "pydot",
             "pytest",
             "pytest-xdist",
             "pytorch-metric-learning",

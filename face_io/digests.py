@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import io
 import os
@@ -18,6 +19,20 @@ def digest(path: Path) -> str:
     with open(path, "rb") as file:
         for block in iter(lambda: file.read(_BLOCK), b""):
             sha256.update(block)
+    return sha256.hexdigest()
+
+
+@functools.lru_cache(maxsize=None)
+def code_digest(*folders: str) -> str:
+    """The SHA-256 of our modules in these folders, such as "data_prep/detection".
+
+    It belongs in the key of whatever that code caches, since a version's number may stay the same.
+    """
+    home = Path(__file__).parents[1]
+    sha256 = hashlib.sha256()
+    for folder in folders:
+        for file in sorted((home / folder).glob("*.py")):
+            sha256.update(file.read_bytes())
     return sha256.hexdigest()
 
 

@@ -92,6 +92,7 @@ _CLASSES = {
     ),
     "facecaffe.nets.onnx_export.result": ("OnnxModel",),
     "facecaffe.nets.problems": (
+        "CheckedFile",
         "NetProblem",
         "WeightsUse",
         "CaffeInUse",
@@ -101,10 +102,8 @@ _CLASSES = {
         "LayerSummary",
         "NetSummary",
     ),
-    "facecaffe.recognition.albums.clustering": (
-        "FolderAgreement",
-        "PhotoClusters",
-    ),
+    "facecaffe.recognition.albums.folders": ("FolderAgreement",),
+    "facecaffe.recognition.albums.results": ("PhotoClusters",),
     "facecaffe.recognition.feature_job": ("ExtractedFeatures",),
     "facecaffe.recognition.prediction.classes": ("PredictedClasses",),
     "facecaffe.recognition.prediction.keypoint_job": ("PredictedKeypoints",),

@@ -29,7 +29,7 @@ def _run_all(race: Race, times: int) -> dict[str, Finished]:
         "extract_features": [*model, "--images", few, "--out", out / "f.h5"],
         "lfw_eval": ["--pairs", out / "pairs", "--features", out / "f.h5"],
         "fit_scorer": ["--features", out / "f.h5", "--out", out / "s.h5"],
-        "cluster": [few, "--fitted", out / "s.h5", "--aligned"],
+        "cluster": [few, "--fitted", out / "s.h5", "--aligned", "--no-cache"],
     }
     return {name: tool(name, *words) for name, words in jobs.items()}
 

@@ -7,11 +7,6 @@ from contextlib import contextmanager
 
 from facecaffe_files.versioned import BadFile
 
-FORK_HINT = (
-    "If this net comes from a fork of Caffe, "
-    "`facecaffe convert_prototxt` may be able to rewrite it."
-)
-
 
 class CaffeError(RuntimeError):
     """Bad input. The message names the file or layer, the value found and the remedy.

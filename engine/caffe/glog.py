@@ -131,12 +131,12 @@ def sent_to(callback: Callable[[str, str], None]) -> Iterator[None]:
         _callback = outer_callback
 
 
-def open_log_file() -> None:
+def open_log_file(program: str) -> None:
     """For the command: if GLOG_log_dir names a folder, write all further lines there as well."""
     global _files
     folder = os.environ.get(FOLDER_VARIABLE)
     if folder and not _is_on(STDERR_VARIABLE):
-        _files = _LogFiles(folder, program="caffe", replaces_stderr=False)
+        _files = _LogFiles(folder, program, replaces_stderr=False)
         _files.path(0)  # A folder that cannot be written to is to be an error now.
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import array
 from pathlib import Path
-from typing import Callable, Iterator, NamedTuple, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.lists.folders import scan_images, scan_media, without_live_films
+from face_io.lists.folders import scan_images, scan_media
 from face_io.lists.label_table import PERSON_COLUMNS, LabelTable, is_label_table
 from face_io.lists.listing import LARGEST_LABEL, Listing, listing_of
 from face_io.parallel import progress
@@ -80,20 +80,10 @@ def media_under(root: Path) -> tuple[list[str], int]:
 
 def image_files(places: Sequence[Path]) -> list[Path]:
     """These files, and the images under these folders."""
-    return _files_of(places, images_under)
-
-
-def media_files(places: Sequence[Path]) -> list[Path]:
-    """These files, and the images and videos under these folders. A Live Photo counts once."""
-    files = [str(file) for file in _files_of(places, media_under)]
-    return [Path(file) for file in without_live_films(files, Path())]
-
-
-def _files_of(places: Sequence[Path], under: Callable[[Path], tuple[list[str], int]]) -> list[Path]:
     files = []
     for place in places:
         if place.is_dir():
-            paths, _ = under(place)
+            paths, _ = images_under(place)
             files += [place / path for path in paths]
         else:
             files.append(place)

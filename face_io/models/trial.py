@@ -15,7 +15,9 @@ from face_io.digests import digest
 from face_io.errors import InputError
 
 _START = """
-import resource, sys
+import sys
+del sys.path[0]  # The working folder, whose caffe.py or random.py must not run.
+import resource
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 import caffe
 """

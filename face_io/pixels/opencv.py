@@ -21,7 +21,8 @@ def _own_symbols() -> Iterator[None]:
     binary. That mode upsets preloaded allocators, so it is not used where there is no stock Caffe.
     """
     flags = sys.getdlopenflags()
-    if "caffe._caffe" in sys.modules and hasattr(os, "RTLD_DEEPBIND"):
+    has_stock_caffe = getattr(sys.modules.get("caffe._caffe"), "__file__", "").endswith(".so")
+    if has_stock_caffe and hasattr(os, "RTLD_DEEPBIND"):
         sys.setdlopenflags(os.RTLD_NOW | os.RTLD_DEEPBIND)
     try:
         yield

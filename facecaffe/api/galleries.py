@@ -70,15 +70,15 @@ def identify(
     from dataclasses import replace
 
     from face_eval.result_files import ResultFiles
-    from face_io.lists.list_files import media_files
     from facecaffe.recognition.galleries import identifying
     from facecaffe.recognition.photos.recognizer import Recognizer
     from facecaffe.recognition.photos.sightings import write_records
+    from facecaffe.recognition.showing.drawn_folder import originals_in
     from facecaffe.recognition.showing.outputs import Showing
 
     outputs = ResultFiles(json, csv, force)
     showing = Showing(draw, report, force, frame_rate)
-    files = media_files(photos)
+    files, passed_over = originals_in(photos)
     recognizer = Recognizer(
         model,
         detector or mtcnn,
@@ -94,7 +94,7 @@ def identify(
     written = showing.write(identified.sightings, identified.notes)
     if outputs.are_wanted:
         write_records(identified.rows(), outputs)
-    return replace(identified, notes=[*identified.notes, *written])
+    return replace(identified, notes=[*identified.notes, *passed_over, *written])
 
 
 @command

@@ -1,5 +1,5 @@
 import caffe
-from caffe.formats import v1
+from caffe.formats import prototxt, v1
 from caffe.native import REFUSED_TYPES
 from caffe.proto.caffe_pb2 import V1LayerParameter
 from tests.engine.layer_cases import layer
@@ -80,3 +80,12 @@ def test_a_v0_net_runs():
     net = pycaffe.make_net(v0)
     net.blobs["x"].data[...] = [[1, 2], [3, 6]]
     assert net.forward()["y"].item() == 3
+
+
+def test_a_current_layers_own_scale_has_no_effect_as_on_stock_caffe(tmp_path, capfd):
+    path = tmp_path / "net.prototxt"
+    path.write_text('layer { name: "d" type: "Data" data_param { scale: 0.25 } }')
+    assert prototxt.read_net(path).layer[0].transform_param.scale == 1
+    assert "layer 'd' has scale among its own options" in capfd.readouterr().err
+    path.write_text('layers { name: "d" type: DATA data_param { scale: 0.25 } }')
+    assert prototxt.read_net(path).layer[0].transform_param.scale == 0.25

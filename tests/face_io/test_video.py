@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from face_io import limits
-from face_io.lists.list_files import images_under, media_files, media_under
+from face_io.lists.list_files import images_under, media_under
 from face_io.pixels import video
 from face_io.pixels.images import UnreadableImage
+from facecaffe.recognition.showing.drawn_folder import originals_in
 from tests.support.videos import set_matrix, write_video
 
 # Frame n has the brightness 8n, and a white corner at the top left.
@@ -121,6 +122,6 @@ def test_a_live_photo_counts_once(tmp_path):
     expected = [name for name in names if name not in ("1.MOV", "2.mov")]
     assert media_under(tmp_path) == (expected, 3)
     assert images_under(tmp_path) == (["1.HEIC", "2.JPG", "3.jpg", "5.JPG"], 6)
-    assert media_files([tmp_path]) == [tmp_path / name for name in expected]
-    assert media_files([tmp_path / name for name in names]) == media_files([tmp_path])
-    assert media_files([tmp_path / "1.MOV"]) == [tmp_path / "1.MOV"]
+    assert originals_in([tmp_path])[0] == [tmp_path / name for name in expected]
+    assert originals_in([tmp_path / name for name in names]) == originals_in([tmp_path])
+    assert originals_in([tmp_path / "1.MOV"])[0] == [tmp_path / "1.MOV"]

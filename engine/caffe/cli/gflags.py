@@ -81,7 +81,7 @@ class Parser(argparse.ArgumentParser):
             if getattr(flags, name) is not None:
                 os.environ[f"GLOG_{name}"] = str(getattr(flags, name))
         try:
-            glog.open_log_file()
+            glog.open_log_file(self.prog.split()[0])
         except OSError as error:
             raise CaffeError(f"cannot write a log file in -log_dir: {error}") from None
         return flags

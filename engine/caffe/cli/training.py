@@ -10,9 +10,9 @@ from caffe import glog, runtime
 from caffe.errors import as_caffe_errors
 from caffe.formats import files
 from caffe.proto.caffe_pb2 import SolverParameter
+from caffe.solvers.snapshots import prefix_of
 from caffe.solvers.solver import SignalEffect, Solver
 from facecaffe_files import solver_note
-from facecaffe_files.snapshot_names import Prefix
 from facecaffe_files.snapshot_writer import SnapshotWriter, writing
 
 
@@ -27,7 +27,7 @@ def solve(flags: Namespace, param: SolverParameter, weights: list[str]) -> None:
                 noted = note.starting_weights(flags.solver)
                 weights = [noted] if noted else []
             if is_first_rank and (param.snapshot or param.snapshot_after_train):
-                writer = stack.enter_context(writing(Prefix(param.snapshot_prefix), glog.notice))
+                writer = stack.enter_context(writing(prefix_of(param), glog.notice))
         solver = Solver(flags.solver, param)
         if note.final_momentum is not None:
             _follow_momentum(solver, note.final_momentum)

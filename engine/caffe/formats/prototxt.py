@@ -6,8 +6,9 @@ import re
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 
+from caffe import glog
 from caffe.errors import CaffeError, located
-from caffe.formats import files, missing, text, v1
+from caffe.formats import files, missing, v0, v1
 from caffe.proto import caffe_pb2
 
 # These are the values of `type`, in the order of the older enum `solver_type`.
@@ -19,6 +20,7 @@ def read_net(
 ) -> caffe_pb2.NetParameter:
     """Read a net's prototxt, and bring it up to the current format. See `files.read_text`."""
     net = files.read_text(path, caffe_pb2.NetParameter(), layer_types)
+    _warn_of_idle_options(net, path)
     with located(str(path)):
         return upgrade_net(net)
 
@@ -73,10 +75,8 @@ def upgrade_net(net: caffe_pb2.NetParameter) -> caffe_pb2.NetParameter:
     if net.layers:
         if net.layer:
             raise CaffeError("mixes `layer { }` with the old `layers { }`; use one of the two")
-        net.layer.extend(map(v1.upgrade_layer, net.layers))
+        net.layer.extend(map(v1.upgrade_layer, v0.without_padding(net.layers)))
         net.ClearField("layers")
-    for layer in net.layer:
-        _move_transform(layer)
     if net.input:
         _inputs_to_layer(net)
     return net
@@ -98,10 +98,13 @@ def _inputs_to_layer(net: caffe_pb2.NetParameter) -> None:
         net.ClearField(field)
 
 
-def _move_transform(layer: caffe_pb2.LayerParameter) -> None:
-    """Move into transform_param the options that old data layers had among their own."""
-    for options in (layer.data_param, layer.image_data_param):
-        for field, value in options.ListFields():
-            if field.name in ("scale", "mean_file", "crop_size", "mirror"):
-                text.assign(layer.transform_param, field.name, value)
-                options.ClearField(field.name)
+def _warn_of_idle_options(net: caffe_pb2.NetParameter, path: files.FileName) -> None:
+    """Stock Caffe follows these in the old `layers { }` only, and is silent about it."""
+    for layer in net.layer:
+        for options in (layer.data_param, layer.image_data_param):
+            for field, _ in options.ListFields():
+                if field.name in v0.TRANSFORM_OPTIONS:
+                    glog.warning(
+                        f"{path}: layer '{layer.name}' has {field.name} among its own options, "
+                        "where it has no effect. Move it into transform_param."
+                    )

@@ -20,6 +20,7 @@ M = TypeVar("M", bound=Message)
 _PATH_FIELDS = {
     "file_name",
     "mean_file",
+    "meanfile",
     "net",
     "param_str",
     "root_folder",

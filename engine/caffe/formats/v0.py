@@ -40,10 +40,6 @@ _NEW_NAMES = {
 def upgrade_layer(old: V1LayerParameter) -> V1LayerParameter:
     """Return the V1 layer that means the same. An option that its type lacks is left out."""
     constant = _IRREGULAR_TYPES.get(old.layer.type, old.layer.type.upper())
-    if constant == "PADDING":
-        raise CaffeError(
-            f"'{old.layer.name}' is a padding layer. Run upgrade_net_proto_text first."
-        )
     if constant not in V1LayerParameter.LayerType.keys():  # noqa: SIM118
         raise CaffeError(f"the V0 layer '{old.layer.name}' has the unknown type {old.layer.type!r}")
     layer = V1LayerParameter(type=constant, bottom=old.bottom, top=old.top)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from caffe.errors import FORK_HINT, CaffeError
 from caffe.layer import Layer
 from caffe.native import (  # noqa: F401
     activations,
@@ -29,10 +28,4 @@ def layer_type_list() -> list[str]:
 
 def create_layer(spec: LayerParameter) -> Layer:
     """Return a new layer of the type that `spec` names. It is not yet set up."""
-    if spec.type in REGISTRY:
-        return REGISTRY[spec.type](spec)
-    if spec.type in REFUSED_TYPES:
-        message = f"{spec.type} is not supported; this net needs stock Caffe"
-    else:
-        message = f"unknown layer type. {FORK_HINT}"
-    raise CaffeError(message, missing_type=spec.type)
+    return REGISTRY[spec.type](spec)

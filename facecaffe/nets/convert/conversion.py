@@ -28,7 +28,7 @@ from facecaffe.nets.convert.mending import Mended, Mender
 from facecaffe.nets.outline import Field, outline
 
 # The engine lacks these, but they need no conversion for stock Caffe.
-_STOCK_ONLY = ("LSTM", "LSTMUnit", "RNN", "WindowData")
+_STOCK_ONLY = ("WindowData",)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ from typing import Any
 
 from caffe.proto.caffe_pb2 import FillerParameter, LayerParameter
 from facecaffe.nets.outline import Field
-from facecaffe_files.fork_features import HARMLESS_OPTIONS, is_weight_filler
+from facecaffe_files.fork_features import HARMLESS_NET_OPTIONS, HARMLESS_OPTIONS, is_weight_filler
 
-_NET_OPTIONS = ("engine", "mem_param")  # They choose a library, and how memory is reused.
 _BROWSER_LEFTOVER = re.compile(r'^\{"mode":"\w+","isActive":\w+\}\s*\Z', re.MULTILINE)
 _FILLER_TYPES = {
     "bilinear",
@@ -29,7 +28,7 @@ def without_browser_leftover(text: str) -> str:
 
 def harmless_net_options(net: Field) -> list[Field]:
     """Those that stand outside any layer."""
-    return [option for option in net.children if option.name in _NET_OPTIONS]
+    return [option for option in net.children if option.name in HARMLESS_NET_OPTIONS]
 
 
 def drop_harmless_options(layer: Field) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections import Counter
 from pathlib import Path
@@ -15,8 +14,7 @@ from face_eval.result_files import ResultFiles
 from face_io.errors import InputError
 from face_io.provenance.overlap import Overlaps
 from face_io.text.tables import path_cell
-from face_io.writing.staging import staged
-from facecaffe.recognition.albums.folders import FolderAgreement, MainFaces, agreement_with_folders
+from facecaffe.recognition.albums.folders import MainFaces, agreement_with_folders
 from facecaffe.recognition.albums.remembering import scan_new
 from facecaffe.recognition.albums.results import PhotoClusters, person_name
 from facecaffe.recognition.albums.store import store_path
@@ -25,8 +23,6 @@ from facecaffe.recognition.photos.scanning import Picture, unreadable_notes
 from facecaffe.recognition.photos.sightings import NO_FACE, Sighting, appearances, write_records
 from facecaffe.recognition.showing.drawn_folder import originals_under
 from facecaffe.recognition.showing.outputs import Showing
-
-__all__ = ["FolderAgreement", "PhotoClusters", "album_at", "cluster", "write_outputs"]
 
 MOST_CLUSTERED = 500_000  # Of files, and of faces. The time grows with the square of the faces.
 
@@ -160,11 +156,5 @@ def write_outputs(grouped: PhotoClusters, showing: Showing, outputs: ResultFiles
     records = grouped.rows()
     for record in records:
         record["path"] = path_cell(record["path"])
-    # ResultFiles builds a JSON file in memory, which would take more than the clustering does.
-    if outputs.json_file:
-        with staged(outputs.json_file, outputs.force) as new, open(new, "w") as file:
-            json.dump(records, file, indent=2)
-            file.write("\n")
-    if outputs.csv_file:
-        write_records(records, ResultFiles(None, outputs.csv_file, outputs.force))
+    write_records(records, outputs)
     return notes

@@ -15,7 +15,7 @@ import numpy as np
 
 from face_io import inputs
 from face_io.calls import option
-from face_io.digests import digest, stamp
+from face_io.digests import code_digest, digest, stamp
 from face_io.errors import InputError
 from face_io.parallel import progress
 from face_io.pixels.video import is_video
@@ -24,8 +24,8 @@ from facecaffe.recognition.photos.face import Box, Face
 from facecaffe.recognition.photos.recognizer import Recognizer
 from facecaffe.recognition.photos.scanning import Picture, scan
 
-# Raise it when the stored form changes, or when the same recognizer would find other faces.
-FINDINGS_VERSION = 1
+# The code that decides which faces a recognizer finds, and in what form they are stored.
+_SOURCES = ("data_prep/detection", "facecaffe/recognition/photos", "facecaffe/recognition/albums")
 
 
 class Findings(NamedTuple):
@@ -120,8 +120,8 @@ class _Memory:
 
     def __init__(self, store: FindingStore, signature: str, frame_rate: float) -> None:
         self._store = store
-        self._photo_signature = _short(FINDINGS_VERSION, signature)
-        self._video_signature = _short(FINDINGS_VERSION, signature, float(frame_rate))
+        self._photo_signature = _short(code_digest(*_SOURCES), signature)
+        self._video_signature = _short(code_digest(*_SOURCES), signature, float(frame_rate))
         self._unknown: dict[Path, FileState] = {}  # As they were before they were scanned.
 
     def recall(self, file: Path) -> list[Picture]:

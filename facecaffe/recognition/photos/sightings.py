@@ -82,7 +82,8 @@ class Appearance(NamedTuple):
 
 def write_records(records: Sequence[Mapping[str, Any]], outputs: ResultFiles) -> None:
     """Write sightings' records, which may have been given further keys."""
-    outputs.write(records, [_as_cells(record) for record in records])
+    rows = [_as_cells(record) for record in records] if outputs.csv_file else []
+    outputs.write(records, rows)
 
 
 def _as_cells(record: Mapping[str, Any]) -> dict[str, Any]:

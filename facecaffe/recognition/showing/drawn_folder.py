@@ -11,6 +11,7 @@ from typing import Iterable, Sequence
 from face_io.calls import option
 from face_io.digests import origin_of
 from face_io.errors import InputError, OutputExists, first_few
+from face_io.lists.folders import without_live_films
 from face_io.lists.list_files import media_under
 from face_io.pixels.images import encode_image
 from face_io.pixels.photo import Photo
@@ -113,6 +114,21 @@ def originals_under(root: Path) -> tuple[list[str], list[str]]:
         return originals, []
     count = len(paths) - len(originals)
     return originals, [f"{count:,} drawn copies were passed over, in {first_few(drawn, 3)}"]
+
+
+def originals_in(places: Sequence[Path]) -> tuple[list[Path], list[str]]:
+    """These files, and the originals under these folders, each once. A Live Photo counts once."""
+    files = []
+    notes = []
+    for place in places:
+        if place.is_dir():
+            paths, passed_over = originals_under(place)
+            files += [str(place / path) for path in paths]
+            notes += passed_over
+        else:
+            files.append(str(place))
+    once_each = without_live_films(list(dict.fromkeys(files)), Path())
+    return [Path(file) for file in once_each], notes
 
 
 def _and_above(folder: str) -> Iterable[str]:

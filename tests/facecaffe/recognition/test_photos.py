@@ -213,8 +213,10 @@ def test_each_face_has_a_record_and_so_has_a_photo_without_one(detected, tmp_pat
 
 def test_identify_draws_the_names_and_writes_a_page(detected, tmp_path):
     group = write_group(tmp_path / "in/group.png", "album/Di/0.png", "album/Cy/0.png")
-    facecaffe.identify("gallery", group, **detected, draw=tmp_path / "out", report=tmp_path / "p")
-    [drawn] = (tmp_path / "out").glob("group*")
+    shown = {"draw": tmp_path / "in/named", "report": tmp_path / "p"}
+    facecaffe.identify("gallery", group.parent, **detected, **shown)
+    [drawn] = shown["draw"].glob("group*")
+    assert facecaffe.identify("gallery", [group.parent, group], **detected).photos == [group] * 2
     assert np.abs(read_image(drawn).astype(int) - read_image(group)).max() > 100
     page = (tmp_path / "p").read_text()
     assert (">Di<" in page, ">Bo<" in page) == (True, False)

@@ -13,7 +13,7 @@ from caffe import glog
 from caffe.cli.gflags import Parser
 from caffe.cli.programs import output
 from caffe.errors import located
-from caffe.formats import files, prototxt, v0
+from caffe.formats import files, prototxt
 from caffe.proto.caffe_pb2 import NetParameter, SolverParameter
 
 
@@ -51,14 +51,7 @@ def _upgraded(old: NetParameter, path: str) -> NetParameter:
     if not net.input_shape and not net.input_dim:  # Old caffemodels name inputs without shapes.
         net.ClearField("input")
     with located(path):
-        if old.layers:
-            net.ClearField("layers")
-            net.layers.extend(v0.without_padding(old.layers))
-            prototxt.upgrade_net(net)
-        else:  # Layers in the current format stay as they are written.
-            net.ClearField("layer")
-            prototxt.upgrade_net(net)
-            net.layer.extend(old.layer)
+        prototxt.upgrade_net(net)
     for layer in net.layer:
         if layer.type == "BatchNorm" and len(layer.param) == 3:  # Its statistics are not learned.
             for spec in layer.param:
