@@ -281,9 +281,7 @@ def test_photos_are_aligned_before_they_are_classified(engine, real_data, direct
     photos = real_data / "lfw/original_fold1"
     photo, mtcnn = sorted(photos.rglob("*.jpg"))[0], ["--mtcnn", real_data / "models/mtcnn"]
     assert photo.name in engine.tool("classify", photo, *model(directed, 300), *mtcnn).stdout
-    assert (
-        "give --mtcnn" in engine.tool("classify", photo, *model(directed, 300), check=False).stderr
-    )
+    assert "box_width" in engine.tool("classify", photo, *model(directed, 300)).stdout
 
 
 def test_what_would_mislead_is_refused(crowd, tmp_path):
