@@ -33,6 +33,11 @@ class PlacedLevel(NamedTuple):
     top: int
     left: int
 
+    @property
+    def bottom(self) -> int:
+        """The first row of pixels below it at which another level may start."""
+        return self.top + _even(self.level.height)
+
     def cells(self) -> tuple[slice, slice]:
         """The rows and the columns of P-Net's output for the sheet that belong to this level."""
         return _cells(self.top, self.level.height), _cells(self.left, self.level.width)
@@ -63,7 +68,7 @@ def levels(photos: Sequence[np.ndarray], min_size: int, factor: float) -> list[L
 def sheets(photos: Sequence[np.ndarray], wanted: Sequence[Level]) -> Iterator[PyramidSheet]:
     """Draw each of the `wanted` levels of these BGR photos on one of a few sheets."""
     for contents in _pack(wanted):
-        bottom = max(placed.top + _even(placed.level.height) for placed in contents)
+        bottom = max(placed.bottom for placed in contents)
         right = max(placed.left + _even(placed.level.width) for placed in contents)
         image = np.zeros((_padded(bottom), _padded(right), 3), np.uint8)
         for placed in contents:
@@ -92,7 +97,10 @@ def _padded(length: int) -> int:
 
 
 def _pack(unplaced: Sequence[Level]) -> Iterator[list[PlacedLevel]]:
-    """Lay the levels out in rows, tallest first. One too large for a sheet gets its own."""
+    """Lay the levels out in rows, tallest first, with low ones stacked within a row.
+
+    One that is too large for a sheet gets its own.
+    """
     contents: list[PlacedLevel] = []
     top = 0
     left = 0
@@ -100,6 +108,10 @@ def _pack(unplaced: Sequence[Level]) -> Iterator[list[PlacedLevel]]:
     for level in sorted(unplaced, key=lambda level: -level.height):
         if max(level.height, level.width) > _SHEET_SIDE:
             yield [PlacedLevel(level, 0, 0)]
+            continue
+        if contents and _fits_below(contents[-1], level, top + row_height):
+            above = contents[-1]
+            contents.append(PlacedLevel(level, above.bottom, above.left))
             continue
         if left + level.width > _SHEET_SIDE:
             top += row_height
@@ -115,6 +127,10 @@ def _pack(unplaced: Sequence[Level]) -> Iterator[list[PlacedLevel]]:
         left += _even(level.width)
     if contents:
         yield contents
+
+
+def _fits_below(above: PlacedLevel, level: Level, row_bottom: int) -> bool:
+    return level.width <= above.level.width and above.bottom + level.height <= row_bottom
 
 
 def _draw(photo: np.ndarray, placed: PlacedLevel, sheet: np.ndarray) -> None:
