@@ -151,7 +151,8 @@ class NetLoader:
         if self._runtime != PYCAFFE:
             try:
                 return self._compiled(_BACKENDS[self._runtime], ends)
-            except NotExportable as refusal:
+            # A full temporary folder or a broken package says nothing of the net, and is not kept.
+            except (NotExportable, OSError, ImportError) as refusal:
                 self.refusal = str(refusal)
                 self._require_pycaffe_allowed()
         return CaffeNet(self._on_caffe(self._settings.precision), ends)

@@ -13,6 +13,7 @@ from face_io.errors import ArgumentError, InputError
 from face_io.features import read_features
 from face_io.models.loading import set_up_caffe
 from facecaffe.recognition.runtimes import compiling, on_openvino
+from facecaffe.training.driver import pairs_watch
 from tests.support import tiny_model
 from tests.support.checks import assert_close
 from tests.support.tiny_model import DEPLOY, features, features_by_threads, load, write_model
@@ -146,6 +147,37 @@ def test_a_wrong_export_is_caught_before_it_is_used(tmp_path, monkeypatch):
     export = compiling.export
     monkeypatch.setattr(compiling, "export", lambda *_, **options: export(*other, **options))
     assert load(files).runtime == "pycaffe"
+
+
+def test_a_full_disk_means_pycaffe_only_while_it_lasts(tmp_path, monkeypatch):
+    def no_space(*_):
+        raise OSError(28, "No space left on device")
+
+    files = write_model(tmp_path, seed=3)
+    with monkeypatch.context() as patch:
+        patch.setattr(compiling.onnx, "save", no_space)
+        assert "pycaffe in float32 (not compiled, since [Errno 28]" in str(load(files).setup)
+    assert load(files).runtime == "openvino"
+
+
+def test_a_check_on_many_pairs_is_compiled_but_not_kept(small_lmdbs, faces, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(pairs_watch, "_FEWEST_TO_COMPILE", 10)
+    runtimes = []
+    extract_with = pairs_watch.extract_with
+
+    def watched(model, *arguments, **options):
+        runtimes.append(model.runtime)
+        return extract_with(model, *arguments, **options)
+
+    monkeypatch.setattr(pairs_watch, "extract_with", watched)
+    recipe = facecaffe.make_prototxt(
+        "softmax", data=small_lmdbs[0], out=tmp_path / "run", net="small", max_iter=2, batch_size=8
+    )
+    facecaffe.make_pairs(faces, tmp_path / "pairs.txt")
+    facecaffe.train(recipe.solver, pairs=tmp_path / "pairs.txt", images=faces, allow_overlap=True)
+    assert runtimes == ["openvino"] * 2
+    assert not (tmp_path / "cache").exists()
 
 
 @pytest.mark.parametrize(
