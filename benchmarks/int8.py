@@ -19,7 +19,7 @@ import facecaffe
 from face_eval.scorers.base import row_products, unit_rows
 
 
-def _extract(images: Path, calibration: Path, runtime: str, folder: Path) -> dict[str, Any]:
+def _extract(images: Path, calibration: Path, runtime: Any, folder: Path) -> dict[str, Any]:
     """The features of the images, by their precision."""
     exact = facecaffe.extract_features(images=images, out=folder / "float32.h5", force=True)
     quantised = facecaffe.extract_features(

@@ -23,6 +23,7 @@ _DISTRACTORS = 1_000_000
 _WIDTH = 512
 _PART = 10_000
 _LONGEST_RANK = 100
+_RUNS = 3
 
 
 def _directions(random: np.random.Generator, count: int) -> np.ndarray:
@@ -43,13 +44,16 @@ def _distractors(random: np.random.Generator) -> Iterator[Features]:
 
 
 def _faiss_search(probes: np.ndarray, distractors: Path) -> tuple[np.ndarray, float]:
-    """Each probe's best scores, and the seconds that the search alone took."""
+    """Each probe's best scores, and the median seconds that the search alone took."""
     index = faiss.IndexFlatIP(_WIDTH)
     for part in FeatureFile(distractors).parts(100_000):
         index.add(part.features)
-    start = time.perf_counter()
-    best_scores, _ = index.search(probes, _LONGEST_RANK)
-    return best_scores, time.perf_counter() - start
+    seconds = []
+    for _ in range(_RUNS):
+        start = time.perf_counter()
+        best_scores, _ = index.search(probes, _LONGEST_RANK)
+        seconds.append(time.perf_counter() - start)
+    return best_scores, float(np.median(seconds))
 
 
 def _print_agreement(
@@ -79,8 +83,8 @@ def measure(race: Race) -> None:
 
     out = race.folder / "out.json"
     flags = ["--probes", probe_file, "--distractors", distractor_file, "--json", out, "--force"]
-    runs = [tool("megaface_eval", *flags) for _ in range(3)]
-    ours = sorted(runs, key=lambda run: run.seconds)[1]
+    runs = [tool("megaface_eval", *flags) for _ in range(_RUNS)]
+    ours = sorted(runs, key=lambda run: run.seconds)[_RUNS // 2]
     best_scores, peer_seconds = _faiss_search(probes, distractor_file)
     print(ours.output)
     print(f"FAISS, the search alone: {peer_seconds:.1f} s")

@@ -231,16 +231,6 @@ def reuse_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
-def to_bfloat16(array: np.ndarray) -> Tensor:
-    """Return the array as a bfloat16 tensor of the same shape.
-
-    This is for programs that want PyTorch's fast products without depending on it themselves.
-    """
-    import torch
-
-    return torch.from_numpy(array).bfloat16()
-
-
 def upload(array: np.ndarray) -> Tensor:
     """Return the array as a tensor on the current device, without making the device wait."""
     import torch

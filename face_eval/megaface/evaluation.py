@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Sequence, Union
@@ -13,6 +14,7 @@ from face_eval.fusion import fuse
 from face_eval.leaks import check_unseen
 from face_eval.megaface import lists
 from face_eval.megaface.results import DistractorScores, MegaFaceScores, as_json
+from face_eval.megaface.screens import ByteProducts, Screen, fastest_screen
 from face_eval.megaface.search import Search, exact_scores
 from face_eval.metrics.ranking import cmc
 from face_eval.metrics.roc import false_accepts_allowed, tar_at
@@ -24,11 +26,10 @@ from face_io.errors import InputError, first_few
 from face_io.features import FeatureFile, Features, require_same_origin
 from face_io.lists.listing import indices_by_label
 from face_io.lists.lookup import locate
-from face_io.models.extras import fastest_screen
-from face_io.parallel import progress
+from face_io.parallel import map_chunks
 from face_io.provenance.overlap import Overlap, Overlaps
 
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 2048
 _Distractors = Union[FeatureFile, ArrayFile]
 
 
@@ -55,6 +56,7 @@ class MegaFace:
     allow_mixed: bool
     seed: int
     overlaps: Overlaps
+    byte_products: ByteProducts | None = None  # They speed up a large search, and change nothing.
 
     def run(self, files: ResultFiles | None = None) -> MegaFaceScores:
         """Search, and write the `files`."""
@@ -79,8 +81,9 @@ class MegaFace:
 
         subsets = self._subsets(distractors)
         self._check_distractors_unseen(distractors, np.any(subsets, axis=0))
-        searches = self._new_searches(vectors, genuine, subsets)
-        _search_all(distractors, fusion, subsets, searches)
+        screen = fastest_screen(vectors, len(distractors.paths), self.byte_products)
+        searches = self._new_searches(vectors, genuine, subsets, screen)
+        _search_all(distractors, fusion, subsets, searches, screen.most_threads)
 
         by_size = [self._scores_of(search, genuine) for search in searches]
         largest = by_size[-1]
@@ -161,13 +164,15 @@ class MegaFace:
         self.overlaps.add(Overlap(distractors.name, trained, seen, int(used.sum())))
 
     def _new_searches(
-        self, vectors: np.ndarray, genuine: _GenuinePairs, subsets: Sequence[np.ndarray]
+        self,
+        vectors: np.ndarray,
+        genuine: _GenuinePairs,
+        subsets: Sequence[np.ndarray],
+        screen: Screen,
     ) -> list[Search]:
         # A distractor below all of a probe's mates moves no rank.
         floors = np.full(len(vectors), np.inf, np.float32)
         np.minimum.at(floors, genuine.probes, genuine.scores)
-        distractors = len(subsets[0])  # Each subset is a mask over them all.
-        screen = fastest_screen(vectors.size * distractors)
         searches = []
         for subset in subsets:
             impostor_pairs = len(vectors) * int(subset.sum())
@@ -214,16 +219,32 @@ def _search_all(
     fusion: str,
     subsets: Sequence[np.ndarray],
     searches: Sequence[Search],
+    most_threads: int,
 ) -> None:
     """Read the distractors once, and give each search those of its subset."""
     width = searches[0].probes.shape[1]
     starts = range(0, len(distractors.paths), _ROWS_AT_ONCE)
     parts = distractors.parts(_ROWS_AT_ONCE, mirrors=fusion != "original")
-    for start, part in zip(progress(starts, "Searching", "block"), parts):
-        block = _unit_block(part, fusion, width)
-        for subset, search in zip(subsets, searches):
-            members = subset[start : start + len(block)]
-            search.add(block if members.all() else block[members])
+    unread = zip(starts, parts)
+    reading = threading.Lock()
+    searching = threading.Semaphore(most_threads)
+
+    def search_next_part(_chunk: object) -> None:
+        """A thread reads its own part, so that none lies in memory while it waits for one."""
+        with searching:
+            with reading:
+                start, part = next(unread, (0, None))
+            if part is None:  # Reading failed in another thread, which raises the error.
+                return
+            block = _unit_block(part, fusion, width)
+            for subset, search in zip(subsets, searches):
+                members = subset[start : start + len(block)]
+                search.add(block if members.all() else block[members])
+
+    for _ in map_chunks(search_next_part, starts, 1, "Searching", "block"):
+        pass
+    for search in searches:
+        search.finish()
 
 
 def _unit_block(part: Features, fusion: str, width: int) -> np.ndarray:

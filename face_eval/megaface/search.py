@@ -1,20 +1,22 @@
 """The highest cosines between probes and a stream of distractors, exactly.
 
 Products are screened at low precision, with a margin that covers its worst error. Whatever may
-matter is scored again by `exact_scores`, so results do not depend on the screening or the blocks.
+matter is scored again by `exact_scores`, so results do not depend on the screening, the blocks or
+their order.
 """
 
 from __future__ import annotations
 
-import numpy as np
-from array_api_compat import array_namespace
+import threading
 
+import numpy as np
+
+from face_eval.megaface.screens import Screen
 from face_eval.scorers.base import row_products
-from face_io.models.extras import Screen
 
 _FIRST_BLOCK = 32
-_LARGEST_BLOCK = 2048
-_PAIRS_AT_ONCE = 2048
+_LARGEST_BLOCK = 1024
+_PAIRS_AT_ONCE = 128  # So many stay in the processor's cache.
 
 
 def exact_scores(
@@ -30,6 +32,8 @@ def exact_scores(
 
 class Search:
     """Keeps the highest scores of some probes against all the distractors that are added.
+
+    Several threads may add at once. The attributes are complete only after `finish`.
 
     Attributes:
         probes: P x D unit vectors.
@@ -48,10 +52,27 @@ class Search:
         self.highest = np.full(overall, -np.inf, np.float32)
         self.count = 0
         self._screen = screen
-        self._coarse_probes = screen.convert(probes)
+        self._waiting = probes[:0]
+        self._lock = threading.Lock()
 
     def add(self, distractors: np.ndarray) -> None:
-        """Search some more unit vectors."""
+        """Take some more unit vectors. Those that do not fill a block wait for the next.
+
+        A block has a fixed cost, and a runtime keeps code and memory for each size that it sees.
+        """
+        with self._lock:
+            if len(self._waiting):
+                distractors = np.concatenate([self._waiting, distractors])
+            in_whole_blocks = len(distractors) - len(distractors) % _LARGEST_BLOCK
+            self._waiting = distractors[in_whole_blocks:].copy()
+        self._search(distractors[:in_whole_blocks])
+
+    def finish(self) -> None:
+        """Search the distractors that still wait, once all have been added."""
+        self._search(self._waiting)
+        self._waiting = self._waiting[:0]
+
+    def _search(self, distractors: np.ndarray) -> None:
         while len(distractors):
             # Blocks start small, because until the bars have risen nearly every score passes them.
             size = min(_LARGEST_BLOCK, max(self.count, _FIRST_BLOCK))
@@ -59,23 +80,16 @@ class Search:
             distractors = distractors[size:]
 
     def _add_block(self, block: np.ndarray) -> None:
-        self.count += len(block)
-        own_bars = np.maximum(self.best[:, 0], self.floors)
-        rows, columns = self._candidates(block, np.minimum(own_bars, self.highest[0]))
+        with self._lock:  # Bars only rise, so those that another thread outdates are still safe.
+            own_bars = np.maximum(self.best[:, 0], self.floors)
+            bars = np.minimum(own_bars, self.highest[0])
+        rows, columns = self._screen.passed(block, bars)
         scores = exact_scores(self.probes, rows, block, columns)
-        self._keep_highest(scores)
         passing = scores >= own_bars[rows]
-        self._keep_best(rows[passing], scores[passing])
-
-    def _candidates(self, block: np.ndarray, bars: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The probes and distractors of the pairs that may reach their probe's bar, by probe."""
-        screen = self._screen
-        coarse = self._coarse_probes @ screen.convert(block).T
-        lowered_bars = screen.convert(bars - screen.error * (1 + abs(bars)))
-        xp = array_namespace(coarse)
-        (live,) = xp.nonzero(xp.max(coarse, axis=1) >= lowered_bars)
-        rows, columns = xp.nonzero(coarse[live] >= lowered_bars[live][:, None])
-        return np.asarray(live[rows]), np.asarray(columns)
+        with self._lock:
+            self.count += len(block)
+            self._keep_highest(scores)
+            self._keep_best(rows[passing], scores[passing])
 
     def _keep_highest(self, scores: np.ndarray) -> None:
         higher = scores[scores > self.highest[0]]

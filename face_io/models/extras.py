@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from contextlib import contextmanager
-from typing import Any, Callable, Iterator, NamedTuple
+from typing import Any, Iterator
 
 import numpy as np
 
@@ -102,18 +102,3 @@ def host_data(blob: Any) -> np.ndarray:
     Unlike `blob.data`, this leaves the engine free to keep the blob in its own faster layout.
     """
     return blob.host_data if is_engine() else blob.data
-
-
-class Screen(NamedTuple):
-    """A cheap form of unit vectors, in which a product p is off by under error * (1 + |p|)."""
-
-    convert: Callable[[np.ndarray], Any]
-    error: float
-
-
-def fastest_screen(multiplications: int) -> Screen:
-    """Choose bfloat16 if the processor has it and the job is worth loading PyTorch for."""
-    if is_engine() and multiplications > 2e11 and caffe.runtime.has_fast_bfloat16():
-        # Two vectors, their product and the bar it is held against each round by a share of 2^-8.
-        return Screen(caffe.runtime.to_bfloat16, 2.1 * 2**-8)
-    return Screen(np.asarray, 1e-4)

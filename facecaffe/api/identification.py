@@ -97,6 +97,7 @@ def megaface_eval(
     from face_eval.megaface.evaluation import MegaFace
     from face_eval.result_files import ResultFiles
     from face_io.provenance.overlap import Overlaps
+    from facecaffe.recognition.byte_products import byte_product
 
     overlaps = Overlaps(allow_overlap)
     evaluation = MegaFace(
@@ -112,6 +113,7 @@ def megaface_eval(
         allow_mixed=allow_mixed,
         seed=seed,
         overlaps=overlaps,
+        byte_products=byte_product,
     )
     return evaluation.run(ResultFiles(json, csv, force, overlaps))
 

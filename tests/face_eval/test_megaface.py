@@ -8,13 +8,11 @@ import numpy as np
 import pytest
 
 import facecaffe
-from caffe.runtime import to_bfloat16
-from face_eval.megaface import devkit, evaluation
+from face_eval.megaface import devkit, screens
 from face_eval.scorers.base import unit_rows
 from face_io.errors import InputError
 from face_io.features import Features, read_features, write_features
 from face_io.lists.listing import person_of
-from face_io.models.extras import Screen, fastest_screen
 from tests.support.checks import assert_refused
 
 
@@ -77,10 +75,9 @@ def test_made_up_features_do_too(made_up_faces, tmp_path, monkeypatch, coarse):
 
 
 def check_against_brute_force(probes, distractors, tmp_path, monkeypatch, coarse):
-    if coarse:  # On any processor, however slow it is there.
-        monkeypatch.setattr("caffe.runtime.has_fast_bfloat16", lambda: True)
-        assert fastest_screen(10**12).convert is to_bfloat16
-        monkeypatch.setattr(evaluation, "fastest_screen", lambda _: fastest_screen(10**12))
+    if coarse:
+        monkeypatch.setattr(screens, "_FEWEST_MULTIPLICATIONS", 0)
+        monkeypatch.setattr(screens, "_MOST_PASSED", 1)  # Or float32 would take over.
     distractors.features[::400] = probes.features[:11]  # These tie with mates.
     people = np.array(list(map(person_of, probes.paths)))
 
@@ -188,8 +185,7 @@ def test_bin_files_of_doubles_and_cut_off_ones(tmp_path):
             devkit.read_bin(tmp_path / "a")
 
 
-def test_distractors_are_streamed(tmp_path, monkeypatch):
-    monkeypatch.setattr(evaluation, "fastest_screen", lambda _: Screen(np.asarray, 1e-4))
+def test_distractors_are_streamed(tmp_path):
     vectors = np.random.default_rng(0).standard_normal((100_000, 256), np.float32)
     save(tmp_path / "d", Features(["x"] * len(vectors), vectors, None))
     save(tmp_path / "p", Features(["a/1", "a/2", "b/1"], vectors[:3], None))
