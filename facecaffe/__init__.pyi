@@ -35,6 +35,7 @@ from face_io.errors import Error as Error
 from face_io.errors import FileError as FileError
 from face_io.errors import InputError as InputError
 from face_io.errors import MissingFile as MissingFile
+from face_io.errors import NoUsableFace as NoUsableFace
 from face_io.errors import OutOfMemory as OutOfMemory
 from face_io.errors import OutputExists as OutputExists
 from face_io.errors import OverlapError as OverlapError
@@ -46,16 +47,25 @@ from facecaffe.nets.log_plot import LogCurve as LogCurve
 from facecaffe.nets.log_plot import LogPlot as LogPlot
 from facecaffe.nets.onnx_export.result import OnnxModel as OnnxModel
 from facecaffe.nets.problems import CaffeInUse as CaffeInUse
+from facecaffe.nets.problems import CheckedFile as CheckedFile
 from facecaffe.nets.problems import NetCheck as NetCheck
 from facecaffe.nets.problems import NetProblem as NetProblem
 from facecaffe.nets.problems import WeightsUse as WeightsUse
 from facecaffe.nets.summary import LayerSummary as LayerSummary
 from facecaffe.nets.summary import NetSummary as NetSummary
-from facecaffe.recognition.albums.clustering import FolderAgreement as FolderAgreement
-from facecaffe.recognition.albums.clustering import PhotoClusters as PhotoClusters
+from facecaffe.recognition.albums.folders import FolderAgreement as FolderAgreement
+from facecaffe.recognition.albums.results import PhotoClusters as PhotoClusters
 from facecaffe.recognition.feature_job import ExtractedFeatures as ExtractedFeatures
-from facecaffe.recognition.matching import IdentifiedPhotos as IdentifiedPhotos
-from facecaffe.recognition.matching import PhotoMatch as PhotoMatch
+from facecaffe.recognition.galleries.gallery import Gallery as Gallery
+from facecaffe.recognition.galleries.identifying import IdentifiedPhotos as IdentifiedPhotos
+from facecaffe.recognition.galleries.results import GalleryFaces as GalleryFaces
+from facecaffe.recognition.galleries.searching import Match as Match
+from facecaffe.recognition.photos.face import Box as Box
+from facecaffe.recognition.photos.face import Face as Face
+from facecaffe.recognition.photos.recognizer import Recognizer as Recognizer
+from facecaffe.recognition.photos.sightings import Appearance as Appearance
+from facecaffe.recognition.photos.sightings import Sighting as Sighting
+from facecaffe.recognition.photos.verifying import PhotoMatch as PhotoMatch
 from facecaffe.recognition.prediction.class_scores import TaskScore as TaskScore
 from facecaffe.recognition.prediction.classes import PredictedClasses as PredictedClasses
 from facecaffe.recognition.prediction.keypoint_job import PredictedKeypoints as PredictedKeypoints
@@ -147,38 +157,53 @@ def align_faces(
     root: StrPath,
     out: StrPath,
     *,
+    detector: StrPath | None = None,
     mtcnn: StrPath | None = None,
     landmarks: StrPath | None = None,
     size: tuple[int, int] = (112, 96),
-    face: Literal['central', 'largest'] = 'central',
-    min_size: int = 20,
+    face: Literal['main', 'central', 'largest'] | None = None,
+    min_size: int | None = None,
+    faceless: Literal['skip', 'crop'] | None = None,
+    frame_rate: float | None = None,
     list: StrPath | None = None,
     workers: int | None = None,
     shard: tuple[int, int] | None = None,
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     force: bool = False,
     progress: bool = False,
 ) -> AlignedFaces:
     r"""Find the face in each photo and warp it to the five-point template.
 
-    Give `mtcnn`, `landmarks` or both. Where no face is found, it uses five given points, then
-    three, then a given box, and last a centre crop. Points and boxes come from `landmarks`, or
-    from MegaFace's IMAGE.json. The output's alignment.csv says what each photo got.
-    Run it again to resume.
+    A video gives the frames of the person whom it shows most. Where no face is found in a photo,
+    it uses five given points, then three, then a given box. Points and boxes come from
+    `landmarks`, or from MegaFace's IMAGE.json. The output's alignment.csv says what each photo
+    and frame got. Run it again to resume.
 
     Args:
-        root: A folder of photos.
+        root: A folder of photos and videos, or one video.
         out: The folder that gets the faces, under the same paths.
-        mtcnn: The folder with det1.caffemodel and the rest of MTCNN, as download writes it.
-        landmarks: A file of points or boxes. With `mtcnn`, its boxes say which face is meant, and
-            it serves where no face is found.
+        mtcnn: The folder of MTCNN's models, in place of `detector`. Photos without a face are then
+            cropped, and a folder's videos are taken only with `frame_rate`.
+        landmarks: A file of points or boxes. Given alone, it takes the detector's place. With
+            `detector`, its boxes say which face is meant, and it serves where none is found.
         size: The height and width of the faces. Most models take 112x96 or 112x112.
-        face: Which face to take from a photo that has several.
-        min_size: The side of the smallest face to look for, in pixels. Larger is faster.
-        list: Align only the images that this list names, and keep their labels.
+        face: Which of several faces to take. If not given, it is the main one, by size and place. A
+            folder that was begun goes on as it was.
+        min_size: The side of the smallest face to look for, in pixels. If not given, it follows
+            each photo's size. A folder that was begun goes on as it was.
+        faceless: Whether to skip a photo in which no face is located, or to crop its centre. If not
+            given, it is skip, but crop with `mtcnn` or with `landmarks` alone.
+        frame_rate: How many frames to take from each second of a video: 1 if not given.
+        list: Align only the files that this list names, and keep their labels.
+        workers: How many photos to work on at once: one for each core if not given.
+        runtime: What runs MTCNN, and the model that follows a person through a video.
+
+    The model:
+        detector: What finds the faces: yunet, mtcnn, or the folder of either. It is yunet if not
+            given.
 
     Running:
-        workers: The number of processes: one for each core if not given.
         shard: Do one part of the job, such as the second of eight. merge_shards joins them.
         gpu: The number of the GPU to use in place of the CPU.
         progress: Show progress bars.
@@ -899,8 +924,8 @@ def extract_features(
             measured.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
-        workers: The number of processes. If not given, a large job on the CPU has one for each
-            core.
+        workers: The number of cores that run the net: all if not given. On pycaffe each is a
+            process.
         shard: Do one part of the job, such as the second of eight. merge_shards joins them.
         progress: Show progress bars.
 
@@ -1402,6 +1427,7 @@ def fit_scorer(
 ) -> FittedScorer:
     r"""Fit a scorer and its thresholds on labelled faces, for verify, identify and cluster.
 
+    The usual model comes with thresholds, so this is for other models and other kinds of photo.
     Half of the people fit it, and the other half set the thresholds.
 
     Args:
@@ -1429,12 +1455,16 @@ def verify(
     first: StrPath,
     second: StrPath,
     *,
-    fitted: StrPath,
-    mtcnn: StrPath | None = None,
-    aligned: bool = False,
     far: float = 0.001,
     model: StrPath | None = None,
     weights: StrPath | None = None,
+    fitted: StrPath | None = None,
+    detector: StrPath | None = None,
+    mtcnn: StrPath | None = None,
+    aligned: bool = False,
+    min_size: int | None = None,
+    precision: Literal['float32', 'bf16'] = 'float32',
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     json: StrPath | None = None,
     csv: StrPath | None = None,
@@ -1442,21 +1472,28 @@ def verify(
 ) -> PhotoMatch:
     r"""Say whether two photos show the same person.
 
-    Give either `mtcnn` or `aligned`.
+    It compares the main face of each, and says if there were others. A photo without a face that
+    can be judged is an error.
 
     Args:
         first: A photo.
         second: Another photo.
-        fitted: The scorer that fit_scorer saved. It names the model.
-        mtcnn: Find and align the faces with the MTCNN models in this folder.
-        aligned: The images are aligned faces already.
         far: The false accept rate: how often two people may be taken for one.
 
     The model:
-        model: The deploy prototxt, if it has moved since the scorer was fitted.
-        weights: The caffemodel, if it has moved.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
+        fitted: A scorer from fit_scorer, which names its model. Only mobilefacenet needs none.
+        detector: What finds the faces: yunet, mtcnn, or the folder of either. It is yunet if not
+            given.
+        mtcnn: The same as `detector`, with the folder of MTCNN's models.
+        aligned: The images are aligned faces already, and need no detector.
+        min_size: The side of the smallest face to look for, in pixels. If not given, it follows
+            each photo's size.
 
     Running:
+        precision: bf16 is faster on processors that have it, and needs our engine.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
 
     Output:
@@ -1475,37 +1512,125 @@ def identify(
     gallery: StrPath,
     photos: StrPath | Iterable[StrPath],
     *,
-    fitted: StrPath,
-    mtcnn: StrPath | None = None,
-    aligned: bool = False,
     far: float = 0.01,
+    frame_rate: float = 1,
     model: StrPath | None = None,
     weights: StrPath | None = None,
+    fitted: StrPath | None = None,
+    detector: StrPath | None = None,
+    mtcnn: StrPath | None = None,
+    aligned: bool = False,
+    min_size: int | None = None,
+    precision: Literal['float32', 'bf16'] = 'float32',
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
+    draw: StrPath | None = None,
+    report: StrPath | None = None,
     json: StrPath | None = None,
     csv: StrPath | None = None,
     force: bool = False,
     progress: bool = False,
 ) -> IdentifiedPhotos:
-    r"""Name the person in each photo from a gallery, or say "unknown".
-
-    Give either `mtcnn` or `aligned`.
+    r"""Name every face in photos and videos from a gallery, or say "unknown".
 
     Args:
-        gallery: A folder with a folder for each person, or with photos that are named after them.
-        photos: Photos, or folders of them.
-        fitted: The scorer that fit_scorer saved. It names the model.
-        mtcnn: Find and align the faces with the MTCNN models in this folder.
-        aligned: The images are aligned faces already.
+        gallery: A file from gallery_add, or a folder with a folder for each person or with photos
+            that are named after them.
+        photos: Photos and videos, or folders of them.
         far: The false accept rate: how often a stranger may be given a name.
 
     The model:
-        model: The deploy prototxt, if it has moved since the scorer was fitted.
-        weights: The caffemodel, if it has moved.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
+        fitted: A scorer from fit_scorer, which names its model. Only mobilefacenet needs none.
+        detector: What finds the faces: yunet, mtcnn, or the folder of either. It is yunet if not
+            given.
+        mtcnn: The same as `detector`, with the folder of MTCNN's models.
+        aligned: The images are aligned faces already, and need no detector.
+        min_size: The side of the smallest face to look for, in pixels. If not given, it follows
+            each photo's size.
 
     Running:
+        frame_rate: How many frames to take from each second of a video.
+        precision: bf16 is faster on processors that have it, and needs our engine.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         progress: Show progress bars.
+
+    Output:
+        draw: Write the photos into this folder, with boxes and names drawn in.
+        report: Write a page of the people found to this HTML file.
+        json: Write a record for each face to this JSON file.
+        csv: Write those records to this CSV file.
+        force: Replace existing output.
+
+    Example:
+        >>> photo = "faces/synthetic0003/synthetic0003_0001.png"
+        >>> found = facecaffe.identify("faces", photo, fitted="scorer.h5", aligned=True, far=0.2)
+        >>> found.people
+        ['synthetic0003']
+    """
+
+def gallery_add(
+    gallery: StrPath,
+    photos: StrPath | Iterable[StrPath],
+    *,
+    name: str | None = None,
+    model: StrPath | None = None,
+    weights: StrPath | None = None,
+    fitted: StrPath | None = None,
+    detector: StrPath | None = None,
+    aligned: bool = False,
+    min_size: int | None = None,
+    precision: Literal['float32', 'bf16'] = 'float32',
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
+    gpu: int | None = None,
+    progress: bool = False,
+) -> GalleryFaces:
+    r"""Enrol people in a gallery's file, which is made if there is none.
+
+    It takes one face from each photo, and warns of any that does not look like its person's
+    others. A photo that is enrolled already is passed over.
+
+    Args:
+        gallery: The gallery's file.
+        photos: Photos, or folders of them.
+        name: Whom they all show. Without it, a folder has a folder for each person, and a photo
+            outside those is named after its person.
+
+    The model:
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
+        fitted: A scorer from fit_scorer, which names its model. Only mobilefacenet needs none.
+        detector: What finds the faces: yunet, mtcnn, or the folder of either. It is yunet if not
+            given.
+        aligned: The images are aligned faces already, and need no detector.
+        min_size: The side of the smallest face to look for, in pixels. If not given, it follows
+            each photo's size.
+
+    Running:
+        precision: bf16 is faster on processors that have it, and needs our engine.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
+        gpu: The number of the GPU to use in place of the CPU.
+        progress: Show progress bars.
+
+    Example:
+        >>> added = facecaffe.gallery_add("a.gallery", "faces", fitted="scorer.h5", aligned=True)
+        >>> added.faces, len(added.people)
+        (72, 12)
+    """
+
+def gallery_list(
+    gallery: StrPath,
+    *,
+    json: StrPath | None = None,
+    csv: StrPath | None = None,
+    force: bool = False,
+) -> GalleryFaces:
+    r"""List the people in a gallery's file, with the number and the photo of each face.
+
+    Args:
+        gallery: The gallery's file.
 
     Output:
         json: Also write the results to this JSON file.
@@ -1513,52 +1638,89 @@ def identify(
         force: Replace existing output.
 
     Example:
-        >>> photo = "faces/synthetic0003/synthetic0003_0001.png"
-        >>> found = facecaffe.identify("faces", photo, fitted="scorer.h5", aligned=True)
-        >>> found.people
-        ['synthetic0003']
+        >>> added = facecaffe.gallery_add("b.gallery", "faces", fitted="scorer.h5", aligned=True)
+        >>> facecaffe.gallery_list("b.gallery").people["synthetic0003"]
+        6
+    """
+
+def gallery_remove(
+    gallery: StrPath,
+    name: str,
+    *,
+    faces: int | Iterable[int] | None = (),
+) -> GalleryFaces:
+    r"""Erase a person from a gallery's file, so that their name and features are not in its bytes.
+
+    Args:
+        gallery: The gallery's file.
+        name: The person, spelt as gallery_list shows them.
+        faces: Remove only their faces of these numbers.
+
+    Example:
+        >>> added = facecaffe.gallery_add("c.gallery", "faces", fitted="scorer.h5", aligned=True)
+        >>> facecaffe.gallery_remove("c.gallery", "synthetic0003").faces
+        6
     """
 
 def cluster(
     root: StrPath,
     *,
-    fitted: StrPath,
-    mtcnn: StrPath | None = None,
-    aligned: bool = False,
     far: float = 0.001,
+    frame_rate: float = 1.0,
+    cache: bool = True,
     model: StrPath | None = None,
     weights: StrPath | None = None,
+    fitted: StrPath | None = None,
+    detector: StrPath | None = None,
+    mtcnn: StrPath | None = None,
+    aligned: bool = False,
+    min_size: int | None = None,
+    precision: Literal['float32', 'bf16'] = 'float32',
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     allow_overlap: bool = False,
+    draw: StrPath | None = None,
+    report: StrPath | None = None,
     json: StrPath | None = None,
     csv: StrPath | None = None,
     force: bool = False,
     progress: bool = False,
 ) -> PhotoClusters:
-    r"""Group a folder of photos by person.
+    r"""Group the faces in a folder of photos and videos by person.
 
-    Give either `mtcnn` or `aligned`. If the photos lie in a folder for each person, the clusters
-    are also scored against those folders.
+    A second run works only on the new photos. If the photos lie in a folder for each person, the
+    clusters are also scored against those folders.
 
     Args:
-        root: The folder of photos.
-        fitted: The scorer that fit_scorer saved. It names the model.
-        mtcnn: Find and align the faces with the MTCNN models in this folder.
-        aligned: The images are aligned faces already.
-        far: The false accept rate of the threshold at which clusters stop merging.
+        root: The folder of photos and videos.
+        far: The false accept rate of the threshold at which clusters stop merging. A higher one
+            gives fewer and larger clusters.
+        cache: Keep the faces of each photo in the user's cache folder, and reuse them.
 
     The model:
-        model: The deploy prototxt, if it has moved since the scorer was fitted.
-        weights: The caffemodel, if it has moved.
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
+        fitted: A scorer from fit_scorer, which names its model. Only mobilefacenet needs none.
+        detector: What finds the faces: yunet, mtcnn, or the folder of either. It is yunet if not
+            given.
+        mtcnn: The same as `detector`, with the folder of MTCNN's models.
+        aligned: The images are aligned faces already, and need no detector.
+        min_size: The side of the smallest face to look for, in pixels. If not given, it follows
+            each photo's size.
 
     Running:
+        frame_rate: How many frames to take from each second of a video.
+        precision: bf16 is faster on processors that have it, and needs our engine.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
         progress: Show progress bars.
 
     Output:
-        json: Write each photo's cluster to this JSON file.
-        csv: Write each photo's cluster to this CSV file.
+        draw: Write the photos into this folder, with boxes and names drawn in.
+        report: Write a page of the people found to this HTML file.
+        json: Write a record for each face to this JSON file.
+        csv: Write those records to this CSV file.
         force: Replace existing output.
 
     Example:
@@ -1566,19 +1728,22 @@ def cluster(
         >>> grouped.faces, grouped.labels.shape
         (200, (200,))
         >>> grouped.rows()[0]
-        {'path': 'synthetic...png', 'cluster': 1}
+        {'path': 'synthetic...png', 'cluster': 1, 'photo': 'test/...png', 'person': 'person 1', ...}
     """
 
 def classify(
     photos: StrPath | Iterable[StrPath],
     *,
     model: StrPath,
-    weights: StrPath,
+    weights: StrPath | None = None,
     root: StrPath | None = None,
+    detector: StrPath | None = None,
     mtcnn: StrPath | None = None,
+    aligned: bool = False,
     size: tuple[int, int] | None = None,
     batch_size: int | None = None,
     precision: Literal['float32', 'bf16'] = 'float32',
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     allow_overlap: bool = False,
     json: StrPath | None = None,
@@ -1586,24 +1751,27 @@ def classify(
     force: bool = False,
     progress: bool = False,
 ) -> PredictedClasses:
-    r"""Predict gender, pose or any other class that a net has learned, for photos.
+    r"""Predict gender, pose or any other class that a net has learned, for each face of photos.
 
     Given a table of labels in place of the photos, it reports accuracy and a confusion matrix.
 
     Args:
-        photos: Photos, folders of them, or one table.
+        photos: Photos or aligned faces, folders of them, or one table.
         root: Where the table's paths start, if not in the table's own folder.
-        mtcnn: Find and align the faces with the MTCNN models in this folder. Without it, the images
-            must be aligned faces.
         size: The height and width that the training faces were aligned to.
 
     The model:
-        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        model: A deploy prototxt, or the name or folder of a model.
         weights: The caffemodel, if `model` is a prototxt.
+        detector: Take every image for a photo, and find its faces with this: yunet, mtcnn, or the
+            folder of either. If not given, yunet searches those that are no aligned faces.
+        mtcnn: The same as `detector`, with the folder of MTCNN's models.
+        aligned: The images are aligned faces already, and need no detector.
         batch_size: Images in one pass of the net: 8 if not given.
 
     Running:
         precision: bf16 is faster on processors that have it, and needs our engine.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
         progress: Show progress bars.
@@ -1626,15 +1794,19 @@ def classify(
     """
 
 def predict_keypoints(
-    source: StrPath,
+    source: StrPath | Iterable[StrPath],
     *,
     model: StrPath,
-    weights: StrPath,
+    weights: StrPath | None = None,
     root: StrPath | None = None,
+    detector: StrPath | None = None,
+    mtcnn: StrPath | None = None,
+    aligned: bool = False,
     specialists: StrPath | None = None,
     flip: bool = True,
     batch_size: int | None = None,
     precision: Literal['float32', 'bf16'] = 'float32',
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
     gpu: int | None = None,
     allow_overlap: bool = False,
     picture: StrPath | None = None,
@@ -1648,19 +1820,24 @@ def predict_keypoints(
     r"""Predict keypoints, with their RMSE in pixels where the source has labels.
 
     Args:
-        source: A Kaggle CSV, an h5 file from build_h5, a table of landmarks, or a folder of images
-            that are framed like the training images.
+        source: Photos or framed faces, or folders of them. Or else one Kaggle CSV, h5 file from
+            build_h5, or table of landmarks.
         root: Where a table's paths start, if not in the table's own folder.
         specialists: A folder with a folder for each specialist, which replaces its own points.
         flip: Average each prediction with that of the mirror image.
 
     The model:
-        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        model: A deploy prototxt, or the name or folder of a model.
         weights: The caffemodel, if `model` is a prototxt.
+        detector: Take every image for a photo, and find its faces with this: yunet, mtcnn, or the
+            folder of either. If not given, yunet searches those that are not framed already.
+        mtcnn: The same as `detector`, with the folder of MTCNN's models.
+        aligned: The images are framed like the training images, and need no detector.
         batch_size: Images in one pass of the net: 64 if not given.
 
     Running:
         precision: bf16 is faster on processors that have it, and needs our engine.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
         progress: Show progress bars.
@@ -1721,14 +1898,17 @@ def check_net(
     weights: StrPath | None = None,
     input: tuple[int, ...] | None = None,
 ) -> NetCheck:
-    r"""Find the mistakes in a solver or net that stock Caffe lets through.
+    r"""Find the mistakes in a solver, a net or a whole project that stock Caffe lets through.
 
     It also says which Caffe is in use and which layers a caffemodel would load. Run it from the
     folder in which you will train. The command's exit status is 1 if it finds a problem. In
     Python, it returns the problems, and raises only if it cannot read a prototxt or the weights.
 
+    Given a folder, it reports on each solver and net in it: what needs convert_prototxt, what
+    cannot run, and where their Python layers have Python 2 code. It runs none of the folder's code.
+
     Args:
-        prototxt: A solver, or a net.
+        prototxt: A solver, a net, or a project's folder.
         weights: The caffemodel that you will start from, if it is not the one in the solver.
         input: The images' height and width, for when the net's data is not at hand. Put a 1 before
             them for grey images.
@@ -1748,7 +1928,8 @@ def convert_prototxt(
 ) -> ConvertedNet:
     r"""Rewrite a fork's net to stock layers and ours, so that it runs on both Caffes.
 
-    Layer names and blobs stay as they are, so the fork's caffemodel still loads.
+    Layer names and blobs stay as they are, so the fork's caffemodel still loads. It knows the
+    layers of the face forks, SSD, Faster R-CNN and the usual backbones, and refuses others by name.
 
     Args:
         source: The fork's prototxt.
@@ -1795,27 +1976,57 @@ def export_onnx(
     out: StrPath,
     model: StrPath | None = None,
     weights: StrPath | None = None,
+    blob: str | None = None,
+    rgb: bool | None = None,
+    mean: float | Sequence[float] | None = None,
+    scale: float | None = None,
+    pixels: bool = False,
+    fusion: Literal['original', 'mirror', 'concat', 'add', 'average', 'max', 'min', 'avg+min'] | None = None,
+    fitted: StrPath | None = None,
+    free_size: bool = False,
+    precision: Literal['float32', 'int8'] = 'float32',
+    calibration: StrPath | None = None,
+    runtime: Literal['openvino', 'onnxruntime'] | None = None,
     force: bool = False,
 ) -> OnnxModel:
-    r"""Export a deploy net to ONNX, with a free batch size.
+    r"""Export a model to ONNX, with a free batch size, and check it against pycaffe.
 
-    The model's input is the preprocessed image, as in Caffe. This needs the onnx package, which
-    comes with facecaffe's own install, but not with stock Caffe's Python.
+    By default the input is the preprocessed image, as in Caffe. With `fusion` or `fitted`, aligned
+    faces go in, and embeddings come out whose inner product is the score. The metadata has the
+    face template, the colour order and any thresholds. This needs the onnx package, which comes
+    with facecaffe's own install, but not with stock Caffe's Python.
+
+    Args:
+        pixels: Put the preprocessing into the graph. The input is then N x H x W x C uint8, BGR.
+        fusion: Put the mirror image into the graph too, with this way to join the two features, and
+            scale the result to length 1. It implies `pixels`.
+        free_size: Let the images have any height and width. The net must be fully convolutional.
 
     The model:
         model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
         weights: The caffemodel, if `model` is a prototxt.
+        blob: The one blob to give, in place of the net's own outputs.
+        rgb: Feed the net RGB in place of BGR.
+        mean: Subtracted from the pixels: one value, or one for each channel. Nets from
+            make_prototxt carry their own; for others it is 127.5.
+        scale: Multiplies the pixels after the mean. Nets from make_prototxt carry their own; for
+            others it is 1/128.
+        fitted: A scorer from fit_scorer, which names its model. Its fusion and PCA go into the
+            graph, and its thresholds into the metadata. It implies `pixels`.
+
+    Running:
+        precision: int8 is faster, and about a quarter of the size. It needs `calibration`.
+        calibration: For int8: a folder of aligned faces, on which the ranges of values are
+            measured.
+        runtime: What runs the check, and what an int8 model is laid out for. If not given, it is
+            openvino where that is installed.
 
     Output:
         out: The ONNX file to write.
         force: Replace existing output.
 
     Example:
-        >>> exported = facecaffe.export_onnx(
-        ...     model="run/deploy.prototxt",
-        ...     weights="run/snapshot_iter_20.caffemodel",
-        ...     out="model.onnx",
-        ... )  # doctest: +SKIP
-        >>> exported.inputs  # doctest: +SKIP
-        {'data': ('batch', 3, 56, 48)}
+        >>> exported = facecaffe.export_onnx(fitted="scorer.h5", out="model.onnx")  # doctest: +SKIP
+        >>> exported.inputs, exported.outputs  # doctest: +SKIP
+        ({'data': ('batch', 56, 48, 3)}, {'embedding': ('batch', 256)})
     """

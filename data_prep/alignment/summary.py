@@ -66,7 +66,7 @@ def summarise(
     values = np.array([row.values for row in rows], float)
     seconds = np.array([row.seconds for row in rows], float)
     removal_notes = folder.removal_notes()
-    video_notes = _video_notes(sources, outcomes)
+    video_notes = _video_notes(sources)
     return AlignedFaces(
         folder=folder.path,
         faces=sum(bool(row.face_file) for row in rows),
@@ -112,12 +112,7 @@ def _notes(
     return notes
 
 
-def _video_notes(sources: Sources, outcomes: Mapping[str, PhotoOutcome]) -> list[str]:
+def _video_notes(sources: Sources) -> list[str]:
     if sources.videos_passed_over:
         return [f"{sources.videos_passed_over:,} videos were passed over. {how_to_take_videos()}"]
-    if any(outcome.video and outcome.face_file for outcome in outcomes.values()):
-        return [
-            "Frames of one video are nearly alike, so a split by image flatters a model. "
-            "Keep each video on one side, as a split by person does."
-        ]
     return []

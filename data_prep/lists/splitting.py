@@ -7,12 +7,13 @@ from typing import Sequence
 import numpy as np
 
 from face_io.provenance.fingerprints import UNKNOWN
-from face_io.writing.copy_names import original_name
+from face_io.writing.copy_names import FRAME_ENDING, original_name
 
 
 def are_jittered(paths: Sequence[str]) -> np.ndarray:
-    """For each path, whether it may name a jittered copy."""
-    return np.fromiter((".jitter" in path for path in paths), bool, len(paths))
+    """For each path, whether it may name a jittered copy or a video's frame."""
+    marked = (".jitter" in path or path.endswith(FRAME_ENDING) for path in paths)
+    return np.fromiter(marked, bool, len(paths))
 
 
 def originals(paths: Sequence[str], fingerprints: np.ndarray) -> np.ndarray:

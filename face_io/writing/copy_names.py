@@ -8,7 +8,9 @@ from typing import Sequence
 
 import numpy as np
 
-_COPY_MARK = re.compile(r"\.jitter\d+(?=(\.\w+)?$)")
+# The frames of one video, such as `a.mp4.00001500ms.jpg`, are so alike that they count as copies.
+FRAME_ENDING = "ms.jpg"
+_COPY_MARK = re.compile(r"\.jitter\d+(?=(\.\w+)?$)|\.\d{8,}ms\.jpg$")
 
 
 def copy_name(path: str, number: int) -> str:
@@ -19,7 +21,7 @@ def copy_name(path: str, number: int) -> str:
 
 def original_name(path: str) -> str:
     """The path without the marks of `copy_name`, of which a copy of a copy has several."""
-    while ".jitter" in path and _COPY_MARK.search(path):
+    while (".jitter" in path or path.endswith(FRAME_ENDING)) and _COPY_MARK.search(path):
         path = _COPY_MARK.sub("", path)
     return path
 

@@ -13,6 +13,7 @@ import facecaffe
 from data_prep.alignment import finder, names
 from data_prep.alignment.following import follow
 from data_prep.detection.faces import BLURRED, FoundFace
+from data_prep.lists.splitting import originals
 from face_io.errors import ArgumentError, InputError, OutOfMemory, OutputExists
 from face_io.lists.folders import list_folder
 from face_io.lists.list_files import read_list
@@ -113,7 +114,7 @@ def test_a_video_gives_the_sound_frames_of_its_subject(interview, capsys):
         "  blurred: 1, left out",
     ]
     assert "3 photos or frames were left out" in aligned.notes[0]
-    assert "one video" in aligned.notes[-1]
+    assert originals(listing.paths, np.arange(1, 6, dtype=np.uint64)).tolist() == [0, 0, 0, 0, 4]
 
 
 def test_the_subject_is_whoever_fills_most_of_the_video():
