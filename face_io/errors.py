@@ -5,6 +5,15 @@ from __future__ import annotations
 from contextlib import contextmanager
 from typing import Iterator, Sequence
 
+# These have no class of error for a lack of memory, so only their words tell.
+_WORDS_FOR_NO_MEMORY = (
+    "Insufficient memory",  # OpenCV
+    "can't allocate memory",  # PyTorch
+    "Failed to allocate",  # OpenVINO and ONNX Runtime
+    "Out of memory",  # pillow-heif
+    "bad_alloc",  # Any C++.
+)
+
 
 class Error(Exception):
     """The base of every error that facecaffe raises on purpose."""
@@ -50,6 +59,13 @@ class Stopped(KeyboardInterrupt):
         self.signal_number = signal_number
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether a library raised this because it got no more memory."""
+    if isinstance(error, (Error, OSError)):  # These may quote a file's name, which can be anything.
+        return False
+    return isinstance(error, MemoryError) or any(words in str(error) for words in _WORDS_FOR_NO_MEMORY)
+
+
 @contextmanager
 def as_our_errors() -> Iterator[None]:
     """Within the block, the system's errors become members of our family."""
@@ -59,13 +75,15 @@ def as_our_errors() -> Iterator[None]:
         raise
     except OSError as error:
         raise _as_file_error(error) from error
-    except MemoryError as error:
-        raise OutOfMemory("this machine is out of memory. Work on less at a time.") from error
     except UnicodeEncodeError as error:
         raise InputError(
             f"{error.object!a} cannot be written as {error.encoding}, which a prototxt or this "
             "locale needs. Rename that file or folder."
         ) from error
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        raise OutOfMemory("this machine is out of memory. Work on less at a time.") from error
 
 
 def _as_file_error(error: OSError) -> FileError:

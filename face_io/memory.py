@@ -5,23 +5,7 @@ from __future__ import annotations
 from contextlib import contextmanager
 from typing import Iterator
 
-from face_io.errors import Error, OutOfMemory
-
-# These have no class of error for it, so only their words tell.
-_WORDS = (
-    "Insufficient memory",  # OpenCV
-    "can't allocate memory",  # PyTorch
-    "Failed to allocate",  # OpenVINO and ONNX Runtime
-    "Out of memory",  # pillow-heif
-    "bad_alloc",  # Any C++.
-)
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """Whether a library raised this because it got no more memory."""
-    if isinstance(error, (Error, OSError)):  # These may quote a file's name, which can be anything.
-        return False
-    return isinstance(error, MemoryError) or any(words in str(error) for words in _WORDS)
+from face_io.errors import OutOfMemory, is_out_of_memory
 
 
 @contextmanager

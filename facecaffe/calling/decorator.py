@@ -25,7 +25,7 @@ class _CallersOwn(Exception):
     """Carries a callback's exception past every handler of ours, so that it arrives unchanged."""
 
     def __init__(self, error: Exception) -> None:
-        super().__init__(error)
+        super().__init__()
         self.error = error
 
 

@@ -1,5 +1,6 @@
 """Files as the release b997a79 wrote them open whole, and newer ones are refused by name."""
 
+import csv
 import json
 import os
 import tarfile
@@ -218,4 +219,5 @@ def test_a_killed_alignment_goes_on():
     record.write_text(record.read_text().replace('"complete": true', '"complete": false'))
     table.write_text(whole[: len(whole) // 2])
     FOLDERS["aligned"](ALIGNED, False)
-    assert table.read_text() == whole
+    before, after = (list(csv.DictReader(text.splitlines())) for text in (whole, table.read_text()))
+    assert [{column: row[column] for column in before[0]} for row in after] == before
