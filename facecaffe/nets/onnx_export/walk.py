@@ -12,11 +12,11 @@ from face_io.errors import InputError
 from facecaffe.nets.data_sources import is_ours, type_of
 from facecaffe.nets.instance import Instance
 from facecaffe.nets.onnx_export.errors import NotExportable
-from facecaffe.nets.onnx_export.fork_layers import FORK_LAYERS
-from facecaffe.nets.onnx_export.free_size import ends_free_size, takes_any_size
 from facecaffe.nets.onnx_export.graph import Converter, Graph, LayerView, Value
-from facecaffe.nets.onnx_export.our_layers import OUR_LAYERS
-from facecaffe.nets.onnx_export.stock_layers import STOCK_LAYERS
+from facecaffe.nets.onnx_export.layers.fork_layers import FORK_LAYERS
+from facecaffe.nets.onnx_export.layers.free_size import ends_free_size, takes_any_size
+from facecaffe.nets.onnx_export.layers.our_layers import OUR_LAYERS
+from facecaffe.nets.onnx_export.layers.stock_layers import STOCK_LAYERS
 
 
 class Walk:

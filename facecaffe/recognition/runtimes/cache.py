@@ -53,7 +53,7 @@ def _our_code() -> str:
     sha256 = hashlib.sha256(catalog.VERSION.encode())
     package = Path(catalog.__file__).parent
     for source in _SOURCES:
-        for file in sorted((package / source).glob("*.py")):
+        for file in sorted((package / source).rglob("*.py")):
             sha256.update(file.read_bytes())
     return sha256.hexdigest()
 

@@ -10,8 +10,8 @@ import caffe
 import facecaffe
 from face_io.errors import InputError
 from facecaffe.nets.onnx_export.export import export
-from facecaffe.nets.onnx_export.our_layers import OUR_LAYERS
-from facecaffe.nets.onnx_export.stock_layers import STOCK_LAYERS
+from facecaffe.nets.onnx_export.layers.our_layers import OUR_LAYERS
+from facecaffe.nets.onnx_export.layers.stock_layers import STOCK_LAYERS
 from tests.engine.layer_cases import CASES, layer
 from tests.support.caffes import CHECKOUT
 from tests.support.checks import assert_close, assert_refused

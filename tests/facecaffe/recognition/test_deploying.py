@@ -20,7 +20,7 @@ from face_io.pixels.opencv import cv2
 from face_io.pixels.preprocessing import Preprocessing
 from face_io.placing import geometry
 from face_io.placing.patches import patch_named
-from facecaffe.nets.onnx_export.stock_layers import STOCK_LAYERS
+from facecaffe.nets.onnx_export.layers.stock_layers import STOCK_LAYERS
 from facecaffe.recognition.deploying import embedding
 from tests.engine.layer_cases import layer
 from tests.support.caffes import CHECKOUT

@@ -7,7 +7,7 @@ import caffe
 import facecaffe
 from face_io.errors import InputError
 from facecaffe.nets.onnx_export.export import export
-from facecaffe.nets.onnx_export.fork_layers import FORK_LAYERS
+from facecaffe.nets.onnx_export.layers.fork_layers import FORK_LAYERS
 from tests.engine.layer_cases import layer
 from tests.facecaffe.nets.forks.cases import (
     CASES,

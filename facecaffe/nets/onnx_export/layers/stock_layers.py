@@ -8,8 +8,8 @@ import numpy as np
 
 from face_io.errors import InputError
 from face_io.models.prototxt import depends_on_batch
-from facecaffe.nets.onnx_export import windows
 from facecaffe.nets.onnx_export.graph import Converter, LayerView, Value
+from facecaffe.nets.onnx_export.layers import windows
 
 _BASE_E = -1  # What the `base` of Exp and Log is by default.
 

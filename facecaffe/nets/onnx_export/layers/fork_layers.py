@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from facecaffe.nets.data_sources import our_options
-from facecaffe.nets.onnx_export.detections import detection_output
 from facecaffe.nets.onnx_export.graph import Converter, LayerView, Value
+from facecaffe.nets.onnx_export.layers.detections import detection_output
 
 
 def _permute(layer: LayerView) -> Value:
