@@ -30,6 +30,7 @@ def run_once(model: onnx.ModelProto, images: np.ndarray, backend: Backend) -> li
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "net.onnx")
         file.write_bytes(model.SerializeToString())
+        del model  # A caller's temporary copy is then freed before the runtime makes its own.
         session = backend.Session(backend.compiled(file, "float32"), "float32", core_count())
     starts = range(0, len(images), _BATCH)
     by_batch = [session.run(images[start : start + _BATCH]) for start in starts]

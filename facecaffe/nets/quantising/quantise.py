@@ -10,7 +10,7 @@ import onnx
 from face_eval.scorers.base import row_products, unit_rows
 from face_io.errors import InputError
 from facecaffe.nets.onnx_export.folding import has_rows_of_weights
-from facecaffe.nets.onnx_export.graph import Graph, layer_of
+from facecaffe.nets.onnx_export.graph import Graph, Value, layer_of
 from facecaffe.nets.onnx_export.running import Backend, run_once
 from facecaffe.nets.quantising.grids import Grid, WholeLayer, grid_for, whole_layer
 from facecaffe.nets.quantising.ranges import measure
@@ -89,20 +89,10 @@ class _Candidates:
     def __init__(self, model: onnx.ModelProto, faces: np.ndarray, backend: Backend) -> None:
         self.float_model = model
         self.backend = backend
-        graph = Graph.of(model)
-        nodes = [
-            node
-            for node in graph.nodes
-            if node.op_type in ("Conv", "Gemm") and has_rows_of_weights(graph, node)
-        ]
-        if not nodes:
-            raise InputError("the net has no convolution or inner product, so int8 cannot help it")
-        ranks = {}
-        for node in nodes:
-            rank = graph.constants[node.input[1]].ndim
-            ranks.update({node.input[0]: rank, node.output[0]: rank})
+        nodes, ranks = _products_in(model)
         ranges = measure(model, ranks, faces, backend)
 
+        graph = Graph.of(model)  # Only now, since it holds a copy of the weights.
         self.layers: dict[str, WholeLayer] = {}
         self.costs: dict[str, int] = {}
         self._output_grids: dict[str, Grid] = {}
@@ -121,6 +111,21 @@ class _Candidates:
         layers = {name: self.layers[name] for name in names}
         grids = {name: grid for name, grid in self._output_grids.items() if name in layers}
         return rewritten(self.float_model, layers, grids)
+
+
+def _products_in(model: onnx.ModelProto) -> tuple[list[onnx.NodeProto], dict[Value, int]]:
+    """The convolutions and inner products, and the number of axes of their inputs and outputs."""
+    graph = Graph.of(model)
+    nodes = []
+    ranks = {}
+    for node in graph.nodes:
+        if node.op_type in ("Conv", "Gemm") and has_rows_of_weights(graph, node):
+            nodes.append(node)
+            rank = graph.constants[node.input[1]].ndim
+            ranks.update({node.input[0]: rank, node.output[0]: rank})
+    if not nodes:
+        raise InputError("the net has no convolution or inner product, so int8 cannot help it")
+    return nodes, ranks
 
 
 def _sensitive_layers(candidates: _Candidates, faces: np.ndarray, most_error: float) -> list[str]:

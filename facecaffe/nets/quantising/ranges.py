@@ -43,18 +43,20 @@ def measure(
     model: onnx.ModelProto, ranks: Mapping[Value, int], faces: np.ndarray, backend: Backend
 ) -> dict[Value, Ranges]:
     """The ranges of these values, each of which is given with its number of axes."""
-    graph = Graph.of(model)
-    scope = Scope(graph, "ranges")
-    outputs = [_summary(scope, value, rank) for value, rank in ranks.items()]
-    declared = [
-        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs
-    ]
-    summaries = run_once(
-        graph.as_model(model.graph.name, model.graph.input, declared), faces, backend
-    )
+    summaries = run_once(_with_summaries(model, ranks), faces, backend)
     if not all(np.isfinite(summary).all() for summary in summaries):
         raise InputError("the net gives NaN or infinity on the calibration faces")
     return {value: _ranges_of(summary) for value, summary in zip(ranks, summaries)}
+
+
+def _with_summaries(model: onnx.ModelProto, ranks: Mapping[Value, int]) -> onnx.ModelProto:
+    graph = Graph.of(model)
+    scope = Scope(graph, "ranges")
+    outputs = []
+    for value, rank in ranks.items():
+        summary = _summary(scope, value, rank)
+        outputs.append(helper.make_tensor_value_info(summary, onnx.TensorProto.FLOAT, None))
+    return graph.as_model(model.graph.name, model.graph.input, outputs)
 
 
 def _summary(scope: Scope, value: Value, rank: int) -> Value:
@@ -68,6 +70,7 @@ def _summary(scope: Scope, value: Value, rank: int) -> Value:
 
 def _ranges_of(summary: np.ndarray) -> Ranges:
     least, greatest, means, mean_squares, square_sums = summary.astype(float).transpose(2, 0, 1)
+    # The last two differ by the number of values, which the graph's shapes do not tell.
     positions = max(round(square_sums.sum() / (mean_squares.sum() or 1)), 1)
     mean = means.mean(0)
     # The extremes of n normal values grow as the root of log(n), so few values need more room.
