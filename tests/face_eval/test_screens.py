@@ -56,6 +56,14 @@ def test_the_worst_rounding_loses_no_pair(products, monkeypatch):
         check(screen, vectors[:20], row[None], vectors[:20] @ row - 1e-6)
 
 
+@pytest.mark.parametrize("products", [byte_product, saturating_product])
+def test_the_largest_levels_do_not_overflow(products, monkeypatch):
+    monkeypatch.setattr(screens, "_MOST_PASSED", 1)
+    signs = unit_rows(np.sign(PROBES + 0.2))  # Each value is its vector's largest.
+    screen = fastest_screen(signs, MANY, products)
+    check(screen, signs, signs, np.full(len(signs), 0.3, np.float32))
+
+
 @pytest.mark.parametrize("bar", [-np.inf, -0.2, 0.99])
 def test_bars_beyond_the_range_of_the_results(bar, monkeypatch):
     monkeypatch.setattr(screens, "_MOST_PASSED", 1)
