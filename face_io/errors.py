@@ -63,7 +63,9 @@ def is_out_of_memory(error: BaseException) -> bool:
     """Whether a library raised this because it got no more memory."""
     if isinstance(error, (Error, OSError)):  # These may quote a file's name, which can be anything.
         return False
-    return isinstance(error, MemoryError) or any(words in str(error) for words in _WORDS_FOR_NO_MEMORY)
+    return isinstance(error, MemoryError) or any(
+        words in str(error) for words in _WORDS_FOR_NO_MEMORY
+    )
 
 
 @contextmanager

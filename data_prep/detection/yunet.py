@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from data_prep.detection.net_pool import NetPool
 from face_io.digests import digest
 from face_io.errors import InputError
 from face_io.models import store
-from face_io.pixels.opencv import cv2, silence
+from face_io.pixels.opencv import cv2, one_core, silence
 
 MODEL_FILE = "yunet_n_dynamic.onnx"
 _OLDEST_OPENCV = 5  # Earlier ones read no ONNX file whose input may have any size.
@@ -35,7 +33,7 @@ class YuNet:
 
     def detect(self, image: np.ndarray) -> list[FoundFace]:
         height, width = image.shape[:2]
-        with self._nets.borrowed() as net, _one_core:
+        with self._nets.borrowed() as net, one_core:
             net.setInputSize((width, height))
             _, rows = net.detect(image)
         if rows is None:
@@ -53,7 +51,7 @@ def _load(file: Path) -> Any:
             "Upgrade opencv-python-headless, or choose the detector mtcnn."
         )
     try:
-        with silence, _one_core:
+        with silence, one_core:
             net = cv2.FaceDetectorYN.create(str(file), "", _TRIAL_SIZE, WORTH_A_LOOK)
             net.detect(np.zeros((*_TRIAL_SIZE, 3), np.uint8))  # Another ONNX net fails only here.
     except cv2.error:
@@ -68,35 +66,3 @@ def _not_yunet(file: Path) -> InputError:
         )
     download = store.download_call("yunet", file.parent)
     return InputError(f"{file} is damaged. Remove it, and {download} gets it again.")
-
-
-class _OneCore:
-    """Keeps OpenCV to the calling threads for as long as any is within `with _one_core:`.
-
-    Photos are shared out among the cores already, and OpenCV's own threads would spin on them.
-    """
-
-    def __init__(self) -> None:
-        self._threads_outside = 1
-        self.forget_threads()
-
-    def forget_threads(self) -> None:
-        self._lock = threading.Lock()
-        self._threads_within = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._threads_within:
-                self._threads_outside = cv2.getNumThreads()
-                cv2.setNumThreads(1)
-            self._threads_within += 1
-
-    def __exit__(self, *_error: object) -> None:
-        with self._lock:
-            self._threads_within -= 1
-            if not self._threads_within:
-                cv2.setNumThreads(self._threads_outside)
-
-
-_one_core = _OneCore()
-os.register_at_fork(after_in_child=_one_core.forget_threads)

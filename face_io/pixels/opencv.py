@@ -6,9 +6,9 @@ import os
 import sys
 import threading
 from contextlib import contextmanager
-from typing import Iterator
+from typing import Callable, Iterator
 
-__all__ = ["cv2", "keeping_variable", "silence"]
+__all__ = ["cv2", "keeping_variable", "one_core", "silence"]
 
 _SILENT = 0  # OpenCV's LOG_LEVEL_SILENT.
 
@@ -50,33 +50,49 @@ with _own_symbols(), keeping_variable("LD_LIBRARY_PATH"):
     import cv2
 
 
-class _Silence:
-    """Keeps OpenCV's log off for as long as any thread is within `with silence:`."""
+class _SharedSetting:
+    """Holds one of OpenCV's settings for as long as any thread is within `with` it."""
 
-    def __init__(self) -> None:
-        # Old releases have no such switch, and later ones have it in one of two places.
-        places = [getattr(cv2.utils, "logging", None), cv2]
-        self._log = next((place for place in places if hasattr(place, "setLogLevel")), None)
-        self._level_outside = _SILENT
-        self.forget_threads()
+    def __init__(self, swap: Callable[[int], int], value: int) -> None:
+        """`swap` makes the setting, and returns the one before."""
+        self._swap = swap
+        self._value = value
+        self._value_outside = value
+        self._forget_threads()
+        # A forked child has none of the other threads, one of which may have held the lock.
+        os.register_at_fork(after_in_child=self._forget_threads)
 
-    def forget_threads(self) -> None:
+    def _forget_threads(self) -> None:
         self._lock = threading.Lock()
         self._threads_within = 0
 
     def __enter__(self) -> None:
         with self._lock:
-            if self._log and not self._threads_within:
-                self._level_outside = self._log.setLogLevel(_SILENT)
+            if not self._threads_within:
+                self._value_outside = self._swap(self._value)
             self._threads_within += 1
 
     def __exit__(self, *_error: object) -> None:
         with self._lock:
             self._threads_within -= 1
-            if self._log and not self._threads_within:
-                self._log.setLogLevel(self._level_outside)
+            if not self._threads_within:
+                self._swap(self._value_outside)
 
 
-silence = _Silence()
-# A forked child has none of the other threads, one of which may have held the lock.
-os.register_at_fork(after_in_child=silence.forget_threads)
+def _swap_log_level(level: int) -> int:
+    """Old releases have no such switch, and later ones have it in one of two places."""
+    for place in (getattr(cv2.utils, "logging", None), cv2):
+        if hasattr(place, "setLogLevel"):
+            return int(place.setLogLevel(level))
+    return level
+
+
+def _swap_thread_count(count: int) -> int:
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(count)
+    return before
+
+
+silence = _SharedSetting(_swap_log_level, _SILENT)
+# For work that is shared out among the cores already, on which OpenCV's own threads would spin.
+one_core = _SharedSetting(_swap_thread_count, 1)

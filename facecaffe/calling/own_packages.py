@@ -15,13 +15,14 @@ COMMANDS_THAT_NEED = {
         *("demo", "download", "align_faces", "crop_patches", "jitter_faces"),
         *("make_list", "split_list", "balance_list", "make_pairs"),
         *("import_faces", "build_lmdb", "build_h5", "merge_shards"),
-        *("verify", "identify", "cluster", "classify"),
+        *("verify", "identify", "gallery_add", "cluster", "classify", "predict_keypoints"),
     ),
     "face_eval": (
         *("demo", "make_pairs", "deepid2", "extract_features"),
         *("lfw_eval", "cfp_eval", "energy"),
         *("megaface_eval", "megaface_bin", "ijba_eval", "gallery_eval"),
-        *("fit_scorer", "verify", "identify", "cluster", "classify", "predict_keypoints"),
+        *("fit_scorer", "verify", "cluster", "classify", "predict_keypoints", "export_onnx"),
+        *("identify", "gallery_add", "gallery_list", "gallery_remove"),
     ),
 }
 

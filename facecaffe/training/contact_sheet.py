@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,17 +21,21 @@ from face_io.labels.points import Points
 from face_io.models import prototxt
 from face_io.models.extras import as_input_errors
 from face_io.models.loading import load_definition
+from face_io.pixels.images import resize
 from face_io.pixels.unreadable import UnreadableImages
 from face_io.results import Result
 from face_io.text.landmarks import Hint, Hints
 from face_io.writing.figures import escaped_text, save_figure
 from facecaffe.nets import data_sources
 from facecaffe.nets.instance import in_phase
-from facecaffe.recognition.prediction.keypoints import Predictions
 from facecaffe.training.data_layers import close_data_layers
+
+if TYPE_CHECKING:
+    from facecaffe.recognition.prediction.keypoints import Predictions
 
 _CAPTION_LENGTH = 24
 _FEWEST_COLUMNS = 8
+_LONGEST_SIDE = 512
 # Points on the image's left are red and those on its right cyan, so that a swap shows.
 _LANDMARK_COLOURS = ["red", "cyan", "yellow", "red", "cyan"]
 
@@ -122,6 +126,15 @@ def _tiles_of_built_set(source: Path, count: int, seed: int | None) -> list[Tile
     return tiles
 
 
+def _tile_of_photo(photo: np.ndarray, caption: str, hint: Hint | None) -> Tile:
+    """A camera's photos are shrunk, since a sheet of them would take gigabytes."""
+    scale = _LONGEST_SIDE / max(photo.shape[:2])
+    if scale >= 1:
+        return Tile(photo, caption, hint)
+    height, width = (max(round(side * scale), 1) for side in photo.shape[:2])
+    return Tile(resize(photo, (height, width)), caption, hint and Hint(hint.values * scale))
+
+
 def _tiles_of_files(
     source: Path,
     count: int,
@@ -143,7 +156,7 @@ def _tiles_of_files(
         caption = f"{written_labels[label]} {name}"
         file = unreadable.read(listing.root, path)
         if file:
-            tiles.append(Tile(file.image, caption, hint=hints.get(path) if hints else None))
+            tiles.append(_tile_of_photo(file.image, caption, hints.get(path) if hints else None))
         else:
             tiles.append(Tile(np.zeros((1, 1, 1), np.uint8), f"unreadable: {caption}"))
     if all(listing.paths[index] in unreadable.reasons for index in chosen):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import facecaffe
+from face_io.pixels import images
 from face_io.pixels.images import read_image
 from tests.support.tiny_training import held_by_this_process
 
@@ -40,3 +41,16 @@ def test_mistakes_are_refused(small_lmdbs, faces, tmp_path):
         facecaffe.contact_sheet(faces, out, count=1025)
     with pytest.raises(facecaffe.InputError, match="`landmarks` goes with a list"):
         facecaffe.contact_sheet(small_lmdbs[0], out, landmarks=faces / "labels.csv")
+
+
+def test_a_cameras_photo_is_shrunk_with_its_landmarks(tmp_path):
+    (tmp_path / "photos/Ann").mkdir(parents=True)
+    photo = images.encode_image(np.zeros((1024, 2048, 3), np.uint8), lossless=False)
+    (tmp_path / "photos/Ann/1.jpg").write_bytes(photo)
+    (tmp_path / "boxes.txt").write_text("Ann/1.jpg 800 400 200 240\n")
+    sheet = facecaffe.contact_sheet(
+        tmp_path / "photos", tmp_path / "sheet.png", landmarks=tmp_path / "boxes.txt"
+    )
+    [tile] = sheet.tiles
+    assert tile.image.shape == (256, 512, 3)
+    assert tile.hint.box.tolist() == [200, 100, 50, 60]
