@@ -111,22 +111,30 @@ def command(tool, many, out):
     return ["python", CHECKOUT / f"tools/{tool}.py", *flags[tool]]
 
 
-@pytest.mark.parametrize("tool", ["build_lmdb", "align_faces", "extract_features"])
-def test_a_killed_job_resumes_to_the_same_result(engine, many, tmp_path, tool):
+@pytest.mark.parametrize(
+    ("tool", "flags"),
+    [
+        ("build_lmdb", []),
+        ("align_faces", []),
+        ("extract_features", []),
+        ("extract_features", ["--runtime", "pycaffe"]),
+    ],
+)
+def test_a_killed_job_resumes_to_the_same_result(engine, many, tmp_path, tool, flags):
     straight, out = tmp_path / "straight/out", tmp_path / "killed/out"
-    engine.run(*command(tool, many, straight))
+    engine.run(*command(tool, many, straight), *flags)
     size, moments = size_of(straight.parent), random.Random(0)
     for _ in range(2):
-        process = engine.start(*command(tool, many, out))
+        process = engine.start(*command(tool, many, out), *flags)
         workers = kill_after_writing(process, out.parent, size * moments.uniform(0.1, 0.3))
-        assert workers == 2 * (tool == "extract_features")
+        assert workers == (2 if "pycaffe" in flags else 0)
         if tool == "align_faces":
             assert_refused(
                 engine.tool("build_lmdb", out, tmp_path / "db", check=False), "did not finish"
             )
         else:
             assert not out.exists()
-    assert "done by an earlier run" in engine.run(*command(tool, many, out)).stdout
+    assert "done by an earlier run" in engine.run(*command(tool, many, out), *flags).stdout
     assert content(out) == content(straight)
     assert not list(out.parent.rglob("*.partial"))
 

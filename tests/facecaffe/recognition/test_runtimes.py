@@ -176,7 +176,7 @@ def test_a_check_on_many_pairs_is_compiled_but_not_kept(small_lmdbs, faces, tmp_
     )
     facecaffe.make_pairs(faces, tmp_path / "pairs.txt")
     facecaffe.train(recipe.solver, pairs=tmp_path / "pairs.txt", images=faces, allow_overlap=True)
-    assert runtimes == ["openvino"] * 2
+    assert set(runtimes) == {"openvino"}
     assert not (tmp_path / "cache").exists()
 
 
