@@ -7,9 +7,29 @@ from pathlib import Path
 from typing import Any, Dict, Mapping, Sequence, Tuple, Union
 
 from face_io.results import Result
-from facecaffe.nets.quantising.record import Int8Record
 
 TensorShapes = Dict[str, Tuple[Union[int, str], ...]]
+
+
+@dataclass(frozen=True)
+class Int8Record:
+    """Which layers run in int8, and how closely the net then agrees with float32.
+
+    Attributes:
+        int8_layers: The convolutions and inner products that run in int8.
+        float_layers: Those that stay in float32, with the most sensitive first.
+        mean_cosine: The mean cosine with float32's output. Of several outputs, the worst counts.
+        least_cosine: The least cosine of any face.
+        calibration_faces: The number of faces on which ranges and sensitivities were measured.
+        held_out_faces: The number of other faces, on which the cosines were.
+    """
+
+    int8_layers: tuple[str, ...]
+    float_layers: tuple[str, ...]
+    mean_cosine: float
+    least_cosine: float
+    calibration_faces: int
+    held_out_faces: int
 
 
 @dataclass(frozen=True, repr=False)
