@@ -90,7 +90,7 @@ _CLASSES = {
         "LogCurve",
         "LogPlot",
     ),
-    "facecaffe.nets.onnx_export.result": ("OnnxModel",),
+    "facecaffe.nets.onnx_export.result": ("Int8Record", "OnnxModel"),
     "facecaffe.nets.problems": (
         "CheckedFile",
         "NetProblem",

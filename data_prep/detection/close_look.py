@@ -12,7 +12,14 @@ import math
 import numpy as np
 
 from data_prep.detection.cutting import cut_view
-from data_prep.detection.faces import A_FACE, BEYOND_CHANCE, SURE, Detector, FoundFace
+from data_prep.detection.faces import (
+    A_FACE,
+    BEYOND_CHANCE,
+    SURE,
+    AimedDetector,
+    Detector,
+    FoundFace,
+)
 from face_io.pixels.photo import Photo
 from face_io.placing import geometry
 from face_io.placing.geometry import Similarity
@@ -66,7 +73,7 @@ def _fails_in_the_mirror(photo: Photo, detector: Detector, face: FoundFace) -> b
     if face.confidence >= BEYOND_CHANCE or face.side < _FACE_SIDE:
         return False
     view, _ = _view(photo, face, face.roll)
-    in_mirror = detector.detect(np.ascontiguousarray(view[:, ::-1]))
+    in_mirror = _detect_in(np.ascontiguousarray(view[:, ::-1]), detector)
     return all(seen.confidence < _LEAST_IN_THE_MIRROR for seen in in_mirror)
 
 
@@ -111,9 +118,15 @@ def _view(photo: Photo, face: FoundFace, roll: float) -> tuple[np.ndarray, Simil
 
 def _look(photo: Photo, detector: Detector, face: FoundFace, roll: float) -> FoundFace | None:
     view, to_photo = _view(photo, face, roll)
-    found = [seen.moved(to_photo) for seen in detector.detect(view)]
+    found = [seen.moved(to_photo) for seen in _detect_in(view, detector)]
     same = [seen for seen in found if _is_same(seen, face)]
     return max(same, key=lambda seen: seen.confidence, default=None)
+
+
+def _detect_in(view: np.ndarray, detector: Detector) -> list[FoundFace]:
+    if isinstance(detector, AimedDetector):
+        return detector.detect_in_the_middle(view, _FACE_SIDE)
+    return detector.detect(view)
 
 
 def _is_same(seen: FoundFace, face: FoundFace) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from typing import Iterable, NamedTuple, Protocol
 
 import numpy as np
@@ -82,6 +83,14 @@ class Detector(Protocol):
 
         They include doubtful ones, from WORTH_A_LOOK up, which `find_faces` sorts out.
         """
+
+
+class AimedDetector(ABC):
+    """A detector that saves time if it is told where a face is expected."""
+
+    @abstractmethod
+    def detect_in_the_middle(self, image: np.ndarray, side: float) -> list[FoundFace]:
+        """As `detect`, for a face of about that side in the middle of the image."""
 
 
 def is_among(face: FoundFace, others: Iterable[FoundFace]) -> bool:

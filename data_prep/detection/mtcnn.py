@@ -16,8 +16,8 @@ import numpy as np
 from data_prep.detection import boxes as box_ops
 from data_prep.detection import pyramid
 from data_prep.detection.runtime import DetectorRuntime, LoadedNet
-from face_io import calls
 from face_io.errors import InputError
+from face_io.models import store
 from face_io.pixels.opencv import cv2
 from face_io.pixels.preprocessing import Preprocessing
 
@@ -69,14 +69,9 @@ def model_files(folder: Path) -> list[Path]:
     definitions = [file.with_suffix(".prototxt") for file in files]
     for file in files + definitions:
         if not file.is_file():
-            raise InputError(f"{file} is missing. {_download_call(folder)} gets MTCNN's models.")
+            download = store.download_call("mtcnn", folder)
+            raise InputError(f"{file} is missing. {download} gets MTCNN's models.")
     return files
-
-
-def _download_call(folder: Path) -> str:
-    if calls.current().in_python:
-        return f"facecaffe.download('mtcnn', {str(folder)!r})"
-    return f"`facecaffe download mtcnn {folder}`"
 
 
 def describe_models(folder: Path) -> str:
@@ -146,7 +141,10 @@ class Mtcnn:
         """The faces in each photo. A photo is H x W x 3 in BGR, and of any size."""
         if not photos:
             return []
-        proposed = self._propose(photos)
+        return self.examine(photos, self._propose(photos))
+
+    def examine(self, photos: Sequence[np.ndarray], proposed: list[np.ndarray]) -> list[Faces]:
+        """The faces at or near each photo's square boxes, which stand in for P-Net's."""
         refined = self._refine(photos, proposed)
         found = self._decide(photos, refined)
         if self._l_net is not None:

@@ -18,7 +18,7 @@ COMMANDS_THAT_NEED = {
         *("verify", "identify", "gallery_add", "cluster", "classify", "predict_keypoints"),
     ),
     "face_eval": (
-        *("demo", "make_pairs", "deepid2", "extract_features"),
+        *("demo", "align_faces", "make_pairs", "deepid2", "extract_features"),
         *("lfw_eval", "cfp_eval", "energy"),
         *("megaface_eval", "megaface_bin", "ijba_eval", "gallery_eval"),
         *("fit_scorer", "verify", "cluster", "classify", "predict_keypoints", "export_onnx"),

@@ -23,7 +23,7 @@ SHARED_HELP = {
         "batch_size": "Images in one pass of the net: 8 if not given, or 128 on a GPU.",
     },
     "Running": {
-        "precision": "bf16 is faster on processors that have it, and needs our engine.",
+        "precision": "bf16 is faster on processors that have it, and needs our own install.",
         "calibration": "For int8: a folder of aligned faces, on which the ranges of values are "
         "measured.",
         "runtime": "What runs the net. If not given, it is the fastest that gives the same "
