@@ -66,6 +66,7 @@ setup(
     extras_require={
         "draw": ["pydot"],
         "leveldb": ["plyvel"],
+        "onnxruntime": ["onnxruntime"],
         "dev": [
             "faiss-cpu",
             "hypothesis",

@@ -31,7 +31,7 @@ def code_digest(*folders: str) -> str:
     home = Path(__file__).parents[1]
     sha256 = hashlib.sha256()
     for folder in folders:
-        for file in sorted((home / folder).glob("*.py")):
+        for file in sorted((home / folder).rglob("*.py")):
             sha256.update(file.read_bytes())
     return sha256.hexdigest()
 

@@ -15,7 +15,7 @@ from tests.support.caffes import CHECKOUT
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 FLAG = re.compile(r"--[\w-]+")
 TOOLS = sorted(path.stem for path in CHECKOUT.glob("tools/[!_]*.py"))
-MAKE, WORKFLOW, REAL = re.findall(r"```sh\n(.*?)```", PAGES[0].read_text(), re.S)
+MAKE, PHOTOS, WORKFLOW, REAL = re.findall(r"```sh\n(.*?)```", PAGES[0].read_text(), re.S)
 
 
 def shell(engine, script, folder):
@@ -48,22 +48,14 @@ def test_the_classic_workflow(engine, faces, tmp_path):
 
 
 def test_real_lfw(engine, real_data, tmp_path):
-    """Nothing is fetched: the models are copied, and some of the first fold stands in for LFW."""
-    for name in "mtcnn", "mobilefacenet":  # download.py leaves files alone whose checksum is right.
-        shutil.copytree(
-            real_data / "models" / name, tmp_path / "data" / name, copy_function=shutil.copyfile
-        )
-    mobile = tmp_path / "data/mobilefacenet"
-    mobile.chmod(0o755)
-    (mobile / "deploy.prototxt").unlink()
-    (mobile / "deploy_as_published.prototxt").rename(mobile / "mobilefacenet_deploy.prototxt")
+    """Nothing is fetched: the models are there, and some of the first fold stands in for LFW."""
     lines = (real_data / "lfw/pairs.txt").read_text().splitlines()
     lines = lines[1:21] + lines[301:321]
     for name in {word for line in lines for word in line.split() if not word.isdigit()}:
         shutil.copytree(real_data / "lfw/original_fold1" / name, tmp_path / "data/lfw/lfw" / name)
     (tmp_path / "data/lfw/pairs.txt").write_text("\n".join(lines))
-    assert "for name in lfw " in REAL
-    assert shell(engine, REAL.replace("for name in lfw ", "for name in "), tmp_path) > 90
+    script = re.sub(r"(?m)^python tools/download.py .*", "", REAL)
+    assert shell(engine, script, tmp_path) > 90
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -102,10 +94,10 @@ def test_each_flag_in_the_manuals_prose_exists():
 
 def test_stock_caffes_python_takes_every_tool_and_module(stock):
     program = """
-import contextlib, importlib, pkgutil, sys
+import contextlib, importlib, pkgutil, re, sys
 for name in "caffe_layers data_prep face_eval face_io facecaffe".split():
     for module in pkgutil.walk_packages(importlib.import_module(name).__path__, name + "."):
-        if "onnx_export" not in module.name:
+        if not re.search("onnx_export|quantising|deploying|compiling", module.name):  # Need onnx.
             importlib.import_module(module.name)
 for tool in sys.argv[1:]:
     with contextlib.suppress(SystemExit):

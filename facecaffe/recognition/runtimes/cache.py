@@ -6,7 +6,6 @@ appears by a rename, so processes need no lock: two that miss at once each write
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import json
 import os
@@ -19,6 +18,7 @@ from typing import Any, Mapping, NamedTuple
 
 import numpy as np
 
+from face_io.digests import code_digest
 from face_io.models import store
 from facecaffe import catalog
 
@@ -28,7 +28,11 @@ _ENDING = ".entry"
 _HEADER = struct.Struct("<II")  # The CRC-32 of all that follows, and the length of the facts.
 _ALIGNMENT = 64  # A runtime computes on the payload's weights where they lie.
 # The code that decides what an entry holds. Between releases, the version does not tell it apart.
-_SOURCES = ("recognition/runtimes", "nets/onnx_export", "nets/quantising")
+_SOURCES = (
+    "facecaffe/recognition/runtimes",
+    "facecaffe/nets/onnx_export",
+    "facecaffe/nets/quantising",
+)
 
 
 class Entry(NamedTuple):
@@ -45,17 +49,9 @@ def folder() -> Path:
 
 def key_of(*causes: object) -> str:
     """The name of the entry that these causes, and our own code, lead to."""
-    return hashlib.sha256(ascii((_our_code(), causes)).encode()).hexdigest()[:40]
-
-
-@functools.lru_cache(maxsize=None)
-def _our_code() -> str:
-    sha256 = hashlib.sha256(catalog.VERSION.encode())
-    package = Path(catalog.__file__).parent
-    for source in _SOURCES:
-        for file in sorted((package / source).rglob("*.py")):
-            sha256.update(file.read_bytes())
-    return sha256.hexdigest()
+    return hashlib.sha256(
+        ascii((catalog.VERSION, code_digest(*_SOURCES), causes)).encode()
+    ).hexdigest()[:40]
 
 
 def read(key: str) -> Entry | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Mapping
 
@@ -13,17 +13,13 @@ from face_io.pixels.preprocessing import Preprocessing
 from facecaffe.recognition.runtimes.seam import Ends, RunningNet, RunSettings
 
 
+@dataclass(frozen=True)
 class _Runtime:
-    """It loads each net once, however many threads ask for it, since threads can share a net."""
+    settings: RunSettings
 
-    def __init__(self, settings: RunSettings) -> None:
-        self.uses_gpu = settings.gpu is not None
-        self._settings = settings
-        self._nets: dict[tuple[object, ...], _DetectorNet] = {}
-        self._loading = threading.Lock()
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return _Runtime, (self._settings,)
+    @property
+    def uses_gpu(self) -> bool:
+        return self.settings.gpu is not None
 
     def load(
         self, definition: Path, weights: Path, preprocessing: Preprocessing, free_size: bool
@@ -31,14 +27,9 @@ class _Runtime:
         # This imports Caffe, which aligning from given landmarks must do without.
         from facecaffe.recognition.runtimes.choosing import NetLoader
 
-        key = (definition.absolute(), weights.absolute(), preprocessing, free_size)
-        with self._loading:
-            if key not in self._nets:
-                loader = NetLoader(definition, weights, self._settings)
-                blobs = tuple(loader.layout.outputs)
-                net = loader.load(Ends(preprocessing, blobs, free_size))
-                self._nets[key] = _DetectorNet(net, blobs)
-            return self._nets[key]
+        loader = NetLoader(definition, weights, self.settings)
+        blobs = tuple(loader.layout.outputs)
+        return _DetectorNet(loader.load(Ends(preprocessing, blobs, free_size)), blobs)
 
 
 class _DetectorNet:
@@ -53,4 +44,5 @@ class _DetectorNet:
 
 def detector_runtime(gpu: int | None, runtime: str | None) -> DetectorRuntime:
     """What runs MTCNN's nets, by the options `gpu` and `runtime`."""
-    return _Runtime(RunSettings(runtime, gpu=gpu))
+    # Its passes are so short that handing each to another thread would cost a tenth of the time.
+    return _Runtime(RunSettings(runtime, gpu=gpu, cores=1))
