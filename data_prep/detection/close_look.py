@@ -29,6 +29,8 @@ _FACE_SIDE = 40  # In that view. YuNet distrusts a coarse face that is enlarged 
 _LEVEL = 8  # Within these degrees of roll, the points are as good as they get.
 _SHARE_OF_ROLL_SEEN = 0.65
 _MOST_LOOKS = 3
+_SLIGHT_ROLL = 15
+_ROLL_STEP = 20
 _MARGIN = 0.03  # By which an unsure face must be likelier another way up.
 _LEAST_IN_THE_MIRROR = 0.75
 _MOST_DRIFT = 0.4  # Of a face's side. What is found further from it is its neighbour.
@@ -51,7 +53,7 @@ def confirmed(
     is_large = candidate.side * scale >= _FACE_SIDE
     was_well_seen = is_level and is_large
     if was_well_seen and candidate.confidence >= SURE:
-        return candidate
+        return _straightened(photo, detector, candidate)
     face = _settled(photo, detector, candidate, _likely_roll(candidate, 90 * turns))
     if face and face.confidence < candidate.confidence:
         face = candidate if was_well_seen else face._replace(confidence=candidate.confidence)
@@ -65,7 +67,24 @@ def confirmed(
         face = _best_turned(photo, detector, candidate, rolls, to_beat) or face
     if face is None or face.confidence < A_FACE or _fails_in_the_mirror(photo, detector, face):
         return None
-    return face
+    return _straightened(photo, detector, face)
+
+
+def _straightened(photo: Photo, detector: Detector, face: FoundFace) -> FoundFace:
+    """A head that leans by 30 degrees can get level points, with only a little less confidence.
+
+    So the view is turned either way, and on for as long as that confidence rises.
+    """
+    if abs(face.roll) <= _SLIGHT_ROLL:
+        return face
+    best = face
+    for step in (_ROLL_STEP, -_ROLL_STEP):
+        for steps in range(1, _MOST_LOOKS):
+            seen = _look(photo, detector, best, face.roll + steps * step)
+            if seen is None or seen.confidence <= best.confidence:
+                break
+            best = seen
+    return best
 
 
 def _fails_in_the_mirror(photo: Photo, detector: Detector, face: FoundFace) -> bool:
