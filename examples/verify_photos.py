@@ -49,6 +49,7 @@ def main(model_file: str, detector_file: str, first: str, second: str) -> None:
     metadata = session.get_modelmeta().custom_metadata_map
     (images,) = session.get_inputs()
     _, height, width, _ = images.shape
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     detector = cv2.FaceDetectorYN.create(detector_file, "", (320, 320), score_threshold=0.7)
 
     faces = []

@@ -15,7 +15,7 @@ from face_eval.scorers.base import InnerProduct, Scorer
 from face_eval.scorers.pca import Pca
 from face_eval.scorers.storage import load_estimator, new_scorer, save_estimator
 from face_io.calls import option
-from face_io.errors import ArgumentError, InputError
+from face_io.errors import InputError
 from face_io.features import Features, HasOrigin, require_same_origin
 from face_io.h5 import NewH5, open_h5, read_attributes, set_attributes
 from face_io.provenance.overlap import Overlaps
@@ -72,8 +72,6 @@ class Matcher:
     def threshold(self, far: float, comparisons: int = 1) -> OperatingPoint:
         """The loosest threshold at which a stranger's chance of matching any of that many faces
         is at most `far`. It raises if no rate so low was measured."""
-        if not 0 < far < 1:
-            raise ArgumentError(f"{option('far')} must be between 0 and 1, not {far!r}")
         far_of_a_pair = far / comparisons
         for measured_far, threshold, tar in self.rates.tolist():
             if measured_far <= far_of_a_pair * (1 + _ROUNDING):

@@ -8,7 +8,7 @@ from typing import Any, Mapping, Sequence
 
 from face_io.provenance.overlap import Overlaps
 from face_io.text.tables import open_table, write_rows
-from face_io.writing.ownership import check_free
+from face_io.writing.ownership import check_free_for_text
 from face_io.writing.staging import staged
 
 
@@ -31,7 +31,7 @@ class ResultFiles:
         self._overlaps = overlaps
         for path in (json_file, csv_file):
             if path:
-                check_free(path, force)
+                check_free_for_text(path, force)
 
     @property
     def are_wanted(self) -> bool:

@@ -48,12 +48,13 @@ def entered(in_python: bool, shows_progress: bool) -> Iterator[None]:
 
 def public_method(method: Method) -> Method:
     """Make each use of a public class's method a call, unless it is part of one already."""
+    from face_io.forking import no_fork  # --help needs no threads.
 
     @functools.wraps(method)
     def public(*positional: Any, **named: Any) -> Any:
         if is_under_way():
             return method(*positional, **named)
-        with entered(in_python=True, shows_progress=False), as_our_errors():
+        with no_fork(), entered(in_python=True, shows_progress=False), as_our_errors():
             return method(*positional, **named)
 
     return cast(Method, public)

@@ -45,6 +45,7 @@ from facecaffe.nets.convert.conversion import ConvertedNet as ConvertedNet
 from facecaffe.nets.convert.conversion import LayerChange as LayerChange
 from facecaffe.nets.log_plot import LogCurve as LogCurve
 from facecaffe.nets.log_plot import LogPlot as LogPlot
+from facecaffe.nets.onnx_export.result import Int8Record as Int8Record
 from facecaffe.nets.onnx_export.result import OnnxModel as OnnxModel
 from facecaffe.nets.problems import CaffeInUse as CaffeInUse
 from facecaffe.nets.problems import CheckedFile as CheckedFile
@@ -747,7 +748,7 @@ def train(
 
     Running:
         allow_overlap: Go on though images or people that should be unseen were trained on.
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         gpu: The number of the GPU to use in place of the CPU.
         progress: Show progress bars.
 
@@ -919,7 +920,7 @@ def extract_features(
         batch_size: Images in one pass of the net: 8 if not given, or 128 on a GPU.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         calibration: For int8: a folder of aligned faces, on which the ranges of values are
             measured.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
@@ -1045,7 +1046,7 @@ def lfw_eval(
         batch_size: Images in one pass of the net: 8 if not given, or 128 on a GPU.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         calibration: For int8: a folder of aligned faces, on which the ranges of values are
             measured.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
@@ -1137,7 +1138,7 @@ def cfp_eval(
         batch_size: Images in one pass of the net: 8 if not given, or 128 on a GPU.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         calibration: For int8: a folder of aligned faces, on which the ranges of values are
             measured.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
@@ -1209,7 +1210,7 @@ def energy(
         batch_size: Images in one pass of the net: 8 if not given, or 128 on a GPU.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         calibration: For int8: a folder of aligned faces, on which the ranges of values are
             measured.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
@@ -1492,7 +1493,7 @@ def verify(
             each photo's size.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
 
@@ -1552,7 +1553,7 @@ def identify(
 
     Running:
         frame_rate: How many frames to take from each second of a video.
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         progress: Show progress bars.
@@ -1595,8 +1596,7 @@ def gallery_add(
     Args:
         gallery: The gallery's file.
         photos: Photos, or folders of them.
-        name: Whom they all show. Without it, a folder has a folder for each person, and a photo
-            outside those is named after its person.
+        name: Whom they all show. Without it, people are named after their folders or files.
 
     The model:
         model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
@@ -1609,7 +1609,7 @@ def gallery_add(
             each photo's size.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         progress: Show progress bars.
@@ -1647,7 +1647,7 @@ def gallery_remove(
     gallery: StrPath,
     name: str,
     *,
-    faces: int | Iterable[int] | None = (),
+    faces: int | Iterable[int] | None = None,
 ) -> GalleryFaces:
     r"""Erase a person from a gallery's file, so that their name and features are not in its bytes.
 
@@ -1710,7 +1710,7 @@ def cluster(
 
     Running:
         frame_rate: How many frames to take from each second of a video.
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
@@ -1770,7 +1770,7 @@ def classify(
         batch_size: Images in one pass of the net: 8 if not given.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.
@@ -1836,7 +1836,7 @@ def predict_keypoints(
         batch_size: Images in one pass of the net: 64 if not given.
 
     Running:
-        precision: bf16 is faster on processors that have it, and needs our engine.
+        precision: bf16 is faster on processors that have it, and needs our own install.
         runtime: What runs the net. If not given, it is the fastest that gives the same features.
         gpu: The number of the GPU to use in place of the CPU.
         allow_overlap: Go on though images or people that should be unseen were trained on.

@@ -12,6 +12,7 @@ from data_prep.alignment.results import TABLE, AlignedFaces, PhotoOutcome
 from data_prep.alignment.sources import Sources, how_to_take_videos
 from face_io.calls import option
 from face_io.errors import InputError, first_few
+from face_io.lists.folders import other_files_notes
 from face_io.lists.list_files import LIST
 from face_io.placing.methods import CENTRE, METHODS, UNREADABLE
 from face_io.text.landmarks import POINT_COLUMNS
@@ -104,8 +105,7 @@ def _notes(
     if left_out:
         count = sum(left_out.values())
         notes.append(f"{count:,} photos or frames were left out ({_in_words(left_out)})")
-    if passed_over:
-        notes.append(f"{passed_over:,} files were passed over, since they are not images")
+    notes += other_files_notes(passed_over)
     if problems:
         examples = first_few([f"{path} ({problem})" for path, problem in problems.items()], 3)
         notes.append(f"{len(problems):,} files had problems: {examples}")

@@ -56,9 +56,10 @@ class FoundFace(NamedTuple):
 
     def moved(self, transform: Similarity) -> FoundFace:
         """The same face in another image's pixels. The box stays level, and keeps its area."""
-        points = geometry.as_pairs(transform(geometry.as_complex(self.points)))
+        box = np.asarray(self.box)  # A user's detector may give tuples.
+        points = geometry.as_pairs(transform(geometry.as_complex(np.asarray(self.points))))
         is_sideways = abs(transform.factor.imag) > abs(transform.factor.real)
-        sides = abs(transform.factor) * (self.box[:1:-1] if is_sideways else self.box[2:])
+        sides = abs(transform.factor) * (box[:1:-1] if is_sideways else box[2:])
         corner = geometry.as_pairs(transform(self.centre)) - (sides - 1) / 2
         return self._replace(box=np.concatenate([corner, sides]), points=points)
 

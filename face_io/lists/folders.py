@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Iterable, Iterator
 
-from face_io.errors import InputError
+from face_io.errors import FileError, InputError
 from face_io.lists.listing import Listing, listing_of
 from face_io.parallel import progress
 from face_io.people import folder_people
 from face_io.text.cells import require_storable
 from face_io.text.paths import is_image_name, is_video_name
-from face_io.writing.image_folder import check_whole
+from face_io.writing.image_folder import DRAWING_TOOL, RECORD, check_whole, read_record
 
 _LIVE_PHOTO_ENDINGS = (".heic", ".heif", ".jpg", ".jpeg")
-_LIVE_PHOTO_BYTES = 20 << 20  # Its three seconds of film take a few MB.
+_LIVE_PHOTO_SECONDS = 4  # Its film takes three.
+# Thumbnails, resource forks, recycle bins and snapshots, whose files have an image's ending.
+_SYSTEM_FOLDERS = {"__macosx", "@eadir", "#recycle", "@recycle", "$recycle.bin", "#snapshot"}
 
 
 def scan_images(root: Path) -> tuple[list[str], int]:
@@ -35,6 +38,13 @@ def scan_media(root: Path) -> tuple[list[str], int]:
     return sorted(media), len(images) + len(others) - len(media)
 
 
+def other_files_notes(count: int, wanted: str = "images") -> list[str]:
+    """A sentence on the other files that a scan met, if there were any."""
+    if not count:
+        return []
+    return [f"{count:,} files were passed over, since they are not {wanted}"]
+
+
 def without_live_films(paths: list[str], root: Path) -> list[str]:
     """The paths, less each short .MOV that an iPhone keeps beside a photo of the same name."""
     parts = [os.path.splitext(path) for path in paths]
@@ -48,7 +58,12 @@ def without_live_films(paths: list[str], root: Path) -> list[str]:
 
 def _is_short(video: Path) -> bool:
     """A camera's numbers come round again, so a whole film may share a photo's name by chance."""
-    return video.is_file() and video.stat().st_size <= _LIVE_PHOTO_BYTES
+    from face_io.pixels.video import (
+        seconds_of,  # It loads OpenCV, which lists otherwise do without.
+    )
+
+    seconds = seconds_of(video)
+    return seconds is not None and seconds <= _LIVE_PHOTO_SECONDS
 
 
 def _scan(root: Path) -> tuple[list[str], list[str]]:
@@ -60,7 +75,21 @@ def _scan(root: Path) -> tuple[list[str], list[str]]:
             images.append(path)
         else:
             others.append(path)
+    drawn = tuple(_drawn_folders(root, others))
+    if drawn:
+        others += [path for path in images if path.startswith(drawn)]
+        images = [path for path in images if not path.startswith(drawn)]
     return images, others
+
+
+def _drawn_folders(root: Path, other_files: Iterable[str]) -> Iterator[str]:
+    """The subfolders that hold copies of photos with names drawn in, each with its slash."""
+    for path in other_files:
+        if path.endswith(f"/{RECORD}"):
+            with suppress(InputError):  # Another program's file may have the record's name.
+                record = read_record((root / path).parent)
+                if record and record["tool"] == DRAWING_TOOL:
+                    yield path[: -len(RECORD)]
 
 
 def _is_image_without_ending(root: Path, path: str) -> bool:
@@ -88,12 +117,20 @@ def walk_files(root: Path) -> Iterable[str]:
     return progress(_walk(str(root), "", (os.path.realpath(root),)), "Scanning", "file")
 
 
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder of this name is the system's, and no part of the user's photos."""
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
 def _walk(folder: str, prefix: str, ancestors: tuple[str, ...]) -> Iterator[str]:
-    with os.scandir(folder) as found:
-        entries = list(found)
+    try:
+        with os.scandir(folder) as found:
+            entries = list(found)
+    except PermissionError:
+        raise FileError(f"you may not read {folder}. Get the right to, or move it away.") from None
     for entry in entries:
-        if entry.name.startswith(".") or entry.name in ("__MACOSX", "@eaDir"):
-            continue  # Thumbnails and resource forks, which often carry an image's ending.
+        if is_hidden(entry.name):
+            continue
         if not entry.is_dir():
             yield prefix + entry.name
             continue

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import array
 from pathlib import Path
-from typing import Iterator, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.lists.folders import scan_images, scan_media
+from face_io.lists.folders import other_files_notes, scan_images, scan_media, without_live_films
 from face_io.lists.label_table import PERSON_COLUMNS, LabelTable, is_label_table
 from face_io.lists.listing import LARGEST_LABEL, Listing, listing_of
 from face_io.parallel import progress
@@ -78,16 +78,38 @@ def media_under(root: Path) -> tuple[list[str], int]:
     return paths, others
 
 
-def image_files(places: Sequence[Path]) -> list[Path]:
-    """These files, and the images under these folders."""
+def image_files(places: Sequence[Path]) -> tuple[list[Path], list[str]]:
+    """These files, and the images under these folders, with a note on any other files."""
+    files, others = _files_of(places, images_under)
+    return files, other_files_notes(others)
+
+
+def media_files(places: Sequence[Path]) -> tuple[list[Path], list[str]]:
+    """The same with videos too, and each file once. A Live Photo counts as its photo alone."""
+    files, others = _files_of(places, media_under)
+    names = list(dict.fromkeys(map(str, files)))
+    kept = without_live_films(names, Path())
+    return [Path(name) for name in kept], media_notes(others + len(names) - len(kept))
+
+
+def media_notes(others: int) -> list[str]:
+    """A sentence on the other files that `media_under` met, if there were any."""
+    return other_files_notes(others, "photos or videos, or are Live Photos' films or drawn copies")
+
+
+def _files_of(
+    places: Sequence[Path], under: Callable[[Path], tuple[list[str], int]]
+) -> tuple[list[Path], int]:
     files = []
+    others = 0
     for place in places:
         if place.is_dir():
-            paths, _ = images_under(place)
+            paths, passed_over = under(place)
             files += [place / path for path in paths]
+            others += passed_over
         else:
             files.append(place)
-    return files
+    return files, others
 
 
 def names_file(list_file: Path) -> Path:

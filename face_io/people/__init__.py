@@ -10,6 +10,7 @@ from face_io.people.folders import (
     folder_people,
     folders_of,
     is_no_name,
+    is_occasion,
     people_of,
     require_told_apart,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "folder_people",
     "folders_of",
     "is_no_name",
+    "is_occasion",
     "named_people",
     "people_of",
     "person_key",

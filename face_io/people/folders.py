@@ -24,6 +24,8 @@ _PART = re.compile(
 )
 # What the folders within one person's are called.
 _RECORDING = re.compile(r"(video|clip|track|session|camera|cam)[-_ ]?\d+|frontal|profile", re.I)
+# As in "2019", "Rome 2021-05" and a camera's "100CANON".
+_OCCASION = re.compile(r".*(?<![^\W_])(19|20)\d\d(?![^\W_]).*|\d{3}[A-Z_]{5}")
 
 _FULL_NAME = re.compile(r"[^\W\d_]{2,}([_ ][^\W\d_]+[.']?)+")
 
@@ -36,6 +38,11 @@ _MOST_IMAGES = 0.9  # Of a label's, to be named after a folder. Cleaned lists mo
 def folders_of(path: str) -> list[str]:
     """The folders of a path, outermost first."""
     return path.split("/")[:-1]
+
+
+def is_occasion(folder: str) -> bool:
+    """Whether the folder's name looks like a date's or a camera's."""
+    return bool(_OCCASION.fullmatch(folder))
 
 
 def people_of(paths: Sequence[str], place: object) -> list[str]:

@@ -82,7 +82,7 @@ class _SharedSetting:
 def _swap_log_level(level: int) -> int:
     """Old releases have no such switch, and later ones have it in one of two places."""
     for place in (getattr(cv2.utils, "logging", None), cv2):
-        if hasattr(place, "setLogLevel"):
+        if place and hasattr(place, "setLogLevel"):
             return int(place.setLogLevel(level))
     return level
 

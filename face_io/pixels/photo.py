@@ -44,6 +44,10 @@ class Photo:
         """
         if isinstance(source, Photo):
             return source
+        if isinstance(source, str) and source.startswith(("data:image/", "http://", "https://")):
+            raise ArgumentError(
+                f"{source[:40]}... is no path. Fetch or decode it, and give its bytes."
+            )
         if isinstance(source, (str, os.PathLike)):
             return Photo.from_file(Path(source))
         if isinstance(source, (bytes, bytearray, memoryview)):

@@ -6,6 +6,7 @@ import math
 import os
 import stat
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, Iterator, NamedTuple, cast
 
@@ -58,6 +59,20 @@ def frames(path: str | Path, per_second: float) -> Iterator[Frame]:
             yield from _sampled(file, name, per_second)
     except OSError as error:
         raise UnreadableImage(name, error.strerror or str(error)) from None
+
+
+def seconds_of(path: Path) -> float | None:
+    """The video's length as its header gives it, or None if it does not or cannot be read."""
+    if not path.is_file():
+        return None
+    with suppress(OSError, UnreadableImage), open(path, "rb") as file:
+        capture = _open(file, str(path))
+        count = capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        rate = capture.get(cv2.CAP_PROP_FPS)
+        capture.release()
+        if count > 0 and rate > 0:
+            return count / rate
+    return None
 
 
 def _sampled(file: BinaryIO, name: str, per_second: float) -> Iterator[Frame]:

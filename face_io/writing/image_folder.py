@@ -9,6 +9,7 @@ from face_io.errors import InputError
 from face_io.placing.aligner_note import AlignerNote
 from face_io.versions import read_versioned_json
 
+DRAWING_TOOL = "draw"  # The `tool` of the folders that identify and cluster draw into.
 RECORD = "made-by.json"
 FORMAT_VERSION = 2
 DEMO = "demo"

@@ -21,6 +21,7 @@ from facecaffe_files import versioned
 FORMAT_VERSION = 1
 RECORD = ".written.json"
 DESKTOP_FILES = (".DS_Store", "Thumbs.db", "desktop.ini")  # A file manager makes them anew.
+_BYTES_THAT_TELL = 1024
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,19 @@ def check_free(
         raise OutputExists(
             f"{shown} exists. Choose another name, or replace it with {option('force', True)}."
         )
+
+
+def check_free_for_text(path: Path, force: bool) -> None:
+    """As `check_free`, but a text replaces no photo, video or database, even with `force`.
+
+    A flag whose file is forgotten takes the first photo of the pattern that follows it.
+    """
+    if path.is_file():
+        with open(path, "rb") as file:
+            is_binary = b"\0" in file.read(_BYTES_THAT_TELL)
+        if is_binary:
+            raise OutputExists(f"{path} exists, and is no text file. Choose another name.")
+    check_free(path, force)
 
 
 def _files_in_the_way(

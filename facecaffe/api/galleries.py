@@ -70,15 +70,15 @@ def identify(
     from dataclasses import replace
 
     from face_eval.result_files import ResultFiles
+    from face_io.lists.list_files import media_files
     from facecaffe.recognition.galleries import identifying
     from facecaffe.recognition.photos.recognizer import Recognizer
     from facecaffe.recognition.photos.sightings import write_records
-    from facecaffe.recognition.showing.drawn_folder import originals_in
     from facecaffe.recognition.showing.outputs import Showing
 
     outputs = ResultFiles(json, csv, force)
     showing = Showing(draw, report, force, frame_rate)
-    files, passed_over = originals_in(photos)
+    files, passed_over = media_files(photos)
     recognizer = Recognizer(
         model,
         detector or mtcnn,
@@ -122,18 +122,17 @@ def gallery_add(
     Args:
         gallery: The gallery's file.
         photos: Photos, or folders of them.
-        name: Whom they all show. Without it, a folder has a folder for each person, and a photo
-            outside those is named after its person.
+        name: Whom they all show. Without it, people are named after their folders or files.
 
     Example:
         >>> added = facecaffe.gallery_add("a.gallery", "faces", fitted="scorer.h5", aligned=True)
         >>> added.faces, len(added.people)
         (72, 12)
     """
-    from facecaffe.recognition.galleries import jobs
+    from facecaffe.recognition.galleries import folders, jobs
     from facecaffe.recognition.photos.recognizer import Recognizer
 
-    files_by_person = jobs.people_to_add(photos, name)
+    offer = folders.offer_of(photos, name)
     recognizer = Recognizer(
         model,
         detector,
@@ -145,7 +144,7 @@ def gallery_add(
         runtime=runtime,
         gpu=gpu,
     )
-    return jobs.add_files(recognizer, gallery, files_by_person)
+    return jobs.add_offer(recognizer, gallery, offer)
 
 
 @command
@@ -180,7 +179,7 @@ def gallery_list(
 
 @command
 def gallery_remove(
-    gallery: Output, name: str, *, faces: Sequence[PositiveInt] = ()
+    gallery: Output, name: str, *, faces: Optional[Sequence[PositiveInt]] = None
 ) -> "GalleryFaces":
     """Erase a person from a gallery's file, so that their name and features are not in its bytes.
 
@@ -198,6 +197,6 @@ def gallery_remove(
 
     gallery.stat()
     removed = changes.remove_person(gallery, changes.as_name(name), faces)
-    if not removed.faces:
+    if not removed.faces and faces is None:
         raise InputError(f"{gallery} has nobody called {name}. gallery_list shows who is in it.")
     return removed

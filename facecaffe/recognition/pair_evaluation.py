@@ -20,7 +20,7 @@ from face_io.calls import option
 from face_io.errors import ArgumentError
 from face_io.features import Features
 from face_io.provenance.overlap import Overlaps
-from face_io.writing.ownership import check_free
+from face_io.writing.ownership import check_free_for_text
 from face_io.writing.staging import staged
 from facecaffe.recognition.choice import ModelChoice
 
@@ -69,7 +69,7 @@ class PairEvaluation:
         overlaps = Overlaps(self.allow_overlap)
         files = ResultFiles(self.json, self.csv, self.force, overlaps)
         if self.report:
-            check_free(self.report, self.force)
+            check_free_for_text(self.report, self.force)
         for text in self.choices.expressions:
             parse(text)
         scored_models = split_into_models(self.features, "features")

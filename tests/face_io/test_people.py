@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from facecaffe.recognition.matching import enrolled_people
 
 import facecaffe
 from face_io.datasets import open_listing
 from face_io.errors import InputError
 from face_io.lists.label_table import LabelTable
 from face_io.people import find_people, folder_people, people_of, person_key
+from facecaffe.recognition.galleries.naming import first_folders
 
 SIX = [f"P{number}" for number in range(6)]
 
@@ -72,11 +72,11 @@ def test_a_stray_image_is_nobodys():
 
 def test_a_gallery_may_hold_one_person_and_named_photos(tmp_path):
     paths = ["Ann/home/1.jpg", "Ann/work/1.jpg", "Bo.jpg"]
-    assert enrolled_people(paths, tmp_path) == ["Ann", "Ann", "Bo"]
+    assert first_folders(paths, tmp_path) == ["Ann", "Ann", ""]
     with pytest.raises(InputError, match="staff may hold several"):
-        enrolled_people(paths_in("staff/{}/1.jpg"), tmp_path)
+        first_folders(paths_in("staff/{}/1.jpg"), tmp_path)
     with pytest.raises(InputError, match="photos may hold several"):
-        enrolled_people(["photos/Ann.jpg", "photos/Bo.jpg"], tmp_path)
+        first_folders(["photos/Ann.jpg", "photos/Bo.jpg"], tmp_path)
 
 
 def test_spellings_of_a_name():

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 from face_io import limits
-from face_io.lists.list_files import images_under, media_under
+from face_io.lists.list_files import images_under, media_files, media_under
 from face_io.pixels import video
 from face_io.pixels.images import UnreadableImage
-from facecaffe.recognition.showing.drawn_folder import originals_in
 from tests.support.videos import set_matrix, write_video
 
 # Frame n has the brightness 8n, and a white corner at the top left.
@@ -118,10 +117,15 @@ def test_a_live_photo_counts_once(tmp_path):
     names = ["1.HEIC", "1.MOV", "2.JPG", "2.mov", "3.jpg", "3.mp4", "4.MOV", "5.JPG", "5.MOV"]
     for name in [*names, "notes.txt"]:
         (tmp_path / name).touch()
-    os.truncate(tmp_path / "5.MOV", 50 << 20)
+    for name in "1.MOV", "2.mov", "3.mp4":
+        write_video(tmp_path / name, PICTURES)
+    write_video(tmp_path / "5.MOV", PICTURES, per_second=2)  # A film that has a photo's name.
+    for folder in "#recycle", "$RECYCLE.BIN":
+        write_video(tmp_path / folder / "deleted.mp4", PICTURES[:1])
     expected = [name for name in names if name not in ("1.MOV", "2.mov")]
     assert media_under(tmp_path) == (expected, 3)
     assert images_under(tmp_path) == (["1.HEIC", "2.JPG", "3.jpg", "5.JPG"], 6)
-    assert originals_in([tmp_path])[0] == [tmp_path / name for name in expected]
-    assert originals_in([tmp_path / name for name in names]) == originals_in([tmp_path])
-    assert originals_in([tmp_path / "1.MOV"])[0] == [tmp_path / "1.MOV"]
+    assert media_files([tmp_path])[0] == [tmp_path / name for name in expected]
+    assert media_files([tmp_path / name for name in names])[0] == media_files([tmp_path])[0]
+    assert media_files([tmp_path])[1][0].startswith("3 files were passed over")
+    assert media_files([tmp_path / "1.MOV"])[0] == [tmp_path / "1.MOV"]

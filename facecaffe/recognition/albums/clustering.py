@@ -12,6 +12,7 @@ import numpy as np
 from face_eval.clustering.linkage import Thresholds, average_linkage, scores_within, sure_far
 from face_eval.result_files import ResultFiles
 from face_io.errors import InputError
+from face_io.lists.list_files import media_notes, media_under
 from face_io.provenance.overlap import Overlaps
 from face_io.text.tables import path_cell
 from facecaffe.recognition.albums.folders import MainFaces, agreement_with_folders
@@ -21,7 +22,6 @@ from facecaffe.recognition.albums.store import store_path
 from facecaffe.recognition.photos.recognizer import Recognizer
 from facecaffe.recognition.photos.scanning import Picture, unreadable_notes
 from facecaffe.recognition.photos.sightings import NO_FACE, Sighting, appearances, write_records
-from facecaffe.recognition.showing.drawn_folder import originals_under
 from facecaffe.recognition.showing.outputs import Showing
 
 MOST_CLUSTERED = 500_000  # Of files, and of faces. The time grows with the square of the faces.
@@ -37,12 +37,12 @@ class Album(NamedTuple):
 
 def album_at(root: Path) -> Album:
     """It needs no model, so that an album that is too large is refused before one is loaded."""
-    paths, notes = originals_under(root)
+    paths, others = media_under(root)
     if len(paths) > MOST_CLUSTERED:
         raise InputError(
             f"{root} has {len(paths):,} photos, but {MOST_CLUSTERED:,} is the most. Split it."
         )
-    return Album(root, paths, notes)
+    return Album(root, paths, media_notes(others))
 
 
 def cluster(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Mapping, NamedTuple, Sequence
 
@@ -13,15 +12,12 @@ from face_eval.clustering.linkage import scores_within
 from face_eval.matcher import OperatingPoint
 from face_eval.metrics.agreement import ClusterScore, cluster_scores
 from face_io.errors import InputError
-from face_io.people import people_of
+from face_io.people import is_occasion, people_of
 from face_io.provenance.fingerprints import file_fingerprint
 from face_io.provenance.overlap import Overlaps
 from face_io.provenance.training_record import folder_code
 from facecaffe.recognition.model_training import check_untrained
 from facecaffe.recognition.photos.recognizer import Recognizer
-
-# As in "2019", "Rome 2021-05" and a camera's "100CANON".
-_OCCASION = re.compile(r".*(?<![^\W_])(19|20)\d\d(?![^\W_]).*|\d{3}[A-Z_]{5}")
 
 
 class FolderAgreement(NamedTuple):
@@ -70,7 +66,7 @@ def agreement_with_folders(
 
 def _are_occasions(people: Sequence[str]) -> bool:
     folders = set(people)
-    return 2 * sum(bool(_OCCASION.fullmatch(folder)) for folder in folders) > len(folders)
+    return 2 * sum(map(is_occasion, folders)) > len(folders)
 
 
 def _are_alike(within: np.ndarray, point: OperatingPoint) -> bool:

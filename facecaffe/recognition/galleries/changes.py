@@ -15,6 +15,7 @@ from face_io.errors import ArgumentError, InputError, NoUsableFace, first_few
 from face_io.people.names import person_key
 from facecaffe.recognition.galleries import store
 from facecaffe.recognition.galleries.enrolling import Choice, OfferedPhoto, choose_faces
+from facecaffe.recognition.galleries.likeness import Likeness, doubles_notes
 from facecaffe.recognition.galleries.results import GalleryFaces
 from facecaffe.recognition.galleries.store import EnrolledFace
 
@@ -51,6 +52,7 @@ def add_people(
             addition.add(person, photos)
         if len(addition.left_out) == len(every_photo):
             raise NoUsableFace(first_few(addition.notes, 3))
+    addition.note_doubles()
     return GalleryFaces.of(
         path, addition.added, addition.notes, addition.left_out, addition.doubtful
     )
@@ -61,10 +63,11 @@ class _Addition:
 
     def __init__(self, contents: store.Contents, matcher: Matcher, origin: Mapping[str, Any]):
         self._contents = contents
-        self._matcher = matcher
+        self._likeness = Likeness(matcher)
         self._origin = origin
         self._embeddings = defaultdict(list)
-        for face in contents.faces():
+        self._earlier = contents.faces()
+        for face in self._earlier:
             self._embeddings[face.person].append(face.embedding)
         self._earlier_people = _by_key(self._embeddings)
         self.added: list[EnrolledFace] = []
@@ -77,9 +80,15 @@ class _Addition:
         if namesakes and person not in namesakes:
             self.notes.append(f"{person} is now another person than {first_few(namesakes)}")
         offered = [photo.offered for photo in photos]
-        choices = choose_faces(person, offered, self._embeddings[person], self._matcher)
+        choices = choose_faces(person, offered, self._embeddings[person], self._likeness)
         for photo, choice in zip(photos, choices):
             self._add_photo(person, photo, choice)
+
+    def note_doubles(self) -> None:
+        everybody = self._earlier + self.added
+        embeddings = [face.embedding for face in everybody]
+        people = [face.person for face in everybody]
+        self.notes += doubles_notes(self._likeness.doubles(embeddings, people, len(self._earlier)))
 
     def _add_photo(self, person: str, photo: NewPhoto, choice: Choice) -> None:
         name = photo.offered.name
@@ -105,29 +114,32 @@ class _Addition:
             self.doubtful.append(name)
 
 
-def remove_person(path: Path, person: str, numbers: Sequence[int]) -> GalleryFaces:
-    """Remove the person's faces of these numbers or, if none is given, all of them."""
+def remove_person(path: Path, person: str, numbers: Sequence[int] | None) -> GalleryFaces:
+    """Remove the person's faces of these numbers or, for None, all of them."""
     if not path.exists():
         return GalleryFaces.of(path, [], [f"{path} has nobody called {person}"])
     with store.changing(path) as contents:
         everybody = contents.faces()
-        removed = _chosen([face for face in everybody if face.person == person], person, numbers)
+        own = [face for face in everybody if face.person == person]
+        removed = _chosen(own, person, numbers)
         namesakes = _by_key({face.person for face in everybody} - {person}).get(person_key(person))
-        if not removed and namesakes:  # To do nothing would pass for having removed them.
+        if not own and namesakes:  # To do nothing would pass for having removed them.
             raise InputError(f"{path} has nobody called {person}, but has {first_few(namesakes)}")
         contents.remove([face.number for face in removed])
     store.rebuild(path)  # Even if nobody was found: an earlier removal may have been killed.
 
     notes = []
-    if not removed:
+    if not own:
         notes.append(f"{path} has nobody called {person}")
     if namesakes:
         notes.append(f"{path} still has {first_few(namesakes)}")
     return GalleryFaces.of(path, removed, notes)
 
 
-def _chosen(faces: list[EnrolledFace], person: str, numbers: Sequence[int]) -> list[EnrolledFace]:
-    if not numbers:
+def _chosen(
+    faces: list[EnrolledFace], person: str, numbers: Sequence[int] | None
+) -> list[EnrolledFace]:
+    if numbers is None:
         return faces
     own_numbers = {face.number for face in faces}
     for number in numbers:

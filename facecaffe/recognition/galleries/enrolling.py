@@ -6,11 +6,10 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
-from face_eval.matcher import Matcher
+from facecaffe.recognition.galleries.likeness import Likeness
 from facecaffe.recognition.photos.face import Face
 from facecaffe.recognition.photos.verifying import why_unusable
 
-_FAR_OF_LIKENESS = 1e-3  # Two faces look alike if verify would, by default, call them one person.
 _RIVAL_SIZE = 0.75  # A second face with this share of the main one's side may be the one meant.
 
 
@@ -30,10 +29,9 @@ class Choice(NamedTuple):
 
 
 def choose_faces(
-    person: str, photos: Sequence[OfferedPhoto], known: Sequence[np.ndarray], matcher: Matcher
+    person: str, photos: Sequence[OfferedPhoto], known: Sequence[np.ndarray], likeness: Likeness
 ) -> list[Choice]:
     """A choice for each photo. `known` has the embeddings that the person has already."""
-    likeness = Likeness(matcher)
     # Only faces that leave no doubt may settle which of several is meant.
     alone = [photo.faces[0] for photo in photos if len(photo.faces) == 1]
     certain = [*known, *(face.embedding for face in alone if not face.problem)]
@@ -46,29 +44,6 @@ def choose_faces(
             note = f"{photos[row].name} does not look like the other photos of {person}"
             choices[row] = Choice(choices[row].face, note, is_unlike_the_others=True)
     return choices
-
-
-class Likeness:
-    """Says which embeddings look like one person's."""
-
-    def __init__(self, matcher: Matcher) -> None:
-        self._scorer = matcher.scorer
-        self._threshold = matcher.threshold(max(_FAR_OF_LIKENESS, matcher.lowest_far)).threshold
-
-    def shares(self, embeddings: Sequence[np.ndarray], others: Sequence[np.ndarray]) -> np.ndarray:
-        """For each embedding, the share of the `others` that it looks like."""
-        return self._are_alike(embeddings, others).mean(axis=1)
-
-    def are_unlike_the_rest(self, embeddings: Sequence[np.ndarray]) -> list[bool]:
-        """For each of one person's embeddings, whether it is unlike most of the others."""
-        if len(embeddings) < 2:
-            return [False] * len(embeddings)
-        are_alike = self._are_alike(embeddings, embeddings)
-        np.fill_diagonal(are_alike, False)
-        return (are_alike.sum(axis=1) < (len(embeddings) - 1) / 2).tolist()
-
-    def _are_alike(self, rows: Sequence[np.ndarray], columns: Sequence[np.ndarray]) -> np.ndarray:
-        return self._scorer.all_scores(np.stack(rows), np.stack(columns)) > self._threshold
 
 
 def _choose(

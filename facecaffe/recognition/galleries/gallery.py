@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import threading
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Iterable, Sequence
 
 from face_io.calls import public_method
 from face_io.errors import ArgumentError
@@ -16,6 +15,7 @@ from facecaffe.recognition.galleries.changes import NewPhoto
 from facecaffe.recognition.galleries.enrolling import OfferedPhoto
 from facecaffe.recognition.galleries.results import GalleryFaces
 from facecaffe.recognition.galleries.searching import Match, Search
+from facecaffe.recognition.photos.arguments import require_rate, wrong
 from facecaffe.recognition.photos.recognizer import Recognizer, StrPath
 from facecaffe.recognition.photos.sources import PhotoSource, name_of, several_photos
 
@@ -44,11 +44,13 @@ class Gallery:
 
     @public_method
     def __init__(self, path: StrPath, recognizer: Recognizer | None = None) -> None:
+        if not isinstance(path, (str, os.PathLike)):
+            raise wrong("path", path, "the path of a file")
+        if recognizer is not None and not isinstance(recognizer, Recognizer):
+            raise wrong("recognizer", recognizer, "a Recognizer")
         self.path = Path(path).expanduser().absolute()  # The program may change its folder.
         self._recognizer = recognizer
-        self._lock = threading.RLock()
-        self._search: Search | None = None
-        self._searched_state: str | None = None
+        self._last_search: tuple[str | None, Search] | None = None  # With the file's state.
         with store.reading(self.path) as contents:
             if recognizer:
                 contents.require_origin(recognizer.embedding_origin)
@@ -56,16 +58,18 @@ class Gallery:
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Gallery, (self.path, self._recognizer)
+
     def __repr__(self) -> str:
         return f"Gallery({os.fspath(self)!r})"
 
     @property
     def recognizer(self) -> Recognizer:
         """What finds and compares faces. Listing and removing people load no model."""
-        with self._lock:
-            if self._recognizer is None:
-                self._recognizer = Recognizer()
-            return self._recognizer
+        if self._recognizer is None:
+            self._recognizer = Recognizer()
+        return self._recognizer
 
     @property
     def people(self) -> dict[str, int]:
@@ -92,15 +96,20 @@ class Gallery:
         return _logged(changes.add_people(self.path, {person: looked_at}, matcher, origin))
 
     @public_method
-    def remove(self, name: str, faces: Sequence[int] = ()) -> GalleryFaces:
+    def remove(self, name: str, faces: int | Iterable[int] | None = None) -> GalleryFaces:
         """Erase a person from the file's bytes, or only their `faces` of these numbers. Removing
         somebody who is not there is no error, unless the name is only spelt differently."""
-        return _logged(changes.remove_person(self.path, changes.as_name(name), faces))
+        numbers = None
+        if faces is not None:
+            numbers = list(faces) if isinstance(faces, Iterable) else [faces]
+        return _logged(changes.remove_person(self.path, changes.as_name(name), numbers))
 
     @public_method
     def identify(self, photo: PhotoSource, far: float = 0.01) -> list[Match]:
         """A match for each face of the photo, the main one first. `far` is how often a stranger
         may be given a name, however many people the gallery has."""
+        require_rate("far", far)
+        self.path.parent.stat()  # A gallery may be yet to be made, but a missing folder is a slip.
         return self._current_search().matches(self.recognizer.faces(photo), far)
 
     def _look_at(self, photo: PhotoSource, number: int) -> NewPhoto:
@@ -114,12 +123,18 @@ class Gallery:
     def _current_search(self) -> Search:
         """The faces are read again only if the file has changed."""
         recognizer = self.recognizer
-        with self._lock, store.reading(self.path) as contents:
-            if self._search is None or contents.state() != self._searched_state:
-                contents.require_origin(recognizer.embedding_origin)
-                self._search = Search(contents.faces(), recognizer.matcher)
-                self._searched_state = contents.state()
-            return self._search
+        last = self._last_search  # Another thread may replace it.
+        with store.reading(self.path) as contents:
+            state = contents.state()
+            if last is not None and last[0] == state:
+                return last[1]
+            contents.require_origin(recognizer.embedding_origin)
+            faces = contents.faces()
+        if not faces:
+            log.warning("%s has nobody in it, so every face is a stranger's", self.path)
+        search = Search(faces, recognizer.matcher)
+        self._last_search = (state, search)
+        return search
 
 
 def _logged(change: GalleryFaces) -> GalleryFaces:

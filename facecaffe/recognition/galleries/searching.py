@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Sequence
+from typing import Any, Sequence
 
 import numpy as np
 
 from face_eval.matcher import Matcher
 from facecaffe.recognition.galleries.store import EnrolledFace
 from facecaffe.recognition.photos.face import Face
+from facecaffe.recognition.photos.sightings import UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """Who one face of a photo is.
+    """Who one face of a photo is. As a condition, it says whether the face has a name.
 
     Attributes:
         name: The person's name. It is None for a stranger, and for a face with a `problem`.
@@ -27,6 +28,14 @@ class Match:
     score: float | None
     nearest: str | None
     face: Face
+
+    def __bool__(self) -> bool:
+        return self.name is not None
+
+    def record(self) -> dict[str, Any]:
+        """The match in plain values, for JSON."""
+        answer = {"name": self.name, "score": self.score, "nearest": self.nearest}
+        return {**answer, **self.face.record()}
 
 
 class Search:
@@ -55,4 +64,6 @@ class Search:
         best = int(scores.argmax())
         score = float(scores[best])
         nearest = self._people[best]
-        return Match(nearest if score > threshold else None, score, nearest, face)
+        # People keep a folder of that name for faces that should get no name.
+        is_named = score > threshold and nearest.casefold() != UNKNOWN
+        return Match(nearest if is_named else None, score, nearest, face)

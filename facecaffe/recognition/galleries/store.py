@@ -141,7 +141,9 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     except sqlite3.OperationalError as error:
         raise FileError(f"{path} cannot be used: {error}") from None
     except sqlite3.DatabaseError as error:
-        raise _not_a_gallery(path, f", or is damaged ({error})") from None
+        if "not a database" in str(error):  # Before Python 3.11, only the words tell.
+            raise _not_a_gallery(path) from None
+        raise InputError(f"{path} is damaged: {error}. Restore it, or enrol anew.") from None
 
 
 def _has_tables(path: Path, database: sqlite3.Connection) -> bool:
@@ -167,7 +169,8 @@ def _make_tables(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
-def _not_a_gallery(path: Path, more: str = "") -> InputError:
+def _not_a_gallery(path: Path) -> InputError:
     return InputError(
-        f"{path} is not a gallery{more}. gallery_add makes one under a name that is free."
+        f"{path} is not a gallery. Give the gallery first, and then the photos. gallery_add makes "
+        "one under a name that is free."
     )

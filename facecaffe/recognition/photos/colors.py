@@ -13,13 +13,9 @@ _SKIN_COLUMNS = (0.3, 0.7)
 
 
 def has_colors(source: Any) -> bool:
-    """Whether it is an array in which the order of the channels matters."""
-    return isinstance(source, np.ndarray) and source.ndim == 3 and source.shape[2] in (3, 4)
-
-
-def swapped(array: np.ndarray) -> np.ndarray:
-    """RGB as BGR, or the reverse. A fourth channel, which is alpha, is dropped."""
-    return array[..., 2::-1]
+    """Whether it is an array or a tensor in which the order of the channels matters."""
+    shape: Sequence[int] = getattr(source, "shape", ())
+    return hasattr(source, "__array__") and len(shape) == 3 and shape[2] in (3, 4)
 
 
 def look_blue(faces: Sequence[np.ndarray]) -> bool:

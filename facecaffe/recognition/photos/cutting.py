@@ -11,6 +11,7 @@ from data_prep.detection.faces import Detector, FoundFace
 from data_prep.detection.finding import cut_face, find_faces
 from face_io.calls import option
 from face_io.pixels.images import UnreadableImage, has_proportions
+from face_io.pixels.opencv import cv2
 from face_io.pixels.photo import Photo
 from face_io.placing import geometry
 from facecaffe.recognition.photos import colors
@@ -47,10 +48,12 @@ class FaceCutter:
         if not colors.has_colors(source) or self.array_colors == "bgr":
             return self._faces_of(Photo.of(source, name))
 
-        as_rgb = self._faces_of(Photo.of(colors.swapped(source), name))
+        as_given = Photo.of(source, name)
+        swapped = cv2.cvtColor(as_given.at_least(1).image, cv2.COLOR_RGB2BGR)
+        as_rgb = self._faces_of(Photo(swapped, name))
         if self.array_colors == "rgb" or _look_right(as_rgb):
             return as_rgb
-        as_bgr = self._faces_of(Photo.of(source, name))
+        as_bgr = self._faces_of(as_given)
         return as_bgr if _look_right(as_bgr) else as_rgb
 
     def _faces_of(self, photo: Photo) -> list[CutFace]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,15 @@ class Face:
     confidence: float
     embedding: np.ndarray = field(repr=False)
     problem: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        """The face in plain values, for JSON, without its embedding."""
+        return {
+            "confidence": round(self.confidence, 4),
+            "box": [round(value, 2) for value in self.box],
+            "points": self.points.round(2).tolist(),
+            "problem": self.problem,
+        }
 
     def place(self) -> str:
         """Its box, for a message."""

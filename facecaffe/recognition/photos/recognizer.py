@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
-from pathlib import Path
 from typing import Any, Sequence, Union
 
 import numpy as np
@@ -17,14 +17,23 @@ from face_eval.usual_thresholds import FUSION
 from face_io.calls import option, public_method
 from face_io.errors import ArgumentError, InputError
 from face_io.features import Features
+from face_io.text.paths import is_video_name
 from facecaffe.recognition.detection import make_detector
 from facecaffe.recognition.mirrors import run_with_mirrors
+from facecaffe.recognition.photos.arguments import (
+    as_rows,
+    path_or_none,
+    require_count,
+    require_one_of,
+    require_rate,
+)
 from facecaffe.recognition.photos.colors import ORDERS
 from facecaffe.recognition.photos.cutting import CutFace, FaceCutter
 from facecaffe.recognition.photos.face import Box, Face
 from facecaffe.recognition.photos.loading import face_sizes, load_model
 from facecaffe.recognition.photos.sources import PhotoSource, name_of
 from facecaffe.recognition.photos.verifying import PhotoMatch, compare_main_faces
+from facecaffe.recognition.runtimes.seam import ONNX_RUNTIME, OPENVINO, PYCAFFE
 
 StrPath = Union[str, "os.PathLike[str]"]
 
@@ -77,29 +86,39 @@ class Recognizer:
         runtime: str | None = None,
         gpu: int | None = None,
     ) -> None:
-        _check_arguments(detector, colors, aligned, min_size)
+        require_one_of("colors", colors, (None, *ORDERS))
+        require_one_of("precision", precision, ("float32", "bf16"))
+        require_one_of("runtime", runtime, (None, OPENVINO, ONNX_RUNTIME, PYCAFFE))
+        if min_size is not None:
+            require_count("min_size", min_size)
+        if aligned and detector is not None:
+            raise ArgumentError(f"aligned faces need no detector, so leave out {option('aligned')}")
+
+        files = {"model": model, "weights": weights, "fitted": fitted}
+        paths = {name: path_or_none(name, value) for name, value in files.items()}
+        running: dict[str, Any] = {"precision": precision, "runtime": runtime, "gpu": gpu}
         self._is_fitted = fitted is not None
-        self._loaded = load_model(
-            _path(model),
-            _path(weights),
-            _path(fitted),
-            precision=precision,
-            runtime=runtime,
-            gpu=gpu,
-        )
+        self._loaded = load_model(**paths, **running)
         self.model = self._loaded.model
         self.setup = self.model.setup
         self._fusion = self._loaded.matcher.fusion if self._loaded.matcher else FUSION
 
-        if not aligned and (detector is None or isinstance(detector, (str, os.PathLike))):
-            detector = make_detector(_path(detector), gpu=gpu, runtime=runtime)
-        assert not isinstance(detector, (str, os.PathLike))
+        finder = None if aligned else _detector(detector, gpu, runtime)
         sizes = face_sizes(self.model, self._loaded.recorded_size())
-        self._cutter = FaceCutter(detector, sizes, min_size, colors)
+        self._cutter = FaceCutter(finder, sizes, min_size, colors)
+
+        places = {name: _anchored(value) for name, value in {**paths, "detector": detector}.items()}
+        finding = {"colors": colors, "aligned": aligned, "min_size": min_size}
+        self._arguments = {**places, **running, **finding}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Recognizer, **self._arguments), ()  # Nets cannot be pickled.
 
     @public_method
     def faces(self, photo: PhotoSource) -> list[Face]:
         """Every face in the photo, with the main one first: large, and near the middle."""
+        if isinstance(photo, (str, os.PathLike)) and is_video_name(os.fspath(photo)):
+            raise InputError(f"{photo} is a video. identify and cluster take those.")
         cut = self._cutter.faces(photo, name_of(photo))
         faces: list[Face] = []
         for start in range(0, len(cut), _FACES_IN_A_PASS):
@@ -122,14 +141,18 @@ class Recognizer:
 
     @public_method
     def scores(self, first: Any, second: Any) -> np.ndarray:
-        """The N x M scores of N embeddings with M others. Higher is more alike."""
+        """The N x M scores of N faces or embeddings with M others. Higher is more alike."""
         scorer = self._loaded.matcher.scorer if self._loaded.matcher else Cosine()
-        return scorer.all_scores(np.atleast_2d(first), np.atleast_2d(second))
+        rows = as_rows("first", first, self._embedding_size)
+        columns = as_rows("second", second, self._embedding_size)
+        return scorer.all_scores(rows, columns)
 
     @public_method
     def threshold(self, far: float, comparisons: int = 1) -> OperatingPoint:
         """The threshold at which a stranger has the chance `far` of matching any of that many
         faces. It raises if no rate so low was measured."""
+        require_rate("far", far)
+        require_count("comparisons", comparisons)
         return self.matcher.threshold(far, comparisons)
 
     @property
@@ -162,6 +185,11 @@ class Recognizer:
         }
         return json.dumps(settings, sort_keys=True)
 
+    @functools.cached_property
+    def _embedding_size(self) -> int:
+        blank = np.zeros((*self._cutter.sizes.to_cut, 3), np.uint8)
+        return self._embed([blank]).shape[1]
+
     def _embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         [sides] = run_with_mirrors(self.model, images, [self.model.blob])
         labels = [f"face {number + 1}" for number in range(len(images))]
@@ -177,14 +205,14 @@ def _as_face(cut: CutFace, embedding: np.ndarray) -> Face:
     return Face(box, points, float(found.confidence), embedding, found.problem)
 
 
-def _path(value: Any) -> Path | None:
-    return None if value is None else Path(value).expanduser()
+def _detector(given: Any, gpu: int | None, runtime: str | None) -> Detector:
+    if hasattr(given, "detect"):
+        return given
+    return make_detector(path_or_none("detector", given), gpu=gpu, runtime=runtime)
 
 
-def _check_arguments(detector: Any, colors: str | None, aligned: bool, min_size: Any) -> None:
-    if colors not in (None, *ORDERS):
-        raise ArgumentError(f"{option('colors')} must be 'rgb' or 'bgr', not {colors!r}")
-    if aligned and detector is not None:
-        raise ArgumentError(f"aligned faces need no detector, so leave out {option('aligned')}")
-    if min_size is not None and not min_size > 0:
-        raise ArgumentError(f"{option('min_size')} must be above 0, not {min_size!r}")
+def _anchored(place: Any) -> Any:
+    """A path as another process would find it, from any folder. A model's name stays."""
+    if isinstance(place, (str, os.PathLike)) and os.path.exists(place):
+        return os.path.abspath(place)
+    return place

@@ -50,7 +50,7 @@ class Sighting(NamedTuple):
 
     def record(self) -> dict[str, Any]:
         """The sighting in plain values, as JSON has it."""
-        face = self.face
+        place = self.face.record() if self.face else {}
         return {
             "photo": str(self.photo),
             "person": self.person or UNKNOWN,
@@ -58,9 +58,7 @@ class Sighting(NamedTuple):
             "nearest": self.nearest,
             "status": self.status,
             "seconds": self.seconds,
-            "confidence": face and round(face.confidence, 4),
-            "box": face and [round(value, 2) for value in face.box],
-            "points": face and face.points.round(2).tolist(),
+            **{key: place.get(key) for key in ("confidence", "box", "points")},
         }
 
 

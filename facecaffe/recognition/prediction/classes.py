@@ -126,11 +126,12 @@ def classify(
     """`photos` has files and folders, or else one table whose paths start at `root`."""
     root = root or photos[0].parent
     table = _table_among(photos)
+    passed_over: list[str] = []
     if table:
         names = table.paths
         files = [root / path for path in table.paths]
     else:
-        files = image_files(photos)
+        files, passed_over = image_files(photos)
         names = [str(file) for file in files]
 
     model = FeatureModel(choice)
@@ -163,7 +164,7 @@ def classify(
         classes={task.name: list(task.classes) for task in tasks},
         scores={score.task: score for score in scores},
         left_out=[files[number] for number in reader.problems],
-        notes=reader.notes() + overlaps.lines(),
+        notes=passed_over + reader.notes() + overlaps.lines(),
     )
     predictions = [{**row, "path": path_cell(row["path"])} for row in result.rows()]
     content = {"results": [asdict(score) for score in scores], "predictions": predictions}

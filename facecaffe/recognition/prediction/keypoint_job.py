@@ -126,7 +126,7 @@ def _open(places: Sequence[Path], root: Path | None) -> tuple[KeypointSource, li
         return source, [first / path for path in source.paths]
     if len(places) == 1 and first.suffix.lower() not in IMAGE_ENDINGS:
         return open_keypoints(first, root), []
-    files = image_files(places)
+    files, _ = image_files(places)
     no_labels = np.zeros((len(files), 0, 2))
     paths = [str(file) for file in files]
     source = KeypointSource(first, paths, lambda row: read_image(files[row]), Points(()), no_labels)

@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import itertools
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Iterable, Sequence
 
 from face_io.calls import option
 from face_io.digests import origin_of
-from face_io.errors import InputError, OutputExists, first_few
-from face_io.lists.folders import without_live_films
-from face_io.lists.list_files import media_under
+from face_io.errors import OutputExists, first_few
 from face_io.pixels.images import encode_image
 from face_io.pixels.photo import Photo
 from face_io.writing.folder_files import FolderFiles
 from face_io.writing.holding import holding
-from face_io.writing.image_folder import RECORD, read_record
+from face_io.writing.image_folder import DRAWING_TOOL, RECORD, read_record
 from face_io.writing.output_folder import OutputFolder
 from facecaffe.recognition.photos.sightings import Sighting
 from facecaffe.recognition.showing.revisiting import Place, by_place, revisit
 
-_TOOL = "draw"
 _KEPT_ENDINGS = (".jpg", ".jpeg", ".png")  # Every browser shows these.
 
 
@@ -41,12 +37,12 @@ class DrawnFolder:
                     f"{path} exists. Choose another name, or replace it with "
                     f"{option('force', True)}."
                 )
-            files = FolderFiles(path, _TOOL)
+            files = FolderFiles(path, DRAWING_TOOL)
             files.require_own(files.ledger.entries)
 
     def _opened(self) -> OutputFolder:
         # It is never cleared, since only the photos whose marks have changed need drawing again.
-        return OutputFolder(self._path, sources=[], force=False, tool=_TOOL)
+        return OutputFolder(self._path, sources=[], force=False, tool=DRAWING_TOOL)
 
     def write(self, sightings: Sequence[Sighting], frame_rate: float) -> list[str]:
         """Draw each picture that has a face, and return notes on that."""
@@ -100,45 +96,3 @@ def _names(places: Iterable[Place]) -> dict[Place, str]:
         taken.add(name.casefold())
         names[place] = name
     return names
-
-
-def originals_under(root: Path) -> tuple[list[str], list[str]]:
-    """The photos and videos under `root`, less the folders of drawn copies, and notes on those."""
-    paths, _ = media_under(root)
-    folders = {parent for path in set(map(os.path.dirname, paths)) for parent in _and_above(path)}
-    drawn = tuple(sorted(f"{folder}/" for folder in folders if _is_drawn(root / folder)))
-    originals = [path for path in paths if not path.startswith(drawn)]
-    if not originals:
-        raise InputError(f"there are only drawn copies under {root}")
-    if not drawn:
-        return originals, []
-    count = len(paths) - len(originals)
-    return originals, [f"{count:,} drawn copies were passed over, in {first_few(drawn, 3)}"]
-
-
-def originals_in(places: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    """These files, and the originals under these folders, each once. A Live Photo counts once."""
-    files = []
-    notes = []
-    for place in places:
-        if place.is_dir():
-            paths, passed_over = originals_under(place)
-            files += [str(place / path) for path in paths]
-            notes += passed_over
-        else:
-            files.append(str(place))
-    once_each = without_live_films(list(dict.fromkeys(files)), Path())
-    return [Path(file) for file in once_each], notes
-
-
-def _and_above(folder: str) -> Iterable[str]:
-    while folder:
-        yield folder
-        folder = os.path.dirname(folder)
-
-
-def _is_drawn(folder: Path) -> bool:
-    with suppress(InputError):  # Another program's file may have the record's name.
-        record = read_record(folder)
-        return record is not None and record["tool"] == _TOOL
-    return False

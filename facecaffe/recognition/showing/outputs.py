@@ -8,7 +8,7 @@ from typing import Sequence
 
 from face_io.calls import option
 from face_io.errors import ArgumentError
-from face_io.writing.ownership import check_free
+from face_io.writing.ownership import check_free_for_text
 from face_io.writing.staging import staged
 from facecaffe.recognition.photos.sightings import Sighting
 from facecaffe.recognition.showing.drawn_folder import DrawnFolder
@@ -27,7 +27,7 @@ class Showing:
         if draw and report and os.path.realpath(draw) == os.path.realpath(report):
             raise ArgumentError(f"{option('draw')} and {option('report')} are both {draw}")
         if report:
-            check_free(report, force)
+            check_free_for_text(report, force)
         self._folder = DrawnFolder(draw, force) if draw else None
         self._report = report
         self._force = force

@@ -1,11 +1,14 @@
 """A gallery's file: what it keeps, what it refuses, and what it forgets."""
 
 import json
+import multiprocessing
+import pickle
 import shutil
 import sqlite3
 import stat
 import subprocess
 import sys
+import threading
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -95,7 +98,8 @@ def test_a_photo_unlike_its_persons_others_is_named_and_can_be_removed(gallery, 
     assert added.notes[0] in caplog.text
     with pytest.raises(facecaffe.InputError, match="Bo has no face 5"):
         gallery.remove("Bo", faces=[5])
-    gallery.remove("Ann", faces=[5])
+    assert gallery.remove("Ann", faces=[]).faces == 0
+    gallery.remove("Ann", faces=5)
     assert names_in(gallery, "album/Ed/1.png", "album/Ann/1.png") == [None, "Ann"]
 
 
@@ -145,7 +149,7 @@ def test_a_removed_person_is_gone_from_the_bytes(tmp_path):
         ]
     for person in [f"Person-{number}-" for number in range(6)]:
         assert person.encode() in path.read_bytes()
-        changes.remove_person(path, person, [])
+        changes.remove_person(path, person, None)
         content = path.read_bytes()
         assert person.encode() not in content
         own = [face.embedding.astype("<f4").tobytes() for face in faces if face.person == person]
@@ -233,3 +237,128 @@ def test_the_commands(any_caffe, known_people, tmp_path):
 def test_a_name_in_the_place_of_a_photo_gets_the_remedy(recognizer, tmp_path):
     with pytest.raises(facecaffe.InputError, match="If it is a person's name, give it as `name`"):
         facecaffe.gallery_add(tmp_path / "g", ["Ann", "album/Ann/0.png"], fitted="scorer.h5")
+
+
+def lay_out(folder, **photos_by_person):
+    for person, paths in photos_by_person.items():
+        for number, path in enumerate(paths):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(f"album/{person}/{number}.png", folder / path)
+
+
+@pytest.mark.parametrize(
+    ("bo", "di", "given", "people"),
+    [
+        (["Bo.png", "Bo (2).png", "Bo - Copy.png"], ["Di1.png", "Di_02.png"], ["."], "Bo Di"),
+        (["Guest 1.png"], ["Guest 2.png"], ["."], "Guest_1 Guest_2"),
+        (["1001.png"], ["1002.png"], ["."], "1001 1002"),
+        (["Bo/0.png", "Bo/1.png"], ["Di/0.png"], ["Bo"], "Bo"),
+        (["Bo/beach.png", "Bo/wedding.png"], ["Di/0.png"], ["Bo", "Di"], "Bo Di"),
+        (["Bo/2019/a.png", "Bo/2020/b.png", "Bo/c.png"], ["Di/IMG_1.png"], ["."], "Bo Di"),
+        (["a/Bo.png"], ["Di/IMG_1.png"], ["a/Bo.png", "Di"], "Bo Di"),
+        (["Bo_1.png", "Bo_2.png"], ["Di.png"], ["Bo_1.png", "Bo_2.png", "Di.png"], "Bo Di"),
+    ],
+)
+def test_the_faces_settle_what_paths_leave_open(recognizer, tmp_path, bo, di, given, people):
+    lay_out(tmp_path / "in", Bo=bo, Di=di)
+    places = [tmp_path / "in" / place for place in given]
+    added = facecaffe.gallery_add(tmp_path / "g", places, fitted="scorer.h5")
+    assert list(added.people) == [name.replace("_", " ") for name in people.split()]
+
+
+@pytest.mark.parametrize(
+    ("bo", "di"),
+    [
+        (["2019/Bo.png"], ["2019/Di.png"]),
+        (["Family/Bo/1.png", "Family/Bo/2.png"], ["Family/Di/1.png", "Family/Di/2.png"]),
+    ],
+)
+def test_a_folder_of_several_people_is_no_person(recognizer, tmp_path, bo, di):
+    lay_out(tmp_path, Bo=bo, Di=di)
+    with pytest.raises(facecaffe.InputError, match="Bo, Di in it show different people"):
+        facecaffe.identify(tmp_path, "album/Bo", fitted="scorer.h5", far=FAR)
+
+
+def test_what_a_folder_leaves_out_or_has_twice_is_told(recognizer, tmp_path):
+    lay_out(tmp_path / "in", Bo=["Bo/1.png", "Robert/1.png"], Di=["Di/1.png"])
+    (tmp_path / "in/Cy").mkdir()
+    (tmp_path / "in/Cy/clip.mp4").touch()
+    added = facecaffe.gallery_add(tmp_path / "g", tmp_path / "in", fitted="scorer.h5")
+    found = facecaffe.identify(tmp_path / "in", "album/Di", fitted="scorer.h5", far=FAR)
+    assert (
+        added.notes
+        == found.notes
+        == [
+            "1 files were passed over, since they are not images",
+            f"{tmp_path / 'in'} has no photo to enrol in Cy",
+            "Bo and Robert look like one person, who may then get either name",
+        ]
+    )
+    shutil.copyfile("album/Bo/0.png", tmp_path / "IMG_0042.png")
+    with pytest.raises(facecaffe.InputError, match="say with `name` who is in"):
+        facecaffe.gallery_add(tmp_path / "g", tmp_path / "IMG_0042.png", fitted="scorer.h5")
+
+
+def test_the_faces_of_unknown_get_no_name(gallery):
+    gallery.add("Unknown", "gallery/Di/0.png")
+    stranger, bo = gallery.identify(side_by_side("album/Di/0.png", "album/Bo/0.png"), far=FAR)
+    assert (stranger.name, stranger.nearest) == (None, "Unknown")
+    assert (bool(stranger), bool(bo)) == (False, True)
+    assert json.loads(json.dumps(bo.record()))["box"] == [96, 0, 96, 112]
+
+
+def test_no_output_replaces_a_photo_or_a_gallery(gallery, tmp_path):
+    photo = shutil.copy("album/Bo/0.png", tmp_path)
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    for output in {"report": photo}, {"json": gallery.path}:
+        with pytest.raises(facecaffe.OutputExists, match="is no text file"):
+            facecaffe.identify("gallery", "album", fitted="scorer.h5", force=True, **output)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_a_gallery_and_its_recognizer_can_be_sent_to_another_process(gallery, monkeypatch):
+    photo = read_image("album/Bo/0.png")
+    sent = pickle.dumps(gallery)
+    monkeypatch.chdir(gallery.path.parent)
+    assert [match.name for match in pickle.loads(sent).identify(photo, far=FAR)] == ["Bo"]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_process_that_is_forked_beside_a_busy_thread_goes_on(gallery):
+    def keep_busy():
+        while not is_over.is_set():
+            gallery.add("Di", "gallery/Di/0.png")
+            gallery.remove("Di")
+
+    is_over = threading.Event()
+    busy = threading.Thread(target=keep_busy)
+    busy.start()
+    forking = multiprocessing.get_context("fork")
+    children = [forking.Process(target=gallery.remove, args=["Bo"]) for _ in range(8)]
+    for child in children:
+        child.start()
+    is_over.set()
+    busy.join()
+    for child in children:
+        child.join(30)
+        child.kill()
+    assert [child.exitcode for child in children] == [0] * 8
+
+
+def test_bad_arguments_are_named(gallery, recognizer, tmp_path):
+    [face] = recognizer.faces("album/Bo/0.png")
+    assert recognizer.scores([], face).shape == (0, 1)
+    assert recognizer.scores([face], face.embedding).item() == pytest.approx(1)
+    for message, call in {
+        "`far` must be a number": lambda: gallery.identify("album/Bo/0.png", far="0.01"),
+        "`comparisons` must be": lambda: recognizer.threshold(0.01, 0),
+        "`first` must be faces, or embeddings of 64": lambda: recognizer.scores([1, 2], face),
+        "`recognizer` must be": lambda: facecaffe.Gallery("g", "mobilefacenet"),
+        "`detector` must be": lambda: facecaffe.Recognizer(fitted="scorer.h5", detector=3),
+        "`runtime` must be": lambda: facecaffe.Recognizer(runtime="x"),
+        "is no path": lambda: recognizer.faces("data:image/png;base64,AAAA"),
+        "is a video": lambda: recognizer.faces("clip.mp4"),
+        "typo": lambda: facecaffe.Gallery(tmp_path / "typo/g", recognizer).identify("square.png"),
+    }.items():
+        with pytest.raises(facecaffe.Error, match=message):
+            call()

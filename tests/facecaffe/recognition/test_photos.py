@@ -9,6 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 import facecaffe
@@ -297,6 +298,7 @@ def test_a_photo_in_any_form_gives_the_same_face(detected):
         path.read_bytes(),
         picture,
         rgb,
+        torch.tensor(rgb),
         bgr,
         np.asarray(picture.convert("RGBA")),
     ]:

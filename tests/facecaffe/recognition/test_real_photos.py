@@ -111,6 +111,17 @@ def test_a_group_photo_any_way_up(recognizer, project, tmp_path, quarter_turns):
     ]
 
 
+def test_a_head_at_any_angle_is_still_recognised(recognizer, project):
+    scores = []
+    for photo in sorted(project.glob("photos/*/*"))[::8]:
+        upright = recognizer.faces(photo)[0]
+        for degrees in range(-150, 180, 30):
+            turned = Image.open(photo).rotate(degrees, Image.BILINEAR, expand=True)
+            scores.append(recognizer.scores(upright, recognizer.faces(turned)[0]).item())
+    assert len(scores) == 44
+    assert min(scores) > 0.75
+
+
 def test_arrays_of_either_colour_order_give_the_files_embedding(recognizer, project):
     for photo in sorted(project.glob("photos/*/*"))[::4]:
         expected = recognizer.faces(photo)[0].embedding

@@ -11,12 +11,12 @@ import pytest
 from PIL import Image
 
 import facecaffe
+from face_io.lists.list_files import images_under, media_under
 from face_io.pixels.images import decode_image, read_image
 from face_io.placing import geometry
 from facecaffe.recognition.photos.face import Box, Face
 from facecaffe.recognition.photos.sightings import Sighting
 from facecaffe.recognition.showing import lettering, page
-from facecaffe.recognition.showing.drawn_folder import originals_under
 from facecaffe.recognition.showing.outputs import Showing
 from tests.support.videos import write_video
 
@@ -113,10 +113,9 @@ def test_taken_outputs_are_refused_at_once_and_force_draws_only_what_changed():
 
 def test_drawn_copies_inside_the_album_are_passed_over():
     draw([seen("album/2020/a.png"), seen("album/b.png")], folder="album/new/drawn")
-    assert originals_under(Path("album")) == (
-        ["2020/a.png", "b.png"],
-        ["2 drawn copies were passed over, in new/drawn/"],
-    )
+    for scan in media_under, images_under:
+        assert scan(Path("album")) == (["2020/a.png", "b.png"], 3)
+    assert images_under(Path("album/new/drawn"))[0] == ["2020/a.png", "b.png"]
 
 
 def test_a_photo_that_has_gone_since_is_counted():
