@@ -21,6 +21,7 @@ _COLOURS = {
 }
 _OTHER_COLOUR = "#6495ED"
 _CONVOLUTIONS = ("Convolution", "Deconvolution")
+_WEIGHTED = (*_CONVOLUTIONS, "InnerProduct")
 _NO_LABEL = '""'
 
 # Scripts change these to restyle a picture. A neuron layer is one that works in place.
@@ -48,8 +49,19 @@ def get_edge_label(layer: LayerParameter) -> str:
     return f"Batch {layer.data_param.batch_size}" if layer.type == "Data" else _NO_LABEL
 
 
-def get_layer_label(layer: LayerParameter, rankdir: str) -> str:
-    """Return a layer's quoted label, which is one line if the picture runs up or down."""
+def get_layer_lr_mult(layer: LayerParameter) -> tuple[float, float]:
+    """Return the lr_mult of the weights and of the bias of a convolution or an inner product."""
+    if layer.type not in _WEIGHTED:
+        raise ValueError(f"layer '{layer.name}' ({layer.type}) has no weights and bias")
+    weights, bias, *_ = [*(spec.lr_mult for spec in layer.param), 1.0, 1.0]
+    return weights, bias
+
+
+def get_layer_label(layer: LayerParameter, rankdir: str, display_lrm: bool = False) -> str:
+    """Return a layer's quoted label, which is one line if the picture runs up or down.
+
+    With `display_lrm`, it has the lr_mult of a layer that learns.
+    """
     kind = layer.type
     window = []
     if layer.type in _CONVOLUTIONS:
@@ -65,6 +77,10 @@ def get_layer_label(layer: LayerParameter, rankdir: str) -> str:
         window = [pooling.kernel_size, pooling.stride, pooling.pad]
     names = ("kernel size", "stride", "pad")
     details = [f"{name}: {value}" for name, value in zip(names, window, strict=False)]
+    if display_lrm and layer.type in _WEIGHTED:
+        weights, bias = get_layer_lr_mult(layer)
+        if weights or bias:
+            details.append(f"lr mult: {weights:.1f}, {bias:.1f}")
     separator = " " if rankdir in ("TB", "BT") else r"\n"
     return _quoted(separator.join([layer.name, f"({kind})", *details]))
 
@@ -99,7 +115,11 @@ def _pydot() -> Any:
 
 
 def get_pydot_graph(
-    caffe_net: NetParameter, rankdir: str, label_edges: bool = True, phase: int | None = None
+    caffe_net: NetParameter,
+    rankdir: str,
+    label_edges: bool = True,
+    phase: int | None = None,
+    display_lrm: bool = False,
 ) -> Any:
     """Return a `pydot.Dot` with a node for each layer and blob, of one phase or of both.
 
@@ -116,7 +136,7 @@ def get_pydot_graph(
     for layer in caffe_net.layer:
         if not _is_in_phase(layer, phase):
             continue
-        node = pydot.Node(get_layer_label(layer, rankdir), **_style_of(layer))
+        node = pydot.Node(get_layer_label(layer, rankdir, display_lrm), **_style_of(layer))
         nodes[layer.name, layer.type] = node
         # A blob is coloured once a layer reads it, so the net's outputs stay plain.
         for name in layer.bottom:
@@ -135,10 +155,14 @@ def get_pydot_graph(
 
 
 def draw_net(
-    caffe_net: NetParameter, rankdir: str, ext: str = "png", phase: int | None = None
+    caffe_net: NetParameter,
+    rankdir: str,
+    ext: str = "png",
+    phase: int | None = None,
+    display_lrm: bool = False,
 ) -> bytes:
     """Return a picture in one of Graphviz's formats. "raw" is its input, and needs no Graphviz."""
-    graph = get_pydot_graph(caffe_net, rankdir, phase=phase)
+    graph = get_pydot_graph(caffe_net, rankdir, phase=phase, display_lrm=display_lrm)
     if ext == "raw":
         return graph.to_string().encode()
     try:
@@ -154,7 +178,8 @@ def draw_net_to_file(
     filename: str | os.PathLike[str],
     rankdir: str = "LR",
     phase: int | None = None,
+    display_lrm: bool = False,
 ) -> None:
     """Write a picture, in the format that the file's name ends in."""
     path = Path(filename)
-    path.write_bytes(draw_net(caffe_net, rankdir, path.suffix.lstrip("."), phase))
+    path.write_bytes(draw_net(caffe_net, rankdir, path.suffix.lstrip("."), phase, display_lrm))

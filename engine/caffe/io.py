@@ -224,8 +224,13 @@ class Transformer:
         self.raw_scale[in_] = scale
 
     def set_mean(self, in_: str, mean: np.ndarray) -> None:
-        """Set what is subtracted: one value per channel, or one per element of a sample."""
+        """Set what is subtracted: one value per channel, or one per element of a sample.
+
+        A mean image of another height or width is resized, as on BVLC's master branch.
+        """
         shape = self._sample_shape(in_)
+        if mean.ndim == len(shape) == 3 and len(mean) == shape[0] and mean.shape != shape:
+            mean = resize_image(mean.transpose(1, 2, 0), shape[1:]).transpose(2, 0, 1)
         is_per_channel = mean.shape == shape[:1]
         is_per_element = (1, *mean.shape)[-3:] == shape  # A grey mean may lack the channel axis.
         if not (is_per_channel or is_per_element):

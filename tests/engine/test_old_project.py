@@ -3,13 +3,17 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import caffe
+from tests.engine.layer_cases import layer
 from tests.engine.parity.old_project import OLD_PROJECT
 from tests.engine.parity.programs import run_program
 from tests.support.caffes import ENGINE
 from tests.support.checks import assert_close
+from tests.support.pycaffe import input_layer
 
 LOG = """I1231 23:59:58.000000   101 solver.cpp:272] Solving toy
 I1231 23:59:59.000000   101 solver.cpp:330] Iteration 0, Testing net (#0)
@@ -50,6 +54,27 @@ def test_a_root_works_under_any_name_and_from_any_environment(tmp_path):
         ["0.0", "1.0", "0.1", "1.5"],
         ["5.0", "3.5", "1e-05", "0.5"],
     ]
+
+
+def test_each_iteration_line_gets_its_seconds(tmp_path):
+    (tmp_path / "run.log").write_text(LOG)
+    run_program(ENGINE, "log_to_seconds", tmp_path / "run.log", tmp_path / "seconds")
+    assert np.loadtxt(tmp_path / "seconds").tolist() == [1, 1.5, 1.5, 3.5, 3.5]
+
+
+def test_classify_saves_the_scores_of_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pool = layer("Pooling", "pooling_param { pool: AVE global_pooling: true }")
+    (tmp_path / "net").write_text(input_layer(x=(1, 3, 2, 2)) + pool)
+    caffe.Net("net", caffe.TEST).save("weights")
+    np.save("mean.npy", np.ones((3, 8, 8)))
+    Image.new("RGB", (5, 5), (11, 21, 31)).save("b.png")
+    Image.new("RGB", (6, 4), (1, 1, 1)).save("a.png")
+    flags = ["--model_def=net", "--pretrained_model=weights", "--mean_file=mean.npy"]
+    run_program(ENGINE, "classify", *flags, "--images_dim=4,4", "--ext=png", ".", "scores")
+    assert_close(np.load("scores.npy"), np.float32([[0, 0, 0], [30, 20, 10]]))
+    with pytest.raises(caffe.CaffeError, match=r"has no \.jpg files"):
+        run_program(ENGINE, "classify", *flags, ".", "scores")
 
 
 def test_a_log_is_plotted(tmp_path):

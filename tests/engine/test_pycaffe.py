@@ -16,6 +16,7 @@ from caffe.proto import caffe_pb2
 from tests.engine.layer_cases import layer
 from tests.engine.parity.corners import ALIKE, CORNERS, FUSABLE
 from tests.support.checks import assert_close
+from tests.support.pycaffe import input_layer, make_net
 
 
 def test_every_name_of_stock_is_there():
@@ -103,6 +104,39 @@ def test_a_drawing_has_each_layer_and_blob(tmp_path):
     assert '"ReLU (ReLU)" [shape=record, fillcolor="#90EE90"' in text
     assert r'"a:b" -> "the \"best\" (Accuracy)"' in text
     assert "Accuracy" not in drawn(tmp_path, phase=caffe.TRAIN)
+
+
+def test_a_label_can_show_lr_mult():
+    spec = caffe_pb2.LayerParameter(name="fc", type="InnerProduct", param=[{"lr_mult": 5}])
+    assert draw.get_layer_label(spec, "TB", True) == '"fc (InnerProduct) lr mult: 5.0, 1.0"'
+    assert draw.get_layer_label(spec, "TB") == '"fc (InnerProduct)"'
+
+
+def test_a_mean_image_is_resized_but_keeps_its_channels():
+    transformer = caffe.io.Transformer({"x": (1, 3, 2, 4)})
+    means = np.reshape([10.0, 20, 30], (3, 1, 1))
+    transformer.set_mean("x", np.tile(means, (8, 8)))
+    assert_close(transformer.mean["x"], np.tile(means, (2, 4)))
+    with pytest.raises(ValueError, match="does not fit"):
+        transformer.set_mean("x", np.ones((2, 8, 8)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("Convolution", "convolution_param { num_output: 1 kernel_size: 1 }"),
+        ("InnerProduct", "inner_product_param { num_output: 1 }"),
+    ],
+)
+def test_a_deployed_net_follows_a_parameter_from_another_net(kind, options):
+    text = input_layer(x=(1, 1, 1, 1)) + layer(kind, options)
+    net, donor = (make_net(text, caffe.TEST) for _ in range(2))
+    x = np.ones((1, 1, 1, 1))
+    assert net.forward(x=x)["y"].item() == 0
+    net.params[kind][0] = donor.params[kind][0]
+    for weight in (2, 3):
+        donor.params[kind][0].data[...] = weight
+        assert net.forward(x=x)["y"].item() == weight
 
 
 def test_a_drawing_without_graphviz_says_so_and_writes_nothing(tmp_path, monkeypatch):

@@ -24,11 +24,13 @@ class FrozenProduct(Step):
     def __init__(self, nodes: Sequence[Node], first: int, count: int = 1) -> None:
         super().__init__(nodes, first, count)
         self.layer = cast(NativeLayer, self.nodes[0].layer)
-        self._parameters = [
-            cast(Parameter, blob) for node in self.nodes for blob in node.layer.blobs
-        ]
         self._prepared_from: object = None
         self._prepared: list[Tensor] = []
+
+    @property
+    def _parameters(self) -> list[Parameter]:
+        # A script may put another blob in a parameter's place at any time.
+        return [cast(Parameter, blob) for node in self.nodes for blob in node.layer.blobs]
 
     @property
     def usable(self) -> bool:

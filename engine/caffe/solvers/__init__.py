@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from caffe.formats import prototxt
 from caffe.formats.files import FileName
 from caffe.solvers.solver import Solver
 
@@ -13,7 +14,8 @@ def get_solver(path: FileName) -> Solver:
     solver.step(100)
     solver.net.save("face.caffemodel")
     """
-    return Solver(path)
+    param = prototxt.read_solver(path)
+    return _BY_TYPE.get(param.type, Solver)(path, param)  # Solver names an unknown type.
 
 
 class SGDSolver(Solver):
@@ -50,3 +52,6 @@ class AdamSolver(Solver):
     """A solver that uses Adam, whatever its file says."""
 
     forced_type = "Adam"
+
+
+_BY_TYPE = {kind.forced_type: kind for kind in Solver.__subclasses__()}

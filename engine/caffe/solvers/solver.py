@@ -154,8 +154,7 @@ class Solver:
     def step(self, iterations: int) -> None:
         """Train for this many iterations, with the tests and snapshots that fall among them."""
         param = self.param
-        with located(self.path):
-            self.rates.check()
+        self._check_policy()
         if param.snapshot and self._is_first_rank:
             self._snapshots.prepare(self)
         self._losses.clear()
@@ -174,6 +173,10 @@ class Solver:
             if self._stopped:
                 return
 
+    def _check_policy(self) -> None:
+        with located(self.path):
+            self.rates.check()
+
     def _is_due(self, interval: int) -> bool:
         return interval > 0 and self.iter % interval == 0
 
@@ -188,8 +191,25 @@ class Solver:
             self._display()
         for _, on_gradients_ready in self._callbacks:
             on_gradients_ready()
+        self._update(show_updates)
+
+    @property
+    def lr(self) -> float:
+        """The learning rate of the next update. To change it, set `param.base_lr`."""
+        self._check_policy()
+        return self.rates.rate(self.iter)
+
+    def apply_update(self) -> None:
+        """Update the parameters from their diffs as they are, and count an iteration.
+
+        This is for scripts that run the passes themselves. They must also clear the diffs.
+        """
+        self._check_policy()
+        self._update(show_updates=True)
+
+    def _update(self, show_updates: bool) -> None:
         rate = self.rates.rate(self.iter)
-        if display:
+        if self._is_due(self.param.display):
             glog.info(f"Iteration {self.iter}, lr = {rate:g}")
         self.updater.apply(rate, self.iter, show_updates)
         self.iter += 1

@@ -1,6 +1,6 @@
 """Caffe's other programs. Each is a function of its own name, which takes its command line.
 
-Only extract_features imports PyTorch.
+Only extract_features and classify import PyTorch.
 """
 
 from __future__ import annotations
@@ -19,6 +19,8 @@ MODULES = {
     "convert_mnist_data": "tutorial_sets",
     "convert_cifar_data": "tutorial_sets",
     "draw_net": "drawing",
+    "classify": "classifying",
+    "log_to_seconds": "logs",
     "log_to_csv": "logs",
     "log_to_tables": "logs",
     "plot_training_log": "logs",

@@ -41,11 +41,16 @@ class _Iteration:
     outputs: dict[str, Row] = field(default_factory=lambda: {"train": {}, "test": {}})
 
 
+def _lines(path: str) -> list[tuple[str, str]]:
+    """Return the time and the message of each of Caffe's lines."""
+    return _LINE.findall(read_bytes(path).decode(errors="replace"))
+
+
 def _read(path: str) -> list[_Iteration]:
     """Return the iterations in the log's order, each with the last learning rate up to it."""
     iterations: list[_Iteration] = []
     start = None
-    for stamp, message in _LINE.findall(read_bytes(path).decode(errors="replace")):
+    for stamp, message in _lines(path):
         if message.startswith("Solving"):
             start = start or stamp
         elif match := _ITERATION.match(message):
@@ -71,6 +76,22 @@ def _seconds_between(first: str, last: str) -> float:
     if end.month < start.month:
         end = end + timedelta(days=365)  # A new year has begun.
     return (end - start).total_seconds()
+
+
+def log_to_seconds(words: list[str]) -> None:
+    """Write the seconds since training began, for each line of a log that names an iteration."""
+    parser = Parser("extract_seconds.py", "LOG OUT", log_to_seconds.__doc__)
+    parser.add_argument("log")
+    parser.add_argument("out")
+    flags = parser.start(words)
+    output.require_apart(flags.out, flags.log)
+    lines = _lines(flags.log)
+    starts = [stamp for stamp, message in lines if message.startswith("Solving")]
+    if not starts:
+        raise CaffeError(f"{flags.log} has no line with 'Solving', from which the seconds count")
+    stamps = [stamp for stamp, message in lines if "Iteration" in message]
+    text = "".join(f"{_seconds_between(starts[0], stamp):f}\n" for stamp in stamps)
+    output.write(flags.out, text.encode())
 
 
 def parse_log(path_to_log: str) -> tuple[list[Row], list[Row]]:

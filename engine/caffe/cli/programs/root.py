@@ -121,8 +121,10 @@ def _extra_files(root: Path) -> dict[str, str]:
     plot = _python_script(root, "plot_training_log", "logs")
     return {
         "python/caffe/proto/caffe_pb2.py": "from caffe.proto.caffe_pb2 import *\n",
+        "python/classify.py": _python_script(root, "classify", "classifying"),
         "python/draw_net.py": _python_script(root, "draw_net", "drawing"),
         "src/caffe/proto/caffe.proto": (_PACKAGE / "proto/caffe.proto").read_text("utf-8"),
+        "tools/extra/extract_seconds.py": _python_script(root, "log_to_seconds", "logs"),
         "tools/extra/parse_log.py": _python_script(root, "log_to_csv", "logs"),
         "tools/extra/parse_log.sh": _shell_script(root, "log_to_tables"),
         "tools/extra/plot_training_log.py": plot,
