@@ -10,6 +10,7 @@ import numpy as np
 import caffe
 from caffe.proto.caffe_pb2 import LayerParameter
 from face_io.errors import InputError, first_few
+from face_io.pixels.images import Shape
 from facecaffe.nets import data_sources
 from facecaffe.nets.instance import Instance
 from facecaffe.nets.problems import LayerFinding
@@ -38,7 +39,22 @@ def check_data(
                 if readers:
                     yield from _check_labels(source, top, readers, instance, phase)
         except (InputError, OSError) as error:
-            yield LayerFinding("unreadable_data", source, f"cannot read its data: {error}")
+            yield _unreadable(source, error)
+
+
+def check_image_shapes(
+    layers: Sequence[LayerParameter], image: Shape | None
+) -> Iterator[LayerFinding]:
+    """Find the data layers whose shapes cannot be told, so that the net cannot be built."""
+    for source in filter(data_sources.reads_data, layers):
+        try:
+            data_sources.top_shapes(source, image)
+        except (InputError, OSError) as error:
+            yield _unreadable(source, error)
+
+
+def _unreadable(source: LayerParameter, error: Exception) -> LayerFinding:
+    return LayerFinding("unreadable_data", source, f"cannot read its data: {error}")
 
 
 def _reads_classes_from(layer: LayerParameter, blob: str) -> bool:

@@ -12,6 +12,8 @@ from typing import Iterator, Sequence
 
 from google.protobuf import text_format
 
+import caffe
+from caffe.proto import caffe_pb2
 from face_io import calls
 from face_io.errors import ArgumentError, InputError, first_few
 from face_io.models import prototxt
@@ -100,6 +102,8 @@ class _ProjectReport(CheckReport):
             return
         if self._kinds[path] == "net" and not self._admit_net(path):
             return
+        if self._kinds[path] == "solver" and not self._admit_solver(path, tree):
+            return
         self._use_weights(None)
         try:
             with _working_in(self._start_of_paths(path, tree)):
@@ -126,6 +130,19 @@ class _ProjectReport(CheckReport):
             return None
         self._kinds[path] = "net"
         return self._check_net(path, phases) if self._admit_net(path) else None
+
+    def _admit_solver(self, path: Path, tree: Field) -> bool:
+        """Return whether this Caffe knows all its fields. No command converts a solver."""
+        known = caffe_pb2.SolverParameter.DESCRIPTOR.fields_by_name
+        unknown = [field for field in tree.children if field.name not in known]
+        if unknown:
+            names = ", ".join(f"{field.name} (line {field.line})" for field in unknown)
+            message = (
+                f"{path} has settings that this Caffe lacks: {names}. Remove those that your "
+                "training can do without."
+            )
+            self._add(NetProblem("unreadable", message, path, unknown[0].line))
+        return not unknown
 
     def _admit_net(self, path: Path) -> bool:
         """Check its Python layers, and return whether this Caffe knows all that it holds."""
@@ -159,7 +176,7 @@ class _ProjectReport(CheckReport):
             try:
                 _try_building(path, phase, self._image)
             except InputError as error:
-                self._add(NetProblem("cannot_build", str(error), path))
+                self._explain_unbuilt(path, phase, error)
                 return None
         return super()._build(path, phase)
 
@@ -189,10 +206,17 @@ def _why_unknown(path: Path, tree: Field, error: Exception) -> NetProblem:
         return NetProblem("unsupported", f"{path}: {refusal}", path)
     types = list(dict.fromkeys(change.old_type for change in conversion.changes))
     if not types and not conversion.notes:  # Only another Caffe has its layers.
-        return NetProblem("unsupported", str(error), path)
+        lacking = ", ".join(_lacking_types(tree))
+        message = f"{path} has layers of type {lacking}, which only stock Caffe runs."
+        return NetProblem("unsupported", message if lacking else str(error), path)
     what = f"its layers of type {', '.join(types)}" if types else "it"
     message = f"{path} was written for another Caffe. Run convert_prototxt, which mends {what}."
     return NetProblem("needs_conversion", message, path)
+
+
+def _lacking_types(net: Field) -> list[str]:
+    types = {layer.value_of("type") for layer in net.find_all("layer")}
+    return sorted(types - set(caffe.layer_type_list()))
 
 
 def _try_building(path: Path, phase: int, image: Shape | None) -> None:

@@ -31,6 +31,12 @@ _OLD_SYNTAX = [
     _OldSyntax(r"\braise(\s+[\w.]+\s*,)", r"_ =\1", "has `raise E, text`. Use `raise E(text)`."),
     _OldSyntax(r"<>", "!=", "has <>. Use !=."),
     _OldSyntax(r"\b(\d+)L\b", r"\1", "has a number that ends in L. Leave the L out."),
+    _OldSyntax(
+        r"(?<![\w.])0+([1-7][0-7]*)\b(?!\.)", r"0o\1", "has an octal number. Start it with 0o."
+    ),
+    _OldSyntax(r"`([^`]+)`", r"repr(\1)", "has backquotes. Use repr()."),
+    _OldSyntax(r"\bexec\b(?=\s*[^\s(])", "_ = ", "has an exec statement. Use exec()."),
+    _OldSyntax(r"\bur(?=[\"'])", "r", "has a string that starts with ur. Leave the u out."),
 ]
 _NAMES = {
     "basestring": "str",
@@ -55,6 +61,10 @@ _METHODS = {"has_key": "`in`", "iteritems": "items", "iterkeys": "keys", "iterva
 _ATTRIBUTES = {
     "itertools.imap": "map",
     "itertools.izip": "zip",
+    "cv2.cv": "the names in cv2 itself",
+    "misc.imread": "skimage.io.imread",
+    "misc.imresize": "skimage.transform.resize",
+    "misc.imsave": "skimage.io.imsave",
     "np.float": "float",
     "np.int": "int",
     "np.object": "object",
@@ -96,8 +106,10 @@ def outdated_uses(tree: ast.Module) -> Iterator[Outdated]:
     """What parses, but fails when it runs."""
     own_names = _bound_names(tree)
     divides_as_now = "division" in own_names  # It is imported from __future__.
+    ranges = _only_ranges(tree)
     for node in unguarded_nodes(tree):
         complaints = [_gone(node, own_names), _no_list(node), _no_loader(node), _prints(node)]
+        complaints.append(_shuffles_range(node, ranges))
         if not divides_as_now:
             complaints.append(_fraction(node))
         yield from (Outdated(getattr(node, "lineno", 1), text) for text in complaints if text)
@@ -157,6 +169,11 @@ def _gone(node: ast.AST, own_names: set[str]) -> str | None:
         else:
             old = f"{owner}.{node.attr}"
             new = _ATTRIBUTES.get(old)
+    elif isinstance(node, ast.ImportFrom) and node.module:
+        for alias in node.names:
+            name = f"{node.module.split('.')[-1]}.{alias.name}"
+            if name in _ATTRIBUTES:
+                old, new = name, _ATTRIBUTES[name]
     for module in imported_by(node):
         if module in _MODULES:
             old, new = module, _MODULES[module]
@@ -171,6 +188,25 @@ def _prints(node: ast.AST) -> str | None:
 def _no_list(node: ast.AST) -> str | None:
     if isinstance(node, ast.Subscript) and _called(node.value) in _ONCE_GAVE_LISTS:
         return f"indexes {_called(node.value)}(), which no longer gives a list. Put it in list()."
+    return None
+
+
+def _only_ranges(tree: ast.Module) -> set[str]:
+    """The variables and attributes to which nothing but a range is ever assigned."""
+    ranges: set[str] = set()
+    others: set[str] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign):
+            kind = ranges if _called(node.value) == "range" else others
+            kind.update(map(_last_name, node.targets))
+    return ranges - others - {""}
+
+
+def _shuffles_range(node: ast.AST, ranges: set[str]) -> str | None:
+    if not isinstance(node, ast.Call) or _called(node) != "shuffle":
+        return None
+    if any(_last_name(given) in ranges for given in node.args):
+        return "shuffles a range, which is no longer a list. Put range() in list()."
     return None
 
 

@@ -8,12 +8,13 @@ from typing import Iterable, Sequence
 
 import caffe
 from caffe.proto import caffe_pb2
+from face_io.calls import option
 from face_io.errors import InputError
 from face_io.models import notes, prototxt, weights
 from face_io.models.command import find_caffe
 from face_io.models.extras import is_engine
 from face_io.pixels.images import Shape
-from facecaffe.nets.checks.data import check_data
+from facecaffe.nets.checks.data import check_data, check_image_shapes
 from facecaffe.nets.checks.settings import check_frozen_statistics, check_settings
 from facecaffe.nets.instance import Instance, in_phase, instantiate
 from facecaffe.nets.outline import outline
@@ -29,6 +30,9 @@ from facecaffe.nets.snapshot_checks import check_snapshots
 from facecaffe_files.snapshot_names import Prefix
 from facecaffe_files.solver_note import MomentumSchedule
 from facecaffe_files.versioned import BadFile
+
+# Reading a prototxt puts this in the place of each byte that is not UTF-8.
+_UNKNOWN_BYTE = "\N{REPLACEMENT CHARACTER}"
 
 
 def check_prototxt(path: Path, weights_file: Path | None, image: Shape | None) -> NetCheck:
@@ -84,11 +88,25 @@ class CheckReport:
         if problem not in self.problems:  # A layer of both phases is checked twice.
             self.problems.append(problem)
 
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _can_follow(self, file: Path, *paths: str) -> bool:
+        """Whether these paths from the file have been read as they are. If not, note that."""
+        if not any(_UNKNOWN_BYTE in path for path in paths):
+            return True
+        self._note(
+            f"{file} has a path that is not UTF-8. Both Caffes take it, but what it leads to is "
+            "unchecked."
+        )
+        return False
+
     def _check_solver(self, solver: caffe_pb2.SolverParameter, path: Path) -> None:
         if not solver.net and not solver.train_net:
             raise InputError(f"{path} is neither a net, nor a solver that names a net's file")
         folder = Prefix(solver.snapshot_prefix).folder
-        if not folder.is_dir():
+        if self._can_follow(path, str(folder)) and not folder.is_dir():
             message = f"{path}: the snapshot folder {folder} does not exist. Create it."
             self._add(NetProblem("snapshot_folder", message, path))
         try:
@@ -96,6 +114,8 @@ class CheckReport:
         except BadFile as error:
             self._add(NetProblem("solver_note", str(error), path))
 
+        if not self._can_follow(path, solver.net, solver.train_net, *solver.test_net):
+            return
         phases = [caffe.TRAIN]
         if solver.net and len(solver.test_iter) > len(solver.test_net):
             phases.append(caffe.TEST)  # A test_iter with no test_net of its own is for `net`.
@@ -143,12 +163,14 @@ class CheckReport:
             lacks_data = not definition.input and all(layer.bottom for layer in layers)
             if layers and lacks_data:
                 continue  # Caffe never builds the net in this phase.
-            instance = self._build(path, phase)
+            has_data = self._can_follow(path, *_data_paths(definition))
+            instance = self._build(path, phase) if has_data else None
             if instance and not layers:  # A V1 net has `layer`s only once Caffe has upgraded it.
                 layers = instance.layers
 
             self._add_findings(check_settings(layers, phase), path, lines)
-            self._add_findings(check_data(layers, instance, phase), path, lines)
+            if has_data:
+                self._add_findings(check_data(layers, instance, phase), path, lines)
             if phase == caffe.TRAIN:
                 training = instance
                 self._add_findings(check_frozen_statistics(layers, self._stored), path, lines)
@@ -160,8 +182,22 @@ class CheckReport:
         try:
             return instantiate(path, phase, self._image)
         except InputError as error:
-            self._add(NetProblem("cannot_build", str(error), path))
+            self._explain_unbuilt(path, phase, error)
             return None
+
+    def _explain_unbuilt(self, path: Path, phase: int, error: InputError) -> None:
+        """Data that cannot be read is one problem, although it also keeps the net unbuilt."""
+        definition = prototxt.read_net(path)
+        layers = [layer for layer in definition.layer if in_phase(layer, phase)]
+        unreadable = list(check_image_shapes(layers, self._image))
+        if not unreadable:
+            self._add(NetProblem("cannot_build", str(error), path))
+            return
+        self._add_findings(unreadable, path, _lines_of_layers(definition, path))
+        self._note(
+            "Shapes are unchecked in a net whose data cannot be read. Give the images' size with "
+            f"{option('input')}, or run from the folder where its paths start."
+        )
 
     def _add_findings(
         self, findings: Iterable[LayerFinding], path: Path, lines: dict[bytes, int]
@@ -185,6 +221,16 @@ class CheckReport:
             misfit = comparison.describe_misfit(name, file)
             message = f"{path}: {misfit}. To train it afresh, give it a new name."
             self._add(NetProblem("weights_misfit", message, path, layer=name))
+
+
+def _data_paths(definition: caffe_pb2.NetParameter) -> list[str]:
+    paths = []
+    for layers in (definition.layer, definition.layers):
+        for layer in layers:
+            images = layer.image_data_param
+            paths += [layer.data_param.source, layer.hdf5_data_param.source, images.source]
+            paths += [images.root_folder, layer.transform_param.mean_file]
+    return paths
 
 
 def _is_deploy(definition: caffe_pb2.NetParameter) -> bool:

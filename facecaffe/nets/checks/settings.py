@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Collection, Iterator, Sequence
 
@@ -23,7 +24,8 @@ def check_settings(layers: Sequence[LayerParameter], phase: int) -> Iterator[Lay
         else:
             yield from _check_for_testing(layer)
         expects_leveldb = layer.type == "Data" and layer.data_param.backend != layer.data_param.LMDB
-        if expects_leveldb and not reads_leveldb(layer):
+        is_there = os.path.exists(layer.data_param.source)  # Otherwise, that is the problem.
+        if expects_leveldb and is_there and not reads_leveldb(layer):
             complaint = (
                 "reads LevelDB, which is the default. If it is an LMDB, add `backend: LMDB`."
             )

@@ -154,8 +154,8 @@ def test_the_labels_of_an_h5_file(here, labels, source_options, loss_options, ex
 
 def test_data_that_is_not_at_hand(here):
     source = layer("Data", 'data_param { source: "nowhere" batch_size: 2 }', "", "x label")
-    assert kinds_in(source + classifier()) == ["cannot_build", "leveldb", "unreadable_data"]
-    assert kinds_in(source + classifier(), input=(4, 4)) == ["leveldb", "unreadable_data"]
+    assert kinds_in(source + classifier()) == ["unreadable_data"]
+    assert kinds_in(source + classifier(), input=(4, 4)) == ["unreadable_data"]
 
 
 @pytest.mark.parametrize(

@@ -118,11 +118,38 @@ def test_a_loss_behind_a_layer_for_inference_is_a_problem(tmp_path):
 
 
 def test_a_real_leveldb_is_no_mistake(tmp_path):
-    data = layer("Data", 'data_param { source: "db" batch_size: 1 }', "", "x")
-    write(tmp_path, {"a.prototxt": data + python_layer("os"), "db/data.mdb": ""})
+    write(tmp_path, {"a.prototxt": data_layer("db") + python_layer("os"), "db/data.mdb": ""})
     assert "leveldb" in [problem.kind for problem in facecaffe.check_net(tmp_path).problems]
     write(tmp_path, {"db/CURRENT": ""})
     assert facecaffe.check_net(tmp_path).problems == []
+
+
+def data_layer(source):
+    return layer("Data", f'data_param {{ source: "{source}" batch_size: 1 }}', "", "x")
+
+
+def test_missing_data_is_one_problem_and_a_note(tmp_path):
+    write(tmp_path, {"a.prototxt": data_layer("absent")})
+    check = facecaffe.check_net(tmp_path)
+    assert [problem.kind for problem in check.problems] == ["unreadable_data"]
+    assert "Shapes are unchecked" in check.notes[0]
+
+
+def test_a_path_in_another_encoding_is_not_called_missing(tmp_path):
+    (tmp_path / "net.prototxt").write_text(data_layer("人脸"), "gbk")
+    (tmp_path / "solver.prototxt").write_text('net: "人脸/n" snapshot_prefix: "人脸/s"', "gbk")
+    check = facecaffe.check_net(tmp_path)
+    assert check.problems == []
+    assert ["not UTF-8" in note for note in check.notes] == [True, True]
+
+
+def test_the_converter_is_not_advised_where_it_cannot_help(tmp_path):
+    solver = 'base_lr: 1\neval_type: "detection"\nap_version: "11point"'
+    write(tmp_path, {"solver.prototxt": solver, "net.prototxt": layer("WindowData", "", "")})
+    for_solver, for_net = (problem.message for problem in facecaffe.check_net(tmp_path).problems)
+    assert "eval_type (line 2), ap_version (line 3)" in for_solver
+    assert "WindowData, which only stock Caffe runs" in for_net
+    assert "convert_prototxt" not in for_solver + for_net
 
 
 def outdated(source):
@@ -143,9 +170,16 @@ def test_every_old_line_is_found_in_one_go():
         "options = yaml.load(self.param_str)": "yaml.safe_load",
         "top[0].reshape(n / 3, 1)": "Use //",
         "half = x[:, : n / 2 + 1]": "Use //",
+        "os.chmod(path, 0755)": "octal",
+        "name = 'blob' + `index`": "backquotes",
+        "exec 'a = 1'": "exec statement",
+        "pattern = ur'a'": "Leave the u out",
+        "from scipy.misc import imresize": "uses misc.imresize",
+        "image = scipy.misc.imread(path)": "uses misc.imread",
+        "self.order = range(9); random.shuffle(self.order)": "shuffles a range",
     }
     found = outdated("\n".join(lines))
-    assert [line for line, _ in found] == [1, *range(3, 13)]
+    assert [line for line, _ in found] == [1, *range(3, 20)]
     for (_, complaint), phrase in zip(found, lines.values()):
         assert phrase in complaint
     mixed = "try:\n\ta = 1\n        b = 2\nexcept (A, B), error:\n\tpass\nc = `a`"
@@ -164,6 +198,9 @@ if sys.version_info[0] == 2:
 print("a", reduce(add, six.iteritems(table)), yaml.load(text, Loader=loader))
 top[0].reshape(int(n / 3), n // 2)
 y = np.reshape(x / 255, (1, -1)).astype(np.float32)
+order = range(9)
+order = list(order)
+random.shuffle(order)
 "print this"
 """
     assert outdated(source) == []
