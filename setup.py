@@ -58,7 +58,7 @@ setup(
     install_requires=[
         *pipeline_requirements,
         "onnx>=1.16",
-        "openvino>=2025.4",
+        "openvino>=2026.4",
         "protobuf>=4.25",
         "scikit-image>=0.21",
         "torch>=2.11",

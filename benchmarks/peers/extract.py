@@ -20,7 +20,6 @@ class Net(NamedTuple):
 
 def onnx_runtime(model: str) -> Net:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     session = onnxruntime.InferenceSession(model)
