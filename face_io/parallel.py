@@ -99,11 +99,13 @@ def map_chunks(
     unit: str = "image",
     processes: int = 0,
     forked: bool = False,
+    threads: int = 0,
 ) -> Iterator[Done]:
     """`work(chunk)` for each chunk of `items`, in order. Only a few results exist at any time.
 
-    Threads suffice for work in OpenCV, which releases the interpreter. For other work give a
-    number of `processes`; each gets its own copy of `work`, once. `forked` ones start at once and
+    Threads suffice for work in OpenCV, which releases the interpreter; there is one for each
+    core, unless `threads` says otherwise. For other work give a number of `processes`;
+    each gets its own copy of `work`, once. `forked` ones start at once and
     share this process's memory, but compute on one thread each, and not on a GPU.
 
     >>> list(map_chunks(sum, range(5), 2, "Adding"))
@@ -115,7 +117,7 @@ def map_chunks(
 
         pool = workers.ProcessPool(work, processes, forked, core_count())
     else:
-        pool = _ThreadPool(work, core_count())
+        pool = _ThreadPool(work, threads or core_count())
     most_pending = _AHEAD * (processes or core_count())
     total = len(items) if isinstance(items, Sized) else None
     try:

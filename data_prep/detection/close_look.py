@@ -128,8 +128,10 @@ def _likely_roll(face: FoundFace, roll_of_view: float) -> float:
 
 def _view(photo: Photo, face: FoundFace, roll: float) -> tuple[np.ndarray, Similarity]:
     """The face as if it leaned by `roll`, set upright, and the transform back to the photo."""
-    factor = cmath.rect(face.side / _FACE_SIDE, math.radians(roll))
-    to_photo = Similarity(factor, face.centre - factor * geometry.middle_of(_VIEW_SIZE))
+    # In whole pixels and degrees, or runtimes that differ by a hair would be shown other views.
+    factor = cmath.rect(max(round(face.side), 1) / _FACE_SIDE, math.radians(round(roll)))
+    centre = complex(round(face.centre.real), round(face.centre.imag))
+    to_photo = Similarity(factor, centre - factor * geometry.middle_of(_VIEW_SIZE))
     # The face will be cut at the template's size, and one decoding can serve both.
     view = cut_view(photo, to_photo, _VIEW_SIZE, detail=geometry.BOX_SIDE / _FACE_SIDE)
     return view, to_photo

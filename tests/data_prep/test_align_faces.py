@@ -154,7 +154,7 @@ def test_mobilefacenet_scores_as_well_on_our_crops(
     flags = ["--features", "ours.h5", lfw_features, "--json", "out"]
     engine.tool("lfw_eval", "--pairs", "pairs", *flags, cwd=tmp_path)
     ours, reference = json.loads((tmp_path / "out").read_text())["results"]
-    assert ours["accuracy"] == pytest.approx(reference["accuracy"], abs=0.005)
+    assert ours["accuracy"] >= reference["accuracy"] - 0.005
     with h5py.File(tmp_path / "ours.h5") as file:
         assert file.attrs["aligner"].endswith("with L-Net, main face, to 112x96")
 

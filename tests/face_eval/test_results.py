@@ -80,8 +80,8 @@ def test_a_plain_score_imports_nothing_slow(engine, folder):
 @pytest.mark.parametrize(
     ("command", "arguments", "message"),
     [
-        ("lfw_eval", {"pairs": "p"}, "give `features` or `model`"),
-        ("lfw_eval", {"pairs": "p", "model": "m", "images": "i"}, "`images` go together"),
+        ("lfw_eval", {"pairs": "p"}, "give `features` or `images`"),
+        ("lfw_eval", {"pairs": "p", "model": "m"}, "`images` go together"),
         ("lfw_eval", {"pairs": "p", "features": "f", "pca": 4, "sweep": 4}, "only one of `pca`"),
         ("energy", {"model": "m", "weights": "w", "out": "o", "pairs": "p"}, "go together"),
         ("gallery_eval", {"features": "f"}, "give `gallery` or `multi_pie`"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import os
+import threading
 from typing import Any, Sequence, Union
 
 import numpy as np
@@ -17,6 +18,7 @@ from face_eval.usual_thresholds import FUSION
 from face_io.calls import option, public_method
 from face_io.errors import ArgumentError, InputError
 from face_io.features import Features
+from face_io.parallel import core_count
 from face_io.text.paths import is_video_name
 from facecaffe.recognition.detection import make_detector
 from facecaffe.recognition.mirrors import run_with_mirrors
@@ -106,6 +108,8 @@ class Recognizer:
         finder = None if aligned else _detector(detector, gpu, runtime)
         sizes = face_sizes(self.model, self._loaded.recorded_size())
         self._cutter = FaceCutter(finder, sizes, min_size, colors)
+        # However many threads call, only one photo for each core is decoded at a time.
+        self._cutting = threading.Semaphore(core_count())
 
         places = {name: _anchored(value) for name, value in {**paths, "detector": detector}.items()}
         finding = {"colors": colors, "aligned": aligned, "min_size": min_size}
@@ -119,7 +123,8 @@ class Recognizer:
         """Every face in the photo, with the main one first: large, and near the middle."""
         if isinstance(photo, (str, os.PathLike)) and is_video_name(os.fspath(photo)):
             raise InputError(f"{photo} is a video. identify and cluster take those.")
-        cut = self._cutter.faces(photo, name_of(photo))
+        with self._cutting:
+            cut = self._cutter.faces(photo, name_of(photo))
         faces: list[Face] = []
         for start in range(0, len(cut), _FACES_IN_A_PASS):
             batch = cut[start : start + _FACES_IN_A_PASS]

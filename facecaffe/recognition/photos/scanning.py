@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from face_io.errors import InputError, first_few
-from face_io.parallel import map_chunks
+from face_io.parallel import core_count, map_chunks
 from face_io.pixels import video
 from face_io.pixels.images import UnreadableImage
 from face_io.pixels.photo import Photo
 from facecaffe.recognition.photos.face import Face
 from facecaffe.recognition.photos.recognizer import Recognizer
+
+
+_THREADS_FOR_A_CORE = 3  # While some wait for the net, others find the next faces.
 
 
 class Picture(NamedTuple):
@@ -34,8 +37,9 @@ def scan(recognizer: Recognizer, files: Sequence[Path], frame_rate: float = 1) -
     tasks: Iterable[_Task] = _tasks(files, frame_rate)
     if not any(map(video.is_video, files)):
         tasks = list(tasks)  # The progress bar can then show their number.
-    # With one picture in a chunk, memory follows one photo for each core.
-    return map_chunks(functools.partial(_look, recognizer), tasks, 1, "Finding faces", "picture")
+    look = functools.partial(_look, recognizer)
+    threads = _THREADS_FOR_A_CORE * core_count()
+    return map_chunks(look, tasks, 1, "Finding faces", "picture", threads=threads)
 
 
 def unreadable_notes(pictures: Sequence[Picture]) -> list[str]:

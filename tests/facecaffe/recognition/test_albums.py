@@ -81,7 +81,7 @@ def test_a_grown_album_gets_the_clusters_of_a_first_run(cluster, album, tmp_path
 
 def test_no_output_replaces_a_photo_even_if_it_need_not_be_read(cluster, album):
     cluster()
-    with pytest.raises(facecaffe.InputError, match="this command also reads it"):
+    with pytest.raises(facecaffe.InputError, match="is no text file"):
         cluster(report=album / "Bo/0.png", force=True)
 
 

@@ -55,7 +55,7 @@ def test_a_net_is_known_by_its_content_and_settings(files, compilations, tmp_pat
     compilations.clear()
     monkeypatch.setattr(on_openvino, "_instruction_sets", lambda: "another processor's")
     load(files)
-    monkeypatch.setattr(cache, "_our_code", lambda: "another release")
+    monkeypatch.setattr(cache, "code_digest", lambda *_: "another release")
     load(files)
     assert len(compilations) == 2
 

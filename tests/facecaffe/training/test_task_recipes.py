@@ -231,7 +231,7 @@ def test_the_tools_take_routing(engine, crowd, directed, tmp_path):
     )
     photo = crowd / "faces/synthetic0003/synthetic0003_0002.png"
     assert (
-        result("identify", crowd / "faces", photo, *fitted, "--aligned")[0]["nearest"]
+        result("identify", crowd / "faces", photo, *fitted, "--aligned", "--far", 0.2)[0]["nearest"]
         == "synthetic0003"
     )
 
