@@ -43,19 +43,16 @@ def _race(race: Race, name: str, model: Model, count: int) -> None:
     def theirs(runtime: str) -> Contender:
         return lambda out: peer("extract", runtime, exported, faces, out, _PEERS_BATCH)
 
-    peers = {
-        "ONNX Runtime": theirs("onnxruntime"),
-        "OpenVINO, float32": theirs("f32"),
-        "OpenVINO, bf16": theirs("bf16"),
-    }
-    if count == _FEW:
-        peers["stock"] = ours(bin_folder=STOCK)
+    peers = {"OpenVINO, float32": theirs("f32"), "OpenVINO, bf16": theirs("bf16")}
     contenders = {
-        "float32 on pycaffe": ours("--runtime", "pycaffe"),
         "float32": ours(),
         "bf16": ours("--precision", "bf16"),
         "int8": ours("--precision", "int8", "--calibration", race.lfw_faces(_CALIBRATION_FACES)),
     }
+    if count == _FEW:  # On the large jobs these are far behind, and would take minutes.
+        peers["ONNX Runtime"] = theirs("onnxruntime")
+        peers["stock"] = ours(bin_folder=STOCK)
+        contenders["float32 on pycaffe"] = ours("--runtime", "pycaffe")
     race.run(title, contenders, peers)
 
 

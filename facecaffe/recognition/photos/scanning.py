@@ -14,7 +14,6 @@ from face_io.pixels.photo import Photo
 from facecaffe.recognition.photos.face import Face
 from facecaffe.recognition.photos.recognizer import Recognizer
 
-
 _THREADS_FOR_A_CORE = 3  # While some wait for the net, others find the next faces.
 
 
