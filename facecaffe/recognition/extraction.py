@@ -172,8 +172,9 @@ class Extraction:
             wants_fingerprints=bool(self.training_record),
             loaded_model=self.model,
         )
-        if self.model.runtime != PYCAFFE:  # Each thread reads a chunk, and then has the net run it.
-            return map_chunks(work, paths, chunk_size, "Extracting")
+        if self.model.runtime != PYCAFFE:
+            # Each thread reads a chunk and then waits for the net, so one for each core is too few.
+            return map_chunks(work, paths, chunk_size, "Extracting", threads=2 * core_count())
         forks = on_cpu and _is_safe_to_fork()
         workers = self._workers or (_usual_workers(len(self.paths), forks) if on_cpu else 1)
         if workers > 1:
