@@ -15,7 +15,7 @@ from face_io.placing.aligner_note import AlignerNote
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.runner import FeatureModel
 
-_USUAL_FACE_SIZE = (112, 96)  # What align_faces gives by default, as height and width.
+USUAL_FACE_SIZE = (112, 96)  # What align_faces gives by default, as height and width.
 _SQUARE_FACE_SIZE = (112, 112)
 
 
@@ -50,9 +50,9 @@ def face_sizes(model: FeatureModel, recorded: tuple[int, int] | None) -> FaceSiz
     if recorded:
         return FaceSizes(recorded, recorded)
     if model.preprocessing.patch:  # The net's own size says nothing about the whole face.
-        return FaceSizes(_USUAL_FACE_SIZE, _USUAL_FACE_SIZE)
+        return FaceSizes(USUAL_FACE_SIZE, USUAL_FACE_SIZE)
     _, height, width = model.shape
-    return FaceSizes(_SQUARE_FACE_SIZE if height == width else _USUAL_FACE_SIZE, (height, width))
+    return FaceSizes(_SQUARE_FACE_SIZE if height == width else USUAL_FACE_SIZE, (height, width))
 
 
 def load_model(

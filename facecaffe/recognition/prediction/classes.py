@@ -17,13 +17,12 @@ from face_io.lists.list_files import image_files
 from face_io.models.deploy import probabilities_of
 from face_io.pixels.images import has_proportions
 from face_io.pixels.photo import Photo
-from face_io.placing.geometry import TEMPLATE_HEIGHT, TEMPLATE_WIDTH
 from face_io.provenance.overlap import Overlaps
 from face_io.results import Result
 from face_io.text.tables import path_cell
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.mirrors import BothSides, run_with_mirrors
-from facecaffe.recognition.photos.loading import face_sizes
+from facecaffe.recognition.photos.loading import USUAL_FACE_SIZE, face_sizes
 from facecaffe.recognition.prediction import records
 from facecaffe.recognition.prediction.class_scores import TaskScore, check_table, score_tasks
 from facecaffe.recognition.prediction.framing import Framing
@@ -31,7 +30,6 @@ from facecaffe.recognition.prediction.reading import FaceReader, NetNeeds, Readi
 from facecaffe.recognition.runner import FeatureModel
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt")
-_USUAL_FACE_SIZE = (TEMPLATE_HEIGHT, TEMPLATE_WIDTH)
 _USUAL_BATCH = 8
 
 
@@ -89,13 +87,13 @@ def _needs_of(model: FeatureModel, size: tuple[int, int] | None) -> NetNeeds:
     """`size` is the height and width that the training faces were aligned to, if known."""
     sizes = face_sizes(model, size)
     framing = Framing.aligned_to(sizes.to_cut)
-    if size or model.preprocessing.patch or has_proportions(model.shape[1:], _USUAL_FACE_SIZE):
+    if size or model.preprocessing.patch or has_proportions(model.shape[1:], USUAL_FACE_SIZE):
         return NetNeeds(framing, [sizes.when_aligned])
     # A square net may have learned square faces, or the usual ones stretched.
     remedy = (
         f"give {option('size')}, as align_faces had it for the training faces: 112x96 by default"
     )
-    return NetNeeds(framing, [sizes.when_aligned, _USUAL_FACE_SIZE], unknown_framing=remedy)
+    return NetNeeds(framing, [sizes.when_aligned, USUAL_FACE_SIZE], unknown_framing=remedy)
 
 
 def _probabilities(
