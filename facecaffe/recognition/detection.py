@@ -27,7 +27,7 @@ def make_detector(
         raise ArgumentError(f"give {option('detector')} or {option('mtcnn')}, not both")
     if mtcnn:
         return MtcnnDetector(_mtcnn_folder(mtcnn), detector_runtime(gpu, runtime))
-    detector = detector or Path(store.USUAL_DETECTOR)
+    detector = detector or store.stored_folder(store.USUAL_DETECTOR)
     if detector.suffix == ".onnx" or detector.is_file():
         return yunet.YuNet(detector)
     folder = store.model_folder(detector)

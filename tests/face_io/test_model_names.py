@@ -6,6 +6,7 @@ import pytest
 
 import facecaffe
 from face_io.models import store
+from facecaffe.recognition.detection import make_detector
 from tests.support.checks import assert_close, assert_refused
 
 
@@ -37,6 +38,12 @@ def test_a_folder_here_wins_over_a_typed_name_but_never_over_the_default(models)
     make_model(Path("mobilefacenet"), "mine.caffemodel")
     assert store.model_files(Path("mobilefacenet"), None).weights.name == "mine.caffemodel"
     assert store.model_files(None, None).weights.name == "published.caffemodel"
+
+
+def test_a_folder_here_is_not_taken_for_the_default_detector(models):
+    Path("yunet").mkdir()
+    with pytest.raises(facecaffe.MissingFile, match=f"yunet is not in {models}"):
+        make_detector()
 
 
 @pytest.mark.parametrize(
