@@ -23,6 +23,7 @@ from caffe_layers.options import require_at_least
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import record_of
+from face_io.datasets.held_out import hold_out
 from face_io.errors import InputError
 from face_io.labels.tasks import MISSING, Task
 from face_io.lists.balancing import Balancer
@@ -47,6 +48,7 @@ class FaceOptions(BatchOptions):
     labels: Optional[str] = None
     tasks: Tuple[Task, ...] = ()
     people_from: Optional[str] = None
+    hold_out: Optional[int] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -83,7 +85,14 @@ class FaceOptions(BatchOptions):
         return patch_named(self.patch) if self.patch else None
 
     def open_faces(self) -> FaceSet:
-        return self._open(self.source)
+        faces = self._open(self.source)
+        return hold_out(faces, self.hold_out).trained if self.hold_out else faces
+
+    def held_out_faces(self) -> FaceSet | None:
+        """The faces of the people whom the layer never gives, if there are any."""
+        if not self.hold_out:
+            return None
+        return hold_out(self._open(self.source), self.hold_out).held_out
 
     def _open(self, source: str) -> FaceSet:
         root = Path(self.root) if self.root else None

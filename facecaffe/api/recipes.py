@@ -38,6 +38,7 @@ def make_prototxt(
     data: Input,
     out: Output,
     val: Optional[Input] = None,
+    hold_out: Optional[PositiveInt] = None,
     root: Optional[Input] = None,
     net: Optional[NetName] = None,
     max_iter: Optional[PositiveInt] = None,
@@ -85,6 +86,7 @@ def make_prototxt(
         data: The training set: an LMDB, an h5 file, a list, a table or a folder per person.
         out: The folder for the prototxts. Snapshots will go there too.
         val: A validation set, which adds a TEST net with an accuracy.
+        hold_out: Keep this many people out of training. `train` then verifies on them.
         root: Where a list's paths start, if not in its own folder.
         net: The backbone, if not the one that the recipe was published with. small suits CPUs.
         max_iter: The number of steps. The rate's drops move with it.
@@ -142,6 +144,7 @@ def make_prototxt(
         data=data,
         out=out,
         val=val,
+        hold_out=hold_out,
         root=root,
         net=net,
         max_iter=max_iter,

@@ -44,6 +44,7 @@ class FaceNets(Nets):
             "random_negatives": feed.random_negatives or None,
             "patch": settings.patch,
             "people_from": feed.people_from,
+            "hold_out": feed.hold_out,
         }
         if training:
             if settings.recipe == "deepid2":

@@ -32,6 +32,7 @@ class Feed:
     root: str | None = None  # Where the paths of a list start.
     labels: str | None = None  # The table that has the tasks' labels.
     people_from: str | None = None  # Another set, whose numbering of the people this one takes.
+    hold_out: int | None = None  # This many of its people are never trained on.
     mark: str | None = None  # It tells later whether the data is still the same.
 
 

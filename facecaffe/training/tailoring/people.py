@@ -14,6 +14,7 @@ from face_io.calls import option
 from face_io.datasets import open_faces
 from face_io.datasets.base import FaceSet
 from face_io.datasets.contents import mark_of
+from face_io.datasets.held_out import hold_out
 from face_io.errors import InputError
 from face_io.labels.tasks import MISSING
 from face_io.placing.patches import patch_named, patch_shape, require_aligned_set
@@ -42,6 +43,8 @@ def identity_nets(request: Request) -> Nets:
 def open_sets(request: Request) -> tuple[FaceSet, FaceSet | None]:
     """Return the training set and any validation set, which must match it but share no image."""
     faces = open_faces(request.data, request.root)
+    if request.hold_out:
+        faces = hold_out(faces, request.hold_out).trained
     val = open_faces(request.val, request.root) if request.val else None
     check_shapes(faces, val)
     if val:
@@ -78,7 +81,8 @@ def face_fields(
     """
     settings = _settings(request, faces, val)
     feed = _feed(request, faces, settings, settings.batch_size)
-    feed = replace(feed, mark=mark_of(faces), labels=tables[0].as_posix() if tables else None)
+    feed = replace(feed, labels=tables[0].as_posix() if tables else None)
+    feed = replace(feed, mark=mark_of(faces), hold_out=request.hold_out)
     settings = at_batch_size(settings, request, feed.batch_size)
     patch = patch_named(settings.patch) if settings.patch else None
     fields = {

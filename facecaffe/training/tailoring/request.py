@@ -29,6 +29,7 @@ class Request:
     net: str | None = None
     val: Path | None = None
     root: Path | None = None
+    hold_out: int | None = None
     max_iter: int | None = None
     batch_size: int | None = None
     lr: float | None = None
@@ -67,6 +68,7 @@ class Request:
 # The recipes that each of these settings means something for.
 _APPLIES_TO = {
     "balance": set(RECIPES) - {"triplet", "deepid2", "keypoints"},
+    "hold_out": set(RECIPES) - {"gender", "keypoints"},
     "patch": set(RECIPES) - {"keypoints"},
     "images_per_person": {"triplet"},
     "center_weight": set(IDENTITY_RECIPES) - {"triplet"},
