@@ -37,3 +37,10 @@ def add_center_updates(
     divisors = (1 + class_sizes) / len(labels_by_rank)
     # All samples of a class compute the same row, so repeated indices write one value.
     center_diff[labels] -= class_sums / divisors[:, None]
+
+
+def moved_centers(centers: Array, offsets: Array, labels: Array, alpha: float) -> Array:
+    """The paper's own step, c_j - alpha * delta c_j. Classes outside the batch stay in place."""
+    moved = array_namespace(centers).asarray(centers, copy=True)
+    add_center_updates(moved, -alpha * offsets, labels)  # The updates are linear in the offsets.
+    return moved

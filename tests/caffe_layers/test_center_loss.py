@@ -5,7 +5,7 @@ import caffe
 from caffe_layers.maths.center import add_center_updates
 from tests.support.checks import assert_close
 from tests.support.gradients import LOSS_WEIGHT, examine, our_layer
-from tests.support.pycaffe import net_over
+from tests.support.pycaffe import net_over, parameters_around_a_pass
 
 LAYER = our_layer("CenterLoss", "{classes: 5}", "x label", "loss", f"loss_weight: {LOSS_WEIGHT}")
 X = np.random.RandomState(0).randn(6, 4, 1, 1).astype(np.float32)
@@ -35,6 +35,25 @@ def test_the_centers_follow_their_rule_without_the_loss_weight(result):
         expected[label] = sum(center - x for x in own) / (1 + len(own))
     assert_close(result["parameter diffs"]["CenterLoss"], [expected], 1e-5)
     assert_close(result["parameter diffs twice"]["CenterLoss"], [2 * expected], 1e-5)
+
+
+def test_with_alpha_the_layer_moves_the_centers_and_leaves_the_solver_nothing(any_caffe):
+    layer = our_layer("CenterLoss", "{classes: 5, alpha: 0.5}", "x label", "loss", "loss_weight: 2")
+    found = any_caffe.call(parameters_around_a_pass, layer, {"x": X, "label": LABELS})
+    before, after, diff = (blobs["CenterLoss"][0] for blobs in found)
+    expected = before.copy()
+    for label, center in enumerate(before):
+        own = [x.ravel() for x, other in zip(X, LABELS) if other == label]
+        expected[label] -= 0.5 * sum(center - x for x in own) / (1 + len(own))
+    assert_close(after, expected, 1e-5)
+    assert not diff.any()
+
+
+@pytest.mark.parametrize("alpha", [0, 1.5])
+def test_an_alpha_out_of_range_is_refused(alpha):
+    layer = our_layer("CenterLoss", f"{{classes: 5, alpha: {alpha}}}", "x label", "loss")
+    with pytest.raises(caffe.CaffeError, match="give a rate above 0, up to 1"):
+        net_over(layer, {"x": X, "label": LABELS})
 
 
 def test_a_worked_example():

@@ -50,6 +50,15 @@ def parameters(net, kind="data"):
     }
 
 
+def parameters_around_a_pass(layers, inputs):
+    """The parameters before and after a pass with no solver, and then their diffs."""
+    net = net_over(layers, inputs)
+    before = parameters(net)
+    net.forward()
+    net.backward()
+    return before, parameters(net), parameters(net, "diff")
+
+
 def forward_and_backward(layers, inputs, phase, backward):
     """Everything that a pass produces, with seeded parameters and top diffs.
 
