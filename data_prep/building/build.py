@@ -22,6 +22,7 @@ from face_io.calls import option
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, companion
 from face_io.errors import InputError, first_few
 from face_io.parallel import map_chunks
+from face_io.placing.sizing import cropping_note, is_cropped
 from face_io.text.lines import write_lines
 from face_io.writing.job import Job
 from face_io.writing.ownership import check_free
@@ -52,7 +53,10 @@ def build(settings: BuildSettings, writer_type: type[FaceWriter]) -> BuiltFaces:
         write_lines(companion(stand_ins[0], SKIPPED), source.unreadable.entries())
 
     built = _result(source, sets, division.left_out)
-    return replace(built, notes=_notes(built) + leak_watch.overlaps.lines())
+    notes = _notes(built)
+    if is_cropped(source.provenance.size or (), built.shape[1:]):
+        notes.append(cropping_note("Images"))
+    return replace(built, notes=notes + leak_watch.overlaps.lines())
 
 
 def _reuse_memory_in_a_command() -> None:

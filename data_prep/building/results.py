@@ -28,7 +28,7 @@ class BuiltFaces(FileResult):
         resumed: The number of images that an earlier, stopped run had written.
         passed_over: The number of files or rows that are not a person's image.
         notes: A sentence for each of those last five that applies, in that order, and then one
-            for any overlap that was allowed.
+            for any cropping, and for any overlap that was allowed.
     """
 
     path: Path

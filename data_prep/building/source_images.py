@@ -18,6 +18,7 @@ from face_io.lists.listing import indices_by_label
 from face_io.parallel import map_chunks
 from face_io.pixels import images
 from face_io.pixels.unreadable import ImageFile, UnreadableImages
+from face_io.placing.sizing import sized
 from face_io.provenance.fingerprints import (
     UNKNOWN,
     file_fingerprint,
@@ -163,7 +164,7 @@ class SourceImages:
 
     def _resized(self, image: np.ndarray) -> np.ndarray:
         size = self._settings.resize
-        return images.resize(image, size) if size else image
+        return sized(image, size) if size else image
 
 
 def _encoded(image: np.ndarray, file: ImageFile) -> bytes:

@@ -37,3 +37,4 @@ class PublicSet(NamedTuple):
     root: Path  # Where the faces' paths start.
     columns: Sequence[str]  # The names of its labels, other than the path and the person.
     entries: Entries  # It may hold a folder's lock until it is used up or closed.
+    notes: Sequence[str] = ()  # It may grow until the entries are used up.

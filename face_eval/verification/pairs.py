@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Mapping, NamedTuple, Sequence
 
@@ -14,6 +14,7 @@ from face_eval.verification.pair_lines import FORMS, Half, Pair, join_halves, pa
 from face_eval.verification.pair_people import linked_groups, name_in_file, names_that_fit
 from face_io.errors import InputError
 from face_io.lists.lookup import locate, matches
+from face_io.packed.pair_file import PackedPairs, is_packed_pairs, read_packed_pairs
 from face_io.people import folders_of, person_key
 from face_io.text.lines import is_title, read_lines
 from face_io.text.separators import words
@@ -34,6 +35,7 @@ class Pairs:
         folds: K numbers of folds, from 0.
         dealt: Whether the file had one fold, so that pair i went to fold i mod 10.
         listed_names: Each image's person, where the features say it and the paths do not.
+        packed: What the file holds, if that includes the images, as with lfw.bin.
     """
 
     file: Path | None
@@ -43,6 +45,7 @@ class Pairs:
     folds: np.ndarray
     dealt: bool
     listed_names: list[str] | None = None
+    packed: PackedPairs | None = field(default=None, repr=False)
 
     @property
     def title(self) -> str:
@@ -102,6 +105,11 @@ def pairs_of(
 
 def read_pairs(file: Path) -> Pairs:
     """Read a pairs file in any of the forms that docs/evaluation.md lists."""
+    if is_packed_pairs(file):
+        packed = read_packed_pairs(file)
+        names = list(packed.contents)
+        return Pairs(file, names, packed.members, packed.same, packed.folds, False, packed=packed)
+
     heading, rows, numbered_halves = _read_records(file)
     halves = [half for _, half in numbered_halves]
     if halves:

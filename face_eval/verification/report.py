@@ -28,7 +28,7 @@ _HISTOGRAM_BINS = 60
 
 
 def as_html(protocols: Sequence[VerificationScores], root: Path | None) -> str:
-    """A section for each protocol. Without the images' `root`, the wrong pairs are only named."""
+    """A section for each protocol. With no images at hand, the wrong pairs are only named."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
     return template.render(sections=[_section(scores, root) for scores in protocols])
@@ -59,30 +59,36 @@ def _section(scores: VerificationScores, root: Path | None) -> dict[str, Any]:
 def _worst_pairs(result: CrossValidation, root: Path | None) -> list[dict[str, Any]]:
     """The wrong pairs that lie furthest from the threshold."""
     pairs = result.pairs
-    files = _image_files(pairs, root) if root else None
+    read_image = _image_reader(pairs, root)
     wrong = np.flatnonzero(~result.right)
     worst_first = wrong[np.argsort(-np.abs(result.margins[wrong]))]
     cards = []
     for pair in worst_first[:_MOST_PAIRS_SHOWN]:
         faces = []
         for image in pairs.members[pair]:
-            picture = _thumbnail(files[image]) if files else ""
+            picture = _thumbnail(read_image(image)) if read_image else ""
             faces.append({"name": pairs.images[image], "picture": picture})
         cards.append({"same": pairs.same[pair], "margin": result.margins[pair], "faces": faces})
     return cards
 
 
-def _image_files(pairs: Pairs, root: Path) -> list[Path]:
+def _image_reader(pairs: Pairs, root: Path | None) -> Callable[[int], np.ndarray] | None:
+    """What gives each of the pairs' images by its index, if they are at hand."""
+    if pairs.packed:
+        contents = list(pairs.packed.contents.values())
+        return lambda image: images.decode_image(contents[image], pairs.title)
+    if root is None:
+        return None
     paths, _ = scan_images(root)
-    return [root / paths[index] for index in pairs.locate(paths, root)]
+    files = [root / paths[index] for index in pairs.locate(paths, root)]
+    return lambda image: images.read_image(files[image])
 
 
 def _data_url(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _thumbnail(path: Path) -> str:
-    image = images.read_image(path)
+def _thumbnail(image: np.ndarray) -> str:
     width = max(1, round(image.shape[1] * _THUMBNAIL_HEIGHT / image.shape[0]))
     small = images.resize(image, (_THUMBNAIL_HEIGHT, width))
     return _data_url("jpeg", images.encode_image(small, False))

@@ -79,6 +79,8 @@ class Evaluation:
 
     def run(self, models: Sequence[Features], fit_on: Sequence[Features] = ()) -> Evaluation:
         """`fit_on` has other people's features for each model, to fit the PCA and the scorer on."""
+        if self.pairs.packed:
+            self.notes += self.pairs.packed.notes()
         self._models = {}
         for index, model in enumerate(models):
             self._models[model_letter(index)] = self._features_of_pairs(model)
@@ -103,6 +105,8 @@ class Evaluation:
         own = model.take(self.pairs.locate(model.paths, model.name))
         own.check_finite()
         check_unseen(self.overlaps, own, self.pairs.title, self.pairs.names)
+        if self.pairs.packed and own.trained_people is not None:
+            self.overlaps.doubt(f"{self.pairs.title} names nobody, so only its images are compared")
         return own
 
     def _fusions_for(self, model: Features) -> Sequence[str]:
@@ -128,7 +132,8 @@ class Evaluation:
             f"Fitted on {len(paths):,} outside faces; "
             f"{left_out:,} of people in the pairs were left out."
         )
-        if self.pairs.names is None and not (has_names(first) and has_names(models[0])):
+        have_paths = has_names(first) and has_names(models[0]) and not self.pairs.packed
+        if self.pairs.names is None and not have_paths:
             self.notes.append(
                 f"Nothing names the people in the pairs, so it is unchecked that {first.name} "
                 "has only others."

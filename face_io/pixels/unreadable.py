@@ -35,6 +35,11 @@ class UnreadableImages:
         """The image at `path` under `root`, or None if it is unreadable."""
         return self.attempt(path, _read_file, os.path.join(root, path), gray)
 
+    def decode(self, name: str, content: bytes, place: str, gray: bool) -> ImageFile | None:
+        """As `read`, for an image that lies within the file `place`."""
+        image = self.attempt(name, images.decode_image, content, f"{place}, image {name}", gray)
+        return None if image is None else ImageFile(content, image)
+
     def attempt(self, name: str, load: Callable[..., Loaded], *arguments: Any) -> Loaded | None:
         """`load(*arguments)`, or None if that meets an unreadable image, which counts as `name`."""
         try:

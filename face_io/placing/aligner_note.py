@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 
 GIVEN_LANDMARKS = "given landmarks"
+INSIGHTFACE = "insightface"  # Its packed sets come aligned, by whatever means.
 UNRECORDED = "unrecorded"
 _STORED_FORM = re.compile(
     r"""

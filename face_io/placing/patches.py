@@ -147,8 +147,8 @@ def require_aligned_set(faces: _FaceSet) -> None:
         ) from None
     if not _is_scaled(size, (original[0], original[1])):
         raise InputError(
-            f"{faces.source}: a patch is cut from aligned faces, but these were stretched from "
-            f"{original[0]}x{original[1]}. Build the set without {option('resize')}."
+            f"{faces.source}: a patch is cut from aligned faces, but these were stretched or "
+            f"cropped from {original[0]}x{original[1]}. Build the set without {option('resize')}."
         )
 
 

@@ -24,6 +24,7 @@ _SET_FORMATS = [
     "cfp",
     "megaface",
     "ijb-a",
+    "insightface",
 ]
 SetFormat = Annotated[str, one_of(_SET_FORMATS)]
 PixelRange = Annotated[str, one_of(["0:1", "-1:1"])]
@@ -39,6 +40,7 @@ def import_faces(
     out: Output,
     images: Optional[Output] = None,
     min_score: float = 1.0,
+    swap_colors: Optional[bool] = None,
     force: bool = False,
     progress: bool = False,
 ) -> "ImportedSet":
@@ -55,6 +57,8 @@ def import_faces(
       cfp ROOT            frontal or profile, likewise
       megaface ROOT       FaceScrub or MegaFace, with boxes and points from their JSON files
       ijb-a ROOT CSV...   links each face as SUBJECT_ID/FILE, in `images`
+      insightface REC     unpacks train.rec, or that of a folder, into `images`
+      insightface BIN     unpacks a test file such as lfw.bin, and also writes pairs.txt
 
     align_faces takes the table as its landmarks, and make_prototxt as its data or labels.
 
@@ -62,8 +66,11 @@ def import_faces(
         format: Which set it is.
         sources: The set's files or its folder, as published.
         out: The folder to write, with list.txt, faces.csv and skipped.txt.
-        images: Where ms-celeb and ijb-a put the images: by default, `out` followed by -images.
+        images: Where ms-celeb, ijb-a and insightface put the images: by default, `out` followed by
+            -images.
         min_score: For imdb-wiki, the lowest score of its face detector that is kept.
+        swap_colors: For insightface, exchange red and blue, which encodes the images again. If
+            not given, a file whose faces look blue is refused.
 
     Example:
         >>> imported = facecaffe.import_faces("megaface", "faces", out="imported")
@@ -72,7 +79,7 @@ def import_faces(
     """
     from data_prep.importers import job
 
-    return job.import_faces(format, sources, out, images, min_score, force)
+    return job.import_faces(format, sources, out, images, min_score, swap_colors, force)
 
 
 @command

@@ -74,13 +74,14 @@ def lfw_eval(
 ) -> "VerificationScores":
     """Score face verification on pairs of images, by LFW's ten-fold protocol.
 
-    Give `features`, or `images` for a model to run on. Whatever is fitted or chosen for a fold
-    (mean, PCA and its size, scorer, threshold, the headline's row) comes from the other folds.
+    Give `features`, or `images` for a model to run on. A file such as insightface's lfw.bin holds
+    its images, and needs neither. Whatever is fitted or chosen for a fold (mean, PCA and its size,
+    scorer, threshold, the headline's row) comes from the other folds.
 
     Args:
-        pairs: A pairs file, such as LFW's pairs.txt. Python may also give rows of (first, second,
-            same), with names or row numbers. Their folds are ten runs of consecutive pairs, unless
-            a fourth value gives each pair's fold.
+        pairs: A pairs file, such as LFW's pairs.txt or insightface's lfw.bin. Python may also give
+            rows of (first, second, same), with names or row numbers. Their folds are ten runs of
+            consecutive pairs, unless a fourth value gives each pair's fold.
         features: Feature files, of the models a, b and so on. Python may also give an N x D array,
             a mapping from name to vector, or Embeddings.
         fusion: How to combine an image's feature with its mirror image's, with a row for each.
@@ -106,7 +107,7 @@ def lfw_eval(
         >>> facecaffe.lfw_eval([(0, 1, True), (0, 2, False)] * 10, features=vectors).accuracy
         1.0
     """
-    _require_features_or_model(features, model, weights, images)
+    _require_features_or_model(features, model, weights, _source_of_images(pairs, images))
     choices = _choices(fusion, row, pca, sweep, scorer)
 
     from face_io.models.store import model_files
@@ -281,7 +282,8 @@ def energy(
         out: The picture to write, as PNG, SVG or PDF.
         heads: The classifiers' layers, with that of identity first. A net from make_prototxt names
             its own.
-        pairs: A pairs file. Python may also give rows of (first, second, same), with names.
+        pairs: A pairs file. One such as lfw.bin needs no `images`. Python may also give rows of
+            (first, second, same), with names.
         keep: The numbers of dimensions to try: each tenth if not given.
 
     Example:
@@ -294,7 +296,7 @@ def energy(
         >>> profile.energy["fc6"].shape
         (128,)
     """
-    require_together(pairs=pairs, images=images)
+    require_together(pairs=pairs, images=_source_of_images(pairs, images))
 
     from face_io.models.store import model_files
     from facecaffe.recognition.choice import ModelChoice
@@ -315,6 +317,17 @@ def energy(
     )
     job = EnergyJob(choice, out, heads, pairs, images, keep, allow_overlap, json, csv, force)
     return job.run()
+
+
+def _source_of_images(pairs: Any, images: Optional[Path]) -> Optional[Path]:
+    """The folder of the images, or the pairs' own file if that holds them."""
+    from face_io.packed.pair_file import is_packed_pairs
+
+    if not is_packed_pairs(pairs):
+        return images
+    if images:
+        raise ArgumentError(f"{pairs} holds its own images. Leave out {option('images')}.")
+    return Path(pairs)
 
 
 def _require_features_or_model(

@@ -13,7 +13,7 @@ from face_io.provenance.overlap import Overlaps
 from face_io.writing.figures import save_figure
 from face_io.writing.ownership import check_free
 from facecaffe.recognition.choice import ModelChoice
-from facecaffe.recognition.extraction import extract_with, locate_pairs
+from facecaffe.recognition.extraction import extract_packed, extract_with, locate_pairs
 from facecaffe.recognition.runner import FeatureModel
 
 
@@ -41,9 +41,13 @@ class EnergyJob:
 
         accuracies = []
         notes: list[str] = []
-        if self.images is not None:
+        if self.pairs is not None:
             pairs = load_pairs(self.pairs, [], runs_a_model=True)
-            features, notes = extract_with(model, self.images, locate_pairs(self.images, [pairs]))
+            if self.images is None:
+                features, notes = extract_packed(model, pairs)
+            else:
+                paths = locate_pairs(self.images, [pairs])
+                features, notes = extract_with(model, self.images, paths)
             identity_head = next(iter(heads.values()))
             accuracies = energy.accuracies(features, pairs, identity_head, self.keep, overlaps)
 

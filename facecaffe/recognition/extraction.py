@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Iterable, Iterator, NamedTuple, Sequence
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
@@ -16,16 +16,19 @@ from face_io import calls
 from face_io.errors import InputError, first_few
 from face_io.features import Features
 from face_io.lists.folders import scan_images
+from face_io.packed.contents import decoded_sample
 from face_io.parallel import core_count, map_chunks
-from face_io.pixels import images
+from face_io.pixels.skin import look_blue
 from face_io.pixels.unreadable import UnreadableImages
 from face_io.placing.patches import require_aligned
+from face_io.placing.sizing import SQUARE_SIZE, cropping_note, is_cropped
 from face_io.provenance.fingerprints import as_array, fingerprint, pixel_fingerprint
 from face_io.provenance.training_record import folder_code
 from face_io.writing.image_folder import aligner_of
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.mirrors import input_pair, run_input_pairs
 from facecaffe.recognition.model_training import known_training
+from facecaffe.recognition.net_input import is_stretched
 from facecaffe.recognition.runner import FeatureModel
 from facecaffe.recognition.runtimes.seam import PYCAFFE
 
@@ -64,6 +67,7 @@ class _ChunkWork:
 
     choice: ModelChoice
     root: Path
+    contents: Mapping[str, bytes] | None
     batch_size: int
     strict: bool
     aligner: str  # The record of how the folder was aligned, or "" if it has none.
@@ -88,7 +92,10 @@ class _ChunkWork:
         gray = self.model.shape[0] == 1 and not patch
         chunk = _LoadedChunk([], UnreadableImages(self.strict))
         for path in paths:
-            file = chunk.unreadable.read(self.root, path, gray)
+            if self.contents is None:
+                file = chunk.unreadable.read(self.root, path, gray)
+            else:
+                file = chunk.unreadable.decode(path, self.contents[path], str(self.root), gray)
             if file is None:
                 continue
             size = file.image.shape[:2]
@@ -129,8 +136,13 @@ class Extraction:
         paths: Sequence[str],
         strict: bool,
         workers: int | None = None,
+        contents: Mapping[str, bytes] | None = None,
     ) -> None:
-        """With `strict`, an unreadable image is an error. Otherwise it is left out, and listed."""
+        """With `strict`, an unreadable image is an error. Otherwise it is left out, and listed.
+
+        If `root` is a file that holds the images, `contents` has the encoded image of each path.
+        """
+        self._contents = contents
         self.model = model
         self.root = root
         self.paths = paths
@@ -166,9 +178,10 @@ class Extraction:
         work = _ChunkWork(
             choice,
             self.root,
+            self._contents,
             batch_size,
             strict=self.strict,
-            aligner=aligner_of(self.root),
+            aligner=aligner_of(self.root) if self._contents is None else "",
             wants_fingerprints=bool(self.training_record),
             loaded_model=self.model,
         )
@@ -209,14 +222,21 @@ class Extraction:
         return notes
 
     def _resizing_notes(self) -> list[str]:
+        if self.model.preprocessing.patch:  # A patch never has its face's size.
+            return []
         net_size = self.model.shape[1:]
         other_sizes = [size for size in self._images_by_size if size != net_size]
-        if self.model.preprocessing.patch or not other_sizes:  # A patch never has its face's size.
-            return []
+        notes = []
+        crops = is_cropped(SQUARE_SIZE, net_size) and not self.model.outputs.points
+        if crops and SQUARE_SIZE in other_sizes:
+            other_sizes.remove(SQUARE_SIZE)
+            notes.append(cropping_note(f"{self._images_by_size[SQUARE_SIZE]:,} images"))
+        if not other_sizes:
+            return notes
         count = sum(self._images_by_size[size] for size in other_sizes)
         listed = first_few([f"{height}x{width}" for height, width in other_sizes], 3)
-        notes = [f"{count:,} images were resized from {listed}"]
-        if not all(images.has_proportions(size, net_size) for size in other_sizes):
+        notes.append(f"{count:,} images were resized from {listed}")
+        if any(is_stretched(size, self.model.shape) for size in other_sizes):
             notes.append(
                 "Warning: that changed their proportions. Are they aligned for this model?"
             )
@@ -264,7 +284,27 @@ def extract_with(
     model: FeatureModel, root: Path, paths: Sequence[str], workers: int | None = None
 ) -> tuple[Features, list[str]]:
     """The same, with a model that is loaded already."""
-    extraction = Extraction(model, root, paths, strict=True, workers=workers)
+    return _all_of(Extraction(model, root, paths, strict=True, workers=workers))
+
+
+def extract_packed(
+    model: FeatureModel, pairs: Pairs, workers: int | None = None
+) -> tuple[Features, list[str]]:
+    """The same, for pairs whose file holds their images, as lfw.bin does."""
+    assert pairs.file and pairs.packed
+    contents = pairs.packed.contents
+    extraction = Extraction(model, pairs.file, pairs.images, True, workers, contents)
+    features, notes = _all_of(extraction)
+    if look_blue(decoded_sample(contents.values())):
+        notes.append(
+            f"Warning: the faces in {pairs.file} look blue, as if red and blue were swapped. "
+            f"import_faces unpacks them rightly with {calls.option('swap_colors', True)}."
+        )
+    return features, notes
+
+
+def _all_of(extraction: Extraction) -> tuple[Features, list[str]]:
+    model = extraction.model
     features = Features.join(list(extraction))
     features = replace(features, name=model.choice.weights.name, origin=extraction.origin())
     return features, [str(model.setup), *extraction.notes()]

@@ -10,6 +10,7 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 
+from face_io.pixels.images import resize, with_channels
 from face_io.pixels.opencv import cv2
 from facecaffe.recognition.net_input import fitted
 from facecaffe.recognition.runner import FeatureModel
@@ -53,4 +54,6 @@ def _mirrored(image: np.ndarray) -> np.ndarray:
 
 def net_input(model: FeatureModel, face: np.ndarray) -> np.ndarray:
     """The face, or the model's patch of it, in the net's size and channels: H x W x C."""
+    if model.outputs.points:  # Points are told from the image's edges, so none is cropped away.
+        face = resize(with_channels(face, model.shape[0]), model.shape[1:])
     return fitted(face, model.shape, model.preprocessing.patch)

@@ -16,6 +16,7 @@ from face_io.pixels import images
 from face_io.pixels.images import Shape
 from face_io.pixels.unreadable import UnreadableImages
 from face_io.placing.patches import patch_named
+from face_io.placing.sizing import is_cropped, sized
 from facecaffe.nets.quantising.record import FEWEST_FACES, MOST_FACES
 
 
@@ -24,7 +25,12 @@ def fitted(face: np.ndarray, shape: Shape, patch: str | None) -> np.ndarray:
     if patch:
         face = patch_named(patch).cut(face)
     channels, height, width = shape
-    return images.resize(images.with_channels(face, channels), (height, width))
+    return sized(images.with_channels(face, channels), (height, width))
+
+
+def is_stretched(size: tuple[int, ...], shape: Shape) -> bool:
+    """Whether `fitted` changes the proportions of a whole face of that height and width."""
+    return not images.has_proportions(size, shape[1:]) and not is_cropped(size, shape[1:])
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ def read_calibration(folder: Path, shape: Shape, patch: str | None) -> Calibrati
         file = unreadable.read(folder, path, gray=shape[0] == 1 and not patch)
         if file is None:
             continue
-        if not patch and not images.has_proportions(file.image.shape, shape[1:]):
+        if not patch and is_stretched(file.image.shape, shape):
             stretched += 1
         face = fitted(file.image, shape, patch)
         faces[face.tobytes()] = face

@@ -29,7 +29,8 @@ from facecaffe.recognition.choice import ModelChoice
 class PairEvaluation:
     """Everything but the pairs. The fields are lfw_eval's options, or are made from them.
 
-    `model`, if there is one, is run on `images`, and comes after the models in `features`.
+    `model`, if there is one, is run on `images` or on those that the pairs' file holds. It comes
+    after the models in `features`.
     """
 
     features: Any
@@ -100,12 +101,17 @@ class PairEvaluation:
 
     def _extract(self, protocols: Sequence[Pairs]) -> tuple[list[Features], list[str]]:
         """The features of the model, if there is one, and notes on how they were made."""
-        if self.model is None or self.images is None:
+        if self.model is None:
             return [], []
         # This import brings in Caffe, which stored features do not need.
-        from facecaffe.recognition.extraction import extract_for_pairs
+        from facecaffe.recognition.extraction import extract_for_pairs, extract_packed
+        from facecaffe.recognition.runner import FeatureModel
 
-        features, notes = extract_for_pairs(self.model, self.images, protocols)
+        if self.images is None:
+            [pairs] = protocols
+            features, notes = extract_packed(FeatureModel(self.model), pairs)
+        else:
+            features, notes = extract_for_pairs(self.model, self.images, protocols)
         return [features], list(notes)
 
     def _write_report(self, path: Path, scores: Sequence[VerificationScores]) -> None:

@@ -15,15 +15,23 @@ _MOST_SKIPPED_SHOWN = 10
 
 
 def import_faces(imported: ImportedSet) -> None:
-    print(
-        f"{imported.list}: {imported.images:,} images of {imported.people:,} people, "
-        f"with paths from {imported.root}"
-    )
-    print(f"{imported.table}: a row for each")
+    if imported.pairs:
+        print(
+            f"{imported.pairs}: pairs of {imported.images:,} images, which are in {imported.root}"
+        )
+    else:
+        print(
+            f"{imported.list}: {imported.images:,} images of {imported.people:,} people, "
+            f"with paths from {imported.root}"
+        )
+        print(f"{imported.table}: a row for each")
+    notes = list(imported.notes)
     if imported.skipped:
-        print(f"{imported.notes[0]}:")
+        print(f"{notes.pop(0)}:")
     for reason, count in imported.skipped.items():
         print(f"  {reason}: {count:,}")
+    for note in notes:
+        print(note)
 
 
 def build_lmdb(built: BuiltFaces) -> None:

@@ -4,28 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-import numpy as np
-
 ORDERS = ("rgb", "bgr")
-# The rows and columns of an aligned face that show the cheeks and the nose, as shares.
-_SKIN_ROWS = (0.52, 0.75)
-_SKIN_COLUMNS = (0.3, 0.7)
 
 
 def has_colors(source: Any) -> bool:
     """Whether it is an array or a tensor in which the order of the channels matters."""
     shape: Sequence[int] = getattr(source, "shape", ())
     return hasattr(source, "__array__") and len(shape) == 3 and shape[2] in (3, 4)
-
-
-def look_blue(faces: Sequence[np.ndarray]) -> bool:
-    """Whether aligned BGR faces have more blue than red in their skin, which no real skin has."""
-    blue, _, red = np.mean([_skin_of(face) for face in faces], axis=0)
-    return bool(blue > red)
-
-
-def _skin_of(face: np.ndarray) -> np.ndarray:
-    height, width, _ = face.shape
-    top, bottom = (round(share * height) for share in _SKIN_ROWS)
-    left, right = (round(share * width) for share in _SKIN_COLUMNS)
-    return face[top:bottom, left:right].mean(axis=(0, 1))

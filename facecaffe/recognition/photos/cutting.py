@@ -13,7 +13,9 @@ from face_io.calls import option
 from face_io.pixels.images import UnreadableImage, has_proportions
 from face_io.pixels.opencv import cv2
 from face_io.pixels.photo import Photo
+from face_io.pixels.skin import look_blue
 from face_io.placing import geometry
+from face_io.placing.sizing import is_cropped
 from facecaffe.recognition.photos import colors
 from facecaffe.recognition.photos.loading import FaceSizes
 
@@ -66,7 +68,7 @@ class FaceCutter:
         """Unaligned photos all look alike to a model, so they must not pass for faces."""
         height, width = photo.size
         wanted = self.sizes.when_aligned
-        if not has_proportions(photo.size, wanted):
+        if not has_proportions(photo.size, wanted) and not is_cropped(photo.size, wanted):
             raise UnreadableImage(
                 photo.name,
                 f"it is {height}x{width}, so it is not aligned like the model's "
@@ -79,4 +81,4 @@ class FaceCutter:
 
 
 def _look_right(faces: list[CutFace]) -> bool:
-    return bool(faces) and not colors.look_blue([face.image for face in faces])
+    return bool(faces) and not look_blue([face.image for face in faces])

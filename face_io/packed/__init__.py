@@ -1,0 +1,1 @@
+"""Files that hold many encoded images, as insightface publishes its training and test sets."""
