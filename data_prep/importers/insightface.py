@@ -20,9 +20,10 @@ from data_prep.importers.insightface_sides import count_indexed, names_in_list, 
 from data_prep.importers.unpacking import Unpacking
 from face_io.errors import InputError
 from face_io.lists.listing import LARGEST_LABEL
-from face_io.packed.contents import SAMPLE_SIZE, decoded_sample, ending_of
 from face_io.packed.recordio import Record, read_records, require_whole_end
+from face_io.packed.sample import SAMPLE_SIZE, decoded_sample
 from face_io.parallel import map_chunks
+from face_io.pixels.headers import ending_of
 from face_io.pixels.images import UnreadableImage
 
 _RECORDS_PER_CHUNK = 64

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from data_prep.importers.unpacking import Unpacking
-from face_io.packed.contents import decoded_sample
 from face_io.packed.pair_file import FOLDS, PackedPairs
+from face_io.packed.sample import decoded_sample
 from face_io.parallel import progress
 
 

@@ -10,8 +10,8 @@ from typing import Any, Sequence
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.packed.contents import ending_of
 from face_io.packed.plain_pickle import Array, read_plain_pickle
+from face_io.pixels.headers import ending_of
 
 FOLDS = 10
 _ENDINGS = (".bin", ".pkl", ".pickle")

@@ -13,6 +13,7 @@ PNG_START = b"\x89PNG"
 TIFF_STARTS = (b"II*\0", b"MM\0*")
 ORIENTATION_TAG = 274
 
+_ENDINGS = {JPEG_START: ".jpg", PNG_START: ".png", b"BM": ".bmp", b"RIFF": ".webp"}
 # A PGM's or PPM's kind, width, height and value for white. Comments may lie between.
 _NETPBM_HEADER = re.compile(rb"P([2356])" + 3 * rb"(?:\s|#[^\r\n]*[\r\n])+(\d{1,9})(?!\d)")
 _JPEG_FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -27,6 +28,14 @@ _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT")
 _TIFF_WIDTH = 256
 _TIFF_HEIGHT = 257
 _TIFF_SHORT = 3
+
+
+def ending_of(content: bytes) -> str | None:
+    """The file ending that suits an encoded image, or None if it does not start as one."""
+    for start, ending in _ENDINGS.items():
+        if content.startswith(start):
+            return ending
+    return None
 
 
 def promised_pixels(content: bytes) -> int:

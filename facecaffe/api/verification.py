@@ -323,6 +323,10 @@ def _source_of_images(pairs: Any, images: Optional[Path]) -> Optional[Path]:
     """The folder of the images, or the pairs' own file if that holds them."""
     from face_io.packed.pair_file import is_packed_pairs
 
+    if isinstance(pairs, Path) and pairs.suffix == ".rec":
+        raise ArgumentError(
+            f"{pairs} is a training set, for import_faces. Give lfw.bin or the like."
+        )
     if not is_packed_pairs(pairs):
         return images
     if images:

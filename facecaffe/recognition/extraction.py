@@ -16,7 +16,7 @@ from face_io import calls
 from face_io.errors import InputError, first_few
 from face_io.features import Features
 from face_io.lists.folders import scan_images
-from face_io.packed.contents import decoded_sample
+from face_io.packed.sample import decoded_sample
 from face_io.parallel import core_count, map_chunks
 from face_io.pixels.skin import look_blue
 from face_io.pixels.unreadable import UnreadableImages

@@ -7,10 +7,15 @@ import numpy as np
 import pytest
 
 import facecaffe
-from face_io.errors import ArgumentError, InputError
+from face_io.errors import ArgumentError, InputError, OverlapError
 from face_io.pixels.images import resize
 from face_io.pixels.preprocessing import Preprocessing
+from face_io.provenance.fingerprints import as_array, fingerprint
+from face_io.provenance.training_record import TrainingRecord
+from facecaffe.recognition import extraction
 from facecaffe.recognition.mirrors import net_input
+from facecaffe.recognition.photos.cutting import FaceCutter
+from facecaffe.recognition.photos.loading import FaceSizes
 from tests.support.packed_files import pairs_among, square, write_bin
 from tests.support.tiny_model import write_model
 
@@ -68,9 +73,37 @@ def test_blue_faces_and_sorted_pairs_get_warnings(project, tmp_path):
 def test_refusals(project, faces, tmp_path):
     with pytest.raises(ArgumentError, match="holds its own images"):
         facecaffe.lfw_eval(project.packed, images=faces, **project.model)
+    with pytest.raises(ArgumentError, match="is a training set"):
+        facecaffe.lfw_eval("train.rec")
     file = write_bin(tmp_path / "a.bin", project.rows, lambda path: square(path)[:200])
     with pytest.raises(InputError, match=r"a\.bin, image 00000-\w+\.png: not an image"):
         facecaffe.lfw_eval(file, **project.model)
+
+
+def test_images_that_were_trained_on_are_known_in_the_file(project, monkeypatch):
+    def trained_on(content):
+        record = TrainingRecord.of(["Ann"], "", as_array([fingerprint(content)]))
+        monkeypatch.setattr(extraction, "known_training", lambda _: (record, ""))
+
+    trained_on(square(project.rows[0][0]))
+    with pytest.raises(OverlapError, match="shares 1 of its"):
+        facecaffe.lfw_eval(project.packed, pca="none", **project.model)
+    trained_on(b"another image")
+    notes = facecaffe.lfw_eval(project.packed, pca="none", **project.model).notes
+    assert notes[-1].endswith("lfw.bin names nobody, so only its images are compared")
+
+
+def test_energy_needs_no_images_either(project, tmp_path):
+    options = {"blob": "c", "heads": ["f"], "keep": [8], **project.model}
+    profile = facecaffe.energy(pairs=project.packed, out=tmp_path / "a.svg", **options)
+    assert len(profile.accuracies) == 1
+
+
+def test_a_square_face_passes_for_aligned(project):
+    face = square(project.rows[0][0])
+    sizes = FaceSizes((112, 96), (112, 96))
+    [cut] = FaceCutter(None, sizes, None, "bgr").faces(face, "face")
+    assert cut.image.shape == (112, 112, 3)
 
 
 def test_a_keypoint_net_sees_the_whole_image():

@@ -1,4 +1,4 @@
-"""What can be told of encoded images that come without names."""
+"""A file's first images, which show its faces' size and colours before all are read."""
 
 from __future__ import annotations
 
@@ -10,16 +10,7 @@ from face_io.pixels import images
 from face_io.pixels.unreadable import UnreadableImages
 
 SAMPLE_SIZE = 200
-_ENDINGS = {images.JPEG_START: ".jpg", images.PNG_START: ".png", b"BM": ".bmp", b"RIFF": ".webp"}
 _LARGEST_SAMPLED_SIDE = 512
-
-
-def ending_of(content: bytes) -> str | None:
-    """The file ending that suits an encoded image, or None if it does not start as one."""
-    for start, ending in _ENDINGS.items():
-        if content.startswith(start):
-            return ending
-    return None
 
 
 def decoded_sample(contents: Iterable[bytes]) -> list[np.ndarray]:
