@@ -26,13 +26,15 @@ import numpy as np
 from tabulate import tabulate
 
 import facecaffe
-from benchmarks.commands import Model, real_data, tool, trained_in
+from benchmarks.commands import Model, as_flags, real_data, tool, trained_in
 from face_eval.verification.pairs import read_pairs
 from face_eval.verification.results import VerificationScores
 from face_io.digests import digest, origin_of
 from face_io.lists.list_files import images_under
 from face_io.text.lines import write_lines
 from face_io.writing.staging import staged
+from facecaffe.calling.declaration import declaration_of
+from facecaffe.cli.flags import parser_for
 from facecaffe.training.recipes.prototxts import SOLVER, latest_state
 from facecaffe.training.recipes.settings import IDENTITY_RECIPES
 
@@ -189,7 +191,10 @@ class CelebA:
     def draft(self, recipe: str, data: Path, *flags: object, **options: Any) -> str:
         """The text of the prototxts that `train` would use, without the name of their folder."""
         with tempfile.TemporaryDirectory() as folder:
-            _make_prototxt(Path(folder), recipe, data, flags, options)
+            # In this process, a run that is finished costs no start of Python and PyTorch.
+            parser = parser_for(declaration_of(facecaffe.make_prototxt), "make_prototxt")
+            words = _words(Path(folder), recipe, data, flags, options)
+            facecaffe.make_prototxt(**vars(parser.parse_args(words)))
             texts = [file.read_text() for file in sorted(Path(folder).glob("*.prototxt"))]
         return "".join(texts).replace(folder, "")
 
@@ -215,7 +220,8 @@ class CelebA:
         record = folder / "finished.json"
         if not record.exists():
             if not (folder / SOLVER).exists():
-                print(_make_prototxt(folder, recipe, data, flags, {**options, "minutes": minutes}))
+                words = _words(folder, recipe, data, flags, {**options, "minutes": minutes})
+                print(tool("make_prototxt", *words).output)
             seconds = self._train_to_the_end(folder, weights)
             with staged(record, force=False) as new:
                 new.write_text(json.dumps({"seconds": seconds}))
@@ -231,11 +237,12 @@ class CelebA:
         return math.nan if state else done.seconds
 
 
-def _make_prototxt(
+def _words(
     out: Path, recipe: str, data: Path, flags: Sequence[object], options: dict[str, Any]
-) -> str:
-    options = {"net": "small", **options}
-    return tool("make_prototxt", recipe, *flags, data=data, out=out, **options).output
+) -> list[str]:
+    """make_prototxt's command line. `flags` come last, and so override."""
+    options = {"data": data, "out": out, "net": "small", **options}
+    return [str(word) for word in (recipe, *as_flags(**options), *flags)]
 
 
 def setting_in(prototxts: str, field: str) -> float:
