@@ -188,67 +188,61 @@ class CelebA:
             facecaffe.build_lmdb(root or self.faces, path, list=listed, resize=resize)
         return path
 
-    def draft(self, recipe: str, data: Path, *flags: object, **options: Any) -> str:
-        """The text of the prototxts that `train` would use, without the name of their folder."""
-        with tempfile.TemporaryDirectory() as folder:
-            # In this process, a run that is finished costs no start of Python and PyTorch.
-            parser = parser_for(declaration_of(facecaffe.make_prototxt), "make_prototxt")
-            words = _words(Path(folder), recipe, data, flags, options)
-            facecaffe.make_prototxt(**vars(parser.parse_args(words)))
-            texts = [file.read_text() for file in sorted(Path(folder).glob("*.prototxt"))]
-        return "".join(texts).replace(folder, "")
-
     def train(
-        self,
-        recipe: str,
-        data: Path,
-        *flags: object,
-        minutes: float | None = None,
-        weights: Path | None = None,
-        **options: Any,
+        self, recipe: str, data: Path, *flags: object, minutes: float | None = None, **options: Any
     ) -> Run:
-        """Train as much as is still lacking. `weights` are those of a run to carry on, heads too.
+        """Train as much as is still lacking.
 
         `flags` and `options` go to make_prototxt, and the net is the small one unless they name
         another. A run is known by its prototxts, so new defaults make a new run, but a change to
         a layer's code does not.
         """
+        words = _words(recipe, data, flags, options)
         # The steps that fit into the minutes vary from call to call, so the draft leaves them out.
-        draft = self.draft(recipe, data, *flags, **options)
-        key = origin_of(self.work, [], draft, minutes, weights, self.precision)
+        key = origin_of(self.work, [], _draft(words), minutes, self.precision)
+        if minutes:
+            words += ["--minutes", str(minutes), "--precision", self.precision]
+
         folder = self.work / "runs" / f"{recipe}-{key[:8]}"
         record = folder / "finished.json"
         if not record.exists():
-            if not (folder / SOLVER).exists():
-                words = _words(folder, recipe, data, flags, {**options, "minutes": minutes})
-                print(tool("make_prototxt", *words).output)
-            seconds = self._train_to_the_end(folder, weights)
+            seconds = self._train_to_the_end(folder, words)
             with staged(record, force=False) as new:
                 new.write_text(json.dumps({"seconds": seconds}))
-        steps = int(setting_in((folder / SOLVER).read_text(), "max_iter"))
-        return Run(folder, steps, json.loads(record.read_text())["seconds"])
+        (steps,) = re.findall(r"^max_iter: (\d+)$", (folder / SOLVER).read_text(), re.MULTILINE)
+        return Run(folder, int(steps), json.loads(record.read_text())["seconds"])
 
-    def _train_to_the_end(self, folder: Path, weights: Path | None) -> float:
-        print(f"Training {folder.name}", flush=True)
+    def _train_to_the_end(self, folder: Path, words: Sequence[str]) -> float:
+        """Return the seconds of make_prototxt and train together."""
         state = latest_state(folder)
-        start: dict[str, Any] = {"snapshot": state} if state else {"weights": weights}
-        done = tool("train", solver=folder / SOLVER, precision=self.precision, **start)
+        if state:
+            print(f"Resuming {state}", flush=True)
+            seconds = math.nan
+        else:
+            made = tool("make_prototxt", *words, out=folder, force=True)
+            print(made.output, flush=True)
+            seconds = made.seconds
+        done = tool("train", solver=folder / SOLVER, snapshot=state, precision=self.precision)
         (folder / "train.log").write_text(done.output)
-        return math.nan if state else done.seconds
+        return seconds + done.seconds
 
 
-def _words(
-    out: Path, recipe: str, data: Path, flags: Sequence[object], options: dict[str, Any]
-) -> list[str]:
-    """make_prototxt's command line. `flags` come last, and so override."""
-    options = {"data": data, "out": out, "net": "small", **options}
+def _words(recipe: str, data: Path, flags: Sequence[object], options: dict[str, Any]) -> list[str]:
+    """make_prototxt's command line, less --out. `flags` come last, and so override."""
+    options = {"data": data, "net": "small", **options}
     return [str(word) for word in (recipe, *as_flags(**options), *flags)]
 
 
-def setting_in(prototxts: str, field: str) -> float:
-    """The value of one of the solver's numeric fields."""
-    (value,) = re.findall(rf"^{field}: (\S+)$", prototxts, re.MULTILINE)
-    return float(value)
+def _draft(words: Sequence[str]) -> str:
+    """The text of the prototxts that these words give, without the name of their folder.
+
+    It is made in this process, so that a finished run costs no start of Python and PyTorch.
+    """
+    parser = parser_for(declaration_of(facecaffe.make_prototxt), "make_prototxt")
+    with tempfile.TemporaryDirectory() as folder:
+        facecaffe.make_prototxt(**vars(parser.parse_args([*words, "--out", folder])))
+        texts = [file.read_text() for file in sorted(Path(folder).glob("*.prototxt"))]
+    return "".join(texts).replace(folder, "")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

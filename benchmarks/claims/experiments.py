@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterator
 
-from benchmarks.celeba import Run, setting_in
+from benchmarks.celeba import Run
 from benchmarks.claims.bench import Bench
 from benchmarks.claims.table import Comparison, Outcome
 from facecaffe.training.deepid2.patches import choose_patches
@@ -13,6 +13,7 @@ Comparisons = Iterator[Comparison]
 
 _PATCHES = choose_patches(4)
 _DEEPID2_PCA = 180
+_BALANCED_IMAGES = "3-10"  # The plain list has from 1 to 30 of a person.
 _MEMBER_IMAGES = "1-15"  # No person has over 30 photos, so two lists have room for them all.
 _MEMBER_SEEDS = 1000  # Members that started from the same weights would err alike.
 # A sixth of the faces are turned beyond each edge.
@@ -30,30 +31,25 @@ def center(bench: Bench) -> Comparisons:
 
 
 def normface(bench: Bench) -> Comparisons:
-    """NormFace fine-tuning: center, and half as long each its sequel and normface."""
+    """NormFace fine-tuning: center, then center and normface from it, half as long."""
     yield from _fine_tuning(
         bench, "normface", "NormFace", "99.03 to 99.21 on LFW (Wang et al. 2017)"
     )
 
 
 def triplet(bench: Bench) -> Comparisons:
-    """Triplet fine-tuning: center, and half as long each its sequel and triplet."""
+    """Triplet fine-tuning: center, then center and triplet from it, half as long."""
     yield from _fine_tuning(bench, "triplet", "Triplet", "")
 
 
 def _fine_tuning(bench: Bench, recipe: str, name: str, published: str) -> Comparisons:
-    """More steps help by themselves, so the start also goes on with its own loss and heads."""
+    """More steps help by themselves, so the start is fine-tuned alike with its own loss too."""
     data, full_steps = bench.training_set()
     steps = full_steps // 2
     start = _from_scratch(bench, "center")
     weights = start.model.weights
     tuned = bench.train(recipe, data, steps, finetune=weights)
-
-    as_if_tuned = bench.celeba.draft(
-        "center", data, *bench.flags, max_iter=steps, batch_size=bench.batch_size, finetune=weights
-    )
-    rate = setting_in(as_if_tuned, "base_lr")
-    sequel = bench.train("center", data, steps, weights=weights, lr=rate)
+    sequel = bench.train("center", data, steps, finetune=weights)
 
     method = bench.outcome(tuned)._replace(steps=start.steps + tuned.steps)
     longer = bench.outcome(sequel)._replace(steps=start.steps + sequel.steps)
@@ -107,8 +103,8 @@ def _by_bayes(bench: Bench, *nets: Run) -> Outcome:
 
 
 def balancing(bench: Bench) -> Comparisons:
-    """The default balancing against the plain long tail: one net each, on that list."""
-    balanced = _on_long_tail(bench, no_jitter=True)
+    """Balancing against the plain long tail: one net each, on that list."""
+    balanced = _on_long_tail(bench, no_jitter=True, balance=_BALANCED_IMAGES)
     yield Comparison(
         "Balancing against the plain long tail", _plain(bench), bench.outcome(balanced)
     )
