@@ -30,10 +30,12 @@ def bad_blobs(net: Net) -> Iterator[str]:
                 yield f"'{name}', from layer '{node.name}'"
 
 
-def diverged(iteration: int, symptom: str, last_snapshot: str | None) -> CaffeError:
+def diverged(iteration: int, symptom: str, advice: str) -> CaffeError:
     """Return the error that ends a run which has diverged."""
+    return CaffeError(f"training diverged at iteration {iteration}: {symptom}. {advice}")
+
+
+def advice(last_snapshot: str | None) -> str:
+    """Return what to do about a run that nothing has watched, so that no cause is known."""
     kept = f" The last good snapshot is {last_snapshot}." if last_snapshot else ""
-    return CaffeError(
-        f"training diverged at iteration {iteration}: {symptom}. "
-        f"Lower base_lr, set clip_gradients, or check the input data.{kept}"
-    )
+    return f"Lower base_lr, set clip_gradients, or check the input data.{kept}"

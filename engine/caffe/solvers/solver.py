@@ -28,6 +28,9 @@ from caffe.solvers.outputs import describe_outputs, output_values
 from caffe.solvers.rates import RateSchedule
 from caffe.solvers.snapshots import Snapshots
 from caffe.solvers.update import Updater
+from caffe.solvers.watching import view_of
+from facecaffe_files.learning.view import NetView
+from facecaffe_files.learning.watch import BlownUp, LearningWatch
 
 # These are the things that a signal can ask a running solver to do.
 SignalEffect = Literal["stop", "snapshot", "none"]
@@ -58,6 +61,8 @@ class Solver:
         param: The SolverParameter.
         restored_weights: The model that `restore` has loaded, if any.
         requests: What signal handlers have asked for. The loop serves it after each iteration.
+        advice_on_divergence: Gives the cause for the error of a loss that is not finite, if
+            something has watched the run.
     """
 
     forced_type: ClassVar[str | None] = None  # pycaffe's SGDSolver and its kin ignore `type`.
@@ -87,9 +92,11 @@ class Solver:
         self.iter = 0
         self.restored_weights: str | None = None
         self.requests: deque[SignalEffect] = deque()
+        self.advice_on_divergence: Callable[[], str] | None = None
         self._callbacks: list[tuple[Callable[[], None], Callable[[], None]]] = []
         self._losses: deque[Tensor | float] = deque(maxlen=param.average_loss)
         self._snapshots = Snapshots()
+        self._watch: LearningWatch | None = None  # Only `solve` has one.
         self._stopped = False
         self._restart_speed_clock()
         glog.info("Solver scaffolding done.")
@@ -127,7 +134,10 @@ class Solver:
                 layer.seek(iteration * self.param.iter_size)
 
     def solve(self, resume_file: FileName | None = None) -> None:
-        """Train until max_iter, optionally from a solver state, and write the last snapshot."""
+        """Train until max_iter, optionally from a solver state, and write the last snapshot.
+
+        Unlike `step`, this warns if the net is not learning, and raises if its loss blows up.
+        """
         param = self.param
         glog.info(f"Solving {self.net.name}")
         glog.info(f"Learning Rate Policy: {param.lr_policy}")
@@ -136,20 +146,44 @@ class Solver:
         if param.snapshot_after_train and self._is_first_rank:
             self._snapshots.prepare(self)
         was_already_saved = self.iter >= param.max_iter and self._snapshots.is_saved(self)
-        self.step(param.max_iter - self.iter)
+        warnings = self._step_to_the_end()
         is_saved = was_already_saved or self._is_due(param.snapshot)
         if param.snapshot_after_train and not is_saved:
             self.snapshot()
         self._snapshots.release()
-        if self._stopped:
-            glog.info("Optimization stopped early.")
-            return
+        if not self._stopped:
+            self._display_and_test_at_the_end()
+        for warning in warnings:
+            glog.notice(warning)
+        glog.info("Optimization stopped early." if self._stopped else "Optimization Done.")
+
+    def _step_to_the_end(self) -> list[str]:
+        """Return what is wrong with the run. The first rank judges for all."""
+        if self._is_first_rank:
+            count = runtime.solver_count()
+            self._watch = LearningWatch(self.view(), self.param, self.iter, glog.notice, count)
+            self.advice_on_divergence = self._watch.advice_on_divergence
+            self._note_snapshot()
+        try:
+            self.step(self.param.max_iter - self.iter)
+            return self._watch.last_words() if self._watch else []
+        except BlownUp as error:
+            raise CaffeError(str(error)) from None
+        finally:
+            self._watch = None
+            self.advice_on_divergence = None
+
+    def _display_and_test_at_the_end(self) -> None:
+        param = self.param
         if self._is_due(param.display):
             self._losses.append(self._forward())
             glog.info(f"Iteration {self.iter}, loss = {self._mean_loss():g}")
         if self._is_due(param.test_interval):
             self._test_all()
-        glog.info("Optimization Done.")
+
+    def view(self) -> NetView:
+        """Return the training net as the rules that judge a run see it. Stock Caffe lacks this."""
+        return view_of(self.net)
 
     def step(self, iterations: int) -> None:
         """Train for this many iterations, with the tests and snapshots that fall among them."""
@@ -191,7 +225,11 @@ class Solver:
             self._display()
         for _, on_gradients_ready in self._callbacks:
             on_gradients_ready()
+        if self._watch:
+            self._watch.measure()
         self._update(show_updates)
+        if self._watch:
+            self._watch.judge()
 
     @property
     def lr(self) -> float:
@@ -244,8 +282,13 @@ class Solver:
         if is_checked and not math.isfinite(loss):
             first = next(divergence.bad_blobs(self.net), "the sum of the losses")
             symptom = f"the loss is {float(loss)}, and the first blob that is not finite is {first}"
-            raise divergence.diverged(self.iter, symptom, self._snapshots.last)
+            raise self._diverged(symptom)
         return loss
+
+    def _diverged(self, symptom: str) -> CaffeError:
+        if self.advice_on_divergence:
+            return divergence.diverged(self.iter, symptom, self.advice_on_divergence())
+        return divergence.diverged(self.iter, symptom, divergence.advice(self._snapshots.last))
 
     def _restart_speed_clock(self) -> None:
         self._clock_iteration = self.iter
@@ -310,8 +353,13 @@ class Solver:
             return
         bad = next(divergence.bad_parameters(self.net), None)
         if bad:
-            raise divergence.diverged(self.iter, f"{bad} is not finite", self._snapshots.last)
+            raise self._diverged(f"{bad} is not finite")
         self._snapshots.save(self)
+        self._note_snapshot()
+
+    def _note_snapshot(self) -> None:
+        if self._watch and self._snapshots.last:
+            self._watch.note_snapshot(self.iter, self._snapshots.last)
 
     def restore(self, solverstate: FileName) -> None:
         """Go back to a snapshot: its weights, iteration, momentum and place in the data."""
