@@ -29,6 +29,7 @@ nav:
       - Public sets: importing.md
   - Training:
       - Recipes: recipes.md
+      - Watching and comparing runs: runs.md
       - FaceNet: facenet.md
       - Margins: margins.md
       - DeepID2: deepid2.md

@@ -7,10 +7,11 @@ import hashlib
 import io
 import os
 from pathlib import Path
-from typing import BinaryIO, Iterable
+from typing import Iterable
+
+from facecaffe_files.marks import stream_mark
 
 _BLOCK = 1 << 20
-_READ_WHOLE = 64 << 20
 
 
 def digest(path: Path) -> str:
@@ -38,7 +39,7 @@ def code_digest(*folders: str) -> str:
 
 def content_mark(content: bytes) -> str:
     """The `file_mark` that a file with this content has."""
-    return _mark(io.BytesIO(content))
+    return stream_mark(io.BytesIO(content))
 
 
 def file_mark(path: str | Path) -> str:
@@ -46,19 +47,7 @@ def file_mark(path: str | Path) -> str:
     if os.path.islink(path):
         return f"link to {os.readlink(path)}"
     with open(path, "rb") as file:
-        return _mark(file)
-
-
-def _mark(file: BinaryIO) -> str:
-    """The size and a hash. A training set may fill a disk, so of a large file only ends count."""
-    size = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    sha256 = hashlib.sha256()
-    if size > _READ_WHOLE:
-        sha256.update(file.read(_BLOCK))
-        file.seek(-_BLOCK, os.SEEK_END)
-    sha256.update(file.read())
-    return f"{size}:{sha256.hexdigest()[:12]}"
+        return stream_mark(file)
 
 
 def stamp(path: str | Path) -> str:

@@ -21,6 +21,7 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Train": {
         "recipes": ("make_prototxt",),
         "training": ("train", "deepid2", "contact_sheet"),
+        "runs": ("compare_runs",),
     },
     "Extract features": {"features": ("extract_features", "merge_shards")},
     "Score a model": {
@@ -118,6 +119,7 @@ _CLASSES = {
     "facecaffe.training.contact_sheet": ("ContactSheet",),
     "facecaffe.training.deepid2.results": ("DeepId2System",),
     "facecaffe.training.driver.results": ("TrainingCheck", "TrainingStep", "TrainingRun"),
+    "facecaffe.training.runs.comparison": ("RunComparison",),
     "facecaffe.training.starting.demo": ("DemoRun",),
     "facecaffe.training.starting.self_check": ("CaffeInstallation",),
     "facecaffe.training.tailoring.results": ("ClassTally", "Recipe"),

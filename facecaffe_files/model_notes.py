@@ -12,6 +12,8 @@ import zlib
 from pathlib import Path
 from typing import Iterable, Iterator
 
+from facecaffe_files.wire import varint
+
 _FIELD_TAG = b"\xc2\xe4\x1d"  # This is how protobuf starts field 61,000 when it holds bytes.
 _MARK = b"facecaffe note"
 # Each note is followed by its own length, the length of its whole field, and the mark.
@@ -26,7 +28,7 @@ def append(path: str | os.PathLike[str], notes: Iterable[bytes]) -> None:
     """Add notes to the end of a binary or HDF5 model."""
     with open(path, "ab") as file:
         for note in notes:
-            header = _FIELD_TAG + _varint(len(note) + _TRAILER.size)
+            header = _FIELD_TAG + varint(len(note) + _TRAILER.size)
             field_length = len(header) + len(note) + _TRAILER.size
             file.write(header + note + _TRAILER.pack(len(note), field_length, _MARK))
 
@@ -82,16 +84,3 @@ def _checksum(path: str | os.PathLike[str]) -> bytes:
 def _start_of(path: str | os.PathLike[str]) -> bytes:
     with open(path, "rb") as file:
         return file.read(1 << 16)
-
-
-def _varint(number: int) -> bytes:
-    """Encode a number as protobuf does: seven bits a byte, lowest first.
-
-    The high bit of a byte says that more follow.
-    """
-    digits = bytearray()
-    while number > 0x7F:
-        digits.append((number & 0x7F) | 0x80)
-        number >>= 7
-    digits.append(number)
-    return bytes(digits)

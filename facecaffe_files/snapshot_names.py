@@ -12,6 +12,7 @@ from typing import Iterable
 _SNAPSHOT_NAME = re.compile(
     r"(?P<prefix>.*)_iter_(?P<iteration>[0-9]+)\.(caffemodel|solverstate)(\.h5)?", re.DOTALL
 )
+RECORD_ENDING = "_record.jsonl"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,24 @@ class Prefix:
         """The name of the file that says how well the best weights scored."""
         return Path(f"{self.text}_best.json")
 
+    @property
+    def record(self) -> Path:
+        """The name of the file with the run's settings and history."""
+        return Path(f"{self.text}{RECORD_ENDING}")
+
+    @property
+    def events(self) -> Path:
+        """The name of the run's folder for TensorBoard, which takes each folder for one run."""
+        return Path(f"{self.text}_tensorboard")
+
+    def record_patterns(self) -> list[str]:
+        """Return glob patterns for the files that hold the run's history."""
+        return [f"{self.record.as_posix()}*", f"{self.events.as_posix()}/*"]
+
+    def record_files(self) -> list[Path]:
+        """Return the record and the folder for TensorBoard, as far as they exist."""
+        return [path for path in (self.record, self.events) if path.exists()]
+
     def snapshot_files(self) -> dict[Path, int]:
         """Return the weights and solver states that exist, each with its iteration."""
         start = os.path.basename(self.text)
@@ -61,6 +80,12 @@ class Prefix:
         """Return the best weights and their record, as far as they exist."""
         files = [self.best_weights(as_h5=False), self.best_weights(as_h5=True), self.best_record]
         return [file for file in files if file.is_file()]
+
+
+def prefix_of_snapshot(file: Path) -> Prefix | None:
+    """Return the prefix that a snapshot has where it lies now, or None if it was renamed."""
+    found = _SNAPSHOT_NAME.fullmatch(str(file))
+    return Prefix(found["prefix"]) if found else None
 
 
 def is_solver_state(file: Path) -> bool:

@@ -2,6 +2,7 @@
 
 Earlier files move, under their own names, into a new folder `earlier-run-N` beside them. They move
 only when the first new file is about to be written, so a run that fails sooner changes nothing.
+For a command, that file is the run's record, which follows the first step.
 """
 
 from __future__ import annotations
@@ -52,7 +53,8 @@ class SnapshotWriter:
         Files that the run has `needed`, such as its starting weights, are copied instead, so that
         the same command still finds them.
         """
-        self._plan([*self.prefix.snapshot_files(), *self.prefix.best_files()], needed)
+        prefix = self.prefix
+        self._plan([*prefix.snapshot_files(), *prefix.best_files(), *prefix.record_files()], needed)
 
     def resume(self, state: FileName, needed: Iterable[FileName] = ()) -> None:
         """Plan to move aside the snapshots that are later than this solver state.
@@ -71,7 +73,9 @@ class SnapshotWriter:
             return
         best = self.prefix.best_files()
         best_belongs_to_both_runs = self._best_iteration() <= resumed_at
-        self._plan([*later, *best], best if best_belongs_to_both_runs else [])
+        records = self.prefix.record_files()  # They tell of both runs, up to where those part.
+        shared = [*records, *best] if best_belongs_to_both_runs else records
+        self._plan([*later, *best, *records], shared)
 
     def _best_iteration(self) -> float:
         """Return the iteration of the best weights, or infinity if there is no sound record."""
@@ -105,7 +109,7 @@ class SnapshotWriter:
 
         aside = self._folder_for(moved + copied)
         for file in copied:
-            shutil.copy2(file, aside / file.name)
+            _copy(file, aside / file.name)
             self._copied_versions.append(file.stat())
         # States go first: one that stayed behind a kill might be resumed with other weights.
         for file in sorted(moved, key=is_solver_state, reverse=True):
@@ -194,6 +198,13 @@ def _new_aside_folder(parent: Path) -> Path:
             folder = parent / f"{_ASIDE}{number}"
             folder.mkdir()
             return folder
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, target)
+    else:
+        shutil.copy2(source, target)
 
 
 def _is_among(file: Path, others: Iterable[FileName]) -> bool:

@@ -41,8 +41,10 @@ def train(
     *,
     weights: Optional[Input] = None,
     snapshot: Optional[Input] = None,
+    resume: bool = False,
     final_momentum: Optional[Fraction] = None,
     callback: Optional[StepCallback] = None,
+    verify_on: Sequence[Input] = (),
     pairs: Optional[Input] = None,
     images: Optional[Input] = None,
     model: Optional[Input] = None,
@@ -56,24 +58,32 @@ def train(
 ) -> "TrainingRun":
     """Train on either Caffe, checking verification accuracy or the test net as it goes.
 
-    The weights that do best in the checks are kept as PREFIX_best.caffemodel. Ctrl-C, SIGTERM and
-    SIGHUP snapshot and then stop it. An earlier run's files move into earlier-run-N, beside them.
+    It verifies on any people whom the net holds out, and on the sets that you name, starting with
+    the weights that it is given. Those that do best on the first set are kept as
+    PREFIX_best.caffemodel. The run's settings and history go to PREFIX_record.jsonl, for
+    compare_runs, and to PREFIX_tensorboard. Ctrl-C, SIGTERM and SIGHUP snapshot and then stop it.
+    An earlier run's files move into earlier-run-N, beside them.
     In Python, the result's weights are the best or, if nothing was checked, the last.
 
     Args:
         solver: A solver file, or several to train in turn.
         weights: A caffemodel to start from, in place of any that the solver file names.
         snapshot: A solverstate to resume from.
+        resume: Resume each solver from its last whole snapshot, or start it if it has none.
         final_momentum: Raise the momentum evenly to this.
         callback: Called with a TrainingStep after every step. If it calls that step's stop(),
             training snapshots and returns. If it raises, training snapshots and the exception
             goes on.
 
     Checks:
-        pairs: A pairs file to verify on. Without it, the solver's test net is watched.
+        verify_on: Sets of other people to verify on. Each is a folder per person, a list, an LMDB
+            or an h5 file, from which pairs are drawn, or else PAIRS_FILE:FOLDER or a file such as
+            lfw.bin. With nothing to verify on, the solver's test net is watched.
+        pairs: A pairs file to verify on, which comes before the sets of `verify_on`.
         images: The folder of the pairs' faces.
-        model: The net for the pairs, if not the deploy.prototxt beside the solver.
-        watch: The test net's output to judge by, in place of its loss or balanced accuracy.
+        model: The net that verifies, if not the deploy.prototxt beside the solver.
+        watch: The test net's output to judge by, in place of its loss, its balanced accuracy or
+            any pairs.
         every: The number of steps between checks: the solver's test_interval if not given, or
             else a tenth of the run, and 1,000 at most.
         patience: Stop after this many checks with no gain, and give the last snapshot the best
@@ -90,12 +100,18 @@ def train(
         >>> run.losses.shape
         (5,)
     """
+    from face_io.packed.pair_file import is_packed_pairs
+
+    if pairs and not images and is_packed_pairs(pairs):
+        verify_on = [pairs, *verify_on]
+        pairs = None
     require_together(pairs=pairs, images=images)
     require_at_most_one(weights=weights, snapshot=snapshot)
+    require_at_most_one(resume=resume, snapshot=snapshot)
     if snapshot and len(solver) > 1:
-        raise ArgumentError(f"{option('snapshot')} resumes one solver")
-    if pairs:
-        require_our_own("face_eval")
+        raise ArgumentError(
+            f"{option('snapshot')} resumes one solver; {option('resume')} takes more"
+        )
 
     from facecaffe.training.driver.options import TrainOptions
     from facecaffe.training.driver.run import train_in_turn
@@ -103,9 +119,11 @@ def train(
     options = TrainOptions(
         pairs=pairs,
         images=images,
+        verify_on=verify_on,
         model=model,
         weights=weights,
         snapshot=snapshot,
+        resume=resume,
         every=every,
         patience=patience,
         watch=watch,
@@ -114,6 +132,7 @@ def train(
         precision=precision,
         gpu=gpu,
         allow_overlap=allow_overlap,
+        require_face_eval=lambda: require_our_own("face_eval"),
     )
     return train_in_turn(solver, options)
 

@@ -9,7 +9,7 @@ from face_io.errors import InputError
 
 _HOME = Path(__file__).resolve().parents[2]  # The checkout, or the folder of installed packages.
 
-# The commands that import each package. train imports face_eval only if it is given pairs.
+# The commands that import each package. train imports face_eval only if it verifies.
 COMMANDS_THAT_NEED = {
     "data_prep": (
         *("demo", "download", "align_faces", "crop_patches", "jitter_faces"),
@@ -18,7 +18,7 @@ COMMANDS_THAT_NEED = {
         *("verify", "identify", "gallery_add", "cluster", "classify", "predict_keypoints"),
     ),
     "face_eval": (
-        *("demo", "align_faces", "make_pairs", "deepid2", "extract_features"),
+        *("demo", "align_faces", "make_pairs", "deepid2", "compare_runs", "extract_features"),
         *("lfw_eval", "cfp_eval", "energy"),
         *("megaface_eval", "megaface_bin", "ijba_eval", "gallery_eval"),
         *("fit_scorer", "verify", "cluster", "classify", "predict_keypoints", "export_onnx"),

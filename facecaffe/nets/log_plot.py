@@ -16,6 +16,7 @@ from facecaffe.nets.training_log import PANELS, read_curves
 
 _MOST_IN_LEGEND = 12
 _WIDEST_LINEAR_RATIO = 20
+_LINE_STYLES = ("-", "--", ":", "-.")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class LogPlot(Result):
 def plot_logs(logs: Sequence[Path], out: Path | None, force: bool) -> LogPlot:
     """Draw the logs in one picture. With no `out`, it is named after the first of them."""
     curves = [curve for log in logs for curve in _curves_of(log)]
-    figure = _draw(curves, name_logs=len(logs) > 1)
+    figure = draw_curves(curves, name_logs=len(logs) > 1)
 
     notes = []
     layout = Layout(named=out is not None)
@@ -87,25 +88,31 @@ def _curves_of(log: Path) -> list[LogCurve]:
     return curves
 
 
-def _draw(curves: Sequence[LogCurve], name_logs: bool) -> Figure:
+def draw_curves(curves: Sequence[LogCurve], name_logs: bool) -> Figure:
+    """Draw each curve in its panel. With `name_logs`, a log has one colour in all of them."""
+    logs = list(dict.fromkeys(curve.log for curve in curves)) if name_logs else []
     present = {curve.panel for curve in curves}
     panels = [panel for panel in PANELS if panel in present]
     figure = Figure(figsize=(9, 2.8 * len(panels)), constrained_layout=True)
     all_axes = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
     for panel, axes in zip(panels, all_axes):
-        _draw_panel(axes, panel, [curve for curve in curves if curve.panel == panel], name_logs)
+        _draw_panel(axes, panel, [curve for curve in curves if curve.panel == panel], logs)
     all_axes[-1].set_xlabel("iteration")
     return figure
 
 
-def _draw_panel(axes: Axes, panel: str, curves: Sequence[LogCurve], name_logs: bool) -> None:
+def _draw_panel(axes: Axes, panel: str, curves: Sequence[LogCurve], logs: list[Path]) -> None:
+    names = list(dict.fromkeys(curve.name for curve in curves))
     lines = []
     labels = []
     for curve in curves:
         has_few_points = curve.name.startswith("test") or len(curve.values) == 1
-        marker = "o" if has_few_points else ""
-        lines += axes.plot(curve.iterations, curve.values, marker=marker, markersize=3)
-        labels.append(escaped_text(f"{curve.log}: {curve.name}" if name_logs else curve.name))
+        style: dict[str, Any] = {"marker": "o" if has_few_points else "", "markersize": 3}
+        if logs:
+            style["color"] = f"C{logs.index(curve.log)}"
+            style["linestyle"] = _LINE_STYLES[names.index(curve.name) % len(_LINE_STYLES)]
+        lines += axes.plot(curve.iterations, curve.values, **style)
+        labels.append(escaped_text(f"{curve.log}: {curve.name}" if logs else curve.name))
     axes.legend(lines[:_MOST_IN_LEGEND], labels[:_MOST_IN_LEGEND], fontsize=8)
 
     values = [value for curve in curves for value in curve.values]

@@ -66,7 +66,7 @@ class _LogReader:
             return
         match = _OUTPUT_LINE.search(line)
         if match and self._iteration is not None:
-            panel = "loss" if match["loss_weight"] else _panel_for(match["blob"])
+            panel = "loss" if match["loss_weight"] else panel_for(match["blob"])
             self.curves[panel, self._name_of(match)][self._iteration] = float(match["value"])
 
     def _read_iteration(self, match: re.Match[str]) -> None:
@@ -87,7 +87,8 @@ class _LogReader:
         return name
 
 
-def _panel_for(blob: str) -> str:
+def panel_for(blob: str) -> str:
+    """Return the panel in which an output of that name is drawn."""
     for pattern, panel in _PANEL_OF_PATTERN.items():
         if re.search(pattern, blob.lower()):
             return panel

@@ -35,6 +35,7 @@ _GUIDES = {
     "datasets": "[Importing](importing.md)",
     "recipes": "[Recipes](recipes.md)",
     "training": "[DeepID2](deepid2.md)",
+    "runs": "[Watching and comparing runs](runs.md)",
     "features": "[Evaluation](evaluation.md) and [Scaling](scaling.md)",
     "verification": "[Evaluation](evaluation.md)",
     "identification": "[Other protocols](protocols.md)",

@@ -125,7 +125,7 @@ def test_centres_agree_and_only_the_first_rank_writes(engine, small_lmdbs, tmp_p
     )
     assert np.array_equal(first, second)
     assert not np.array_equal(first_labels, second_labels)
-    assert [len(list(tmp_path.glob(f"{n}/snapshot*"))) for n in (0, 1)] == [2, 0]
+    assert [len(list(tmp_path.glob(f"{n}/snapshot*"))) for n in (0, 1)] == [4, 0]
 
 
 def wait_for(path):

@@ -193,7 +193,7 @@ def test_killed_training_keeps_whole_snapshots_and_resumes_exactly(engine, small
     words, moments = ["caffe", "train", "-solver", solver, "-minloglevel", 1], random.Random(0)
     engine.run(*words)
     expected, size = saved_weights(final), size_of(tmp_path)
-    for file in tmp_path.glob("snapshot*"):
+    for file in tmp_path.glob("snapshot_iter*"):
         file.unlink()
 
     def resuming():

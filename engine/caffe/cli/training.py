@@ -7,6 +7,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from caffe import glog, runtime
+from caffe.cli.recording import RecordedSolver
 from caffe.errors import as_caffe_errors
 from caffe.formats import files
 from caffe.proto.caffe_pb2 import SolverParameter
@@ -28,13 +29,14 @@ def solve(flags: Namespace, param: SolverParameter, weights: list[str]) -> None:
                 weights = [noted] if noted else []
             if is_first_rank and (param.snapshot or param.snapshot_after_train):
                 writer = stack.enter_context(writing(prefix_of(param), glog.notice))
-        solver = Solver(flags.solver, param)
+        solver = RecordedSolver(flags.solver, param)
         if note.final_momentum is not None:
             _follow_momentum(solver, note.final_momentum)
         if is_first_rank:
             _load(solver, flags.snapshot, weights)
         if writer:
             _tell_start(writer, solver, flags.snapshot, weights)
+            stack.enter_context(solver.recording(writer, flags, weights, note.final_momentum))
         _run(solver, flags)
     glog.info("Optimization Done.")
 

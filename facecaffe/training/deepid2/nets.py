@@ -31,6 +31,7 @@ from facecaffe.training.recipes.prototxts import (
     SOLVER,
     final_weights,
     latest_state,
+    prefix_in,
     recipe_patterns,
 )
 from facecaffe.training.tailoring import write_recipe
@@ -94,7 +95,8 @@ def train_net(folder: OutputFolder, request: Request, patch: str, gpu: int | Non
     if weights.with_suffix(".solverstate").exists():  # Caffe writes it after the weights.
         return weights
     log_file = request.out / _LOG
-    with folder.expecting(*recipe_patterns(patch), f"{patch}/{_LOG}"):
+    records = prefix_in(Path(patch)).record_patterns()
+    with folder.expecting(*recipe_patterns(patch), *records, f"{patch}/{_LOG}"):
         recipe = write_recipe(request)
         status = _caffe_train(recipe.solver, latest_state(recipe.folder), gpu, log_file)
     if status != 0 or not weights.exists():

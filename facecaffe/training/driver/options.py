@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Sequence
 
 from facecaffe.training.driver.results import TrainingStep
 
@@ -15,9 +15,11 @@ class TrainOptions:
 
     pairs: Path | None
     images: Path | None
+    verify_on: Sequence[Path]
     model: Path | None
     weights: Path | None
     snapshot: Path | None
+    resume: bool
     every: int | None
     patience: int | None
     watch: str | None
@@ -26,3 +28,17 @@ class TrainOptions:
     precision: str
     gpu: int | None
     allow_overlap: bool
+    require_face_eval: Callable[[], None]  # It raises if a user's file has taken that name.
+
+    def for_the_record(self) -> dict[str, object]:
+        """Return those that a run's record keeps as they were given."""
+        return {
+            "pairs": self.pairs and str(self.pairs),
+            "images": self.images and str(self.images),
+            "verify_on": [str(named) for named in self.verify_on] or None,
+            "model": self.model and str(self.model),
+            "watch": self.watch,
+            "every": self.every,
+            "patience": self.patience,
+            "allow_overlap": self.allow_overlap or None,
+        }

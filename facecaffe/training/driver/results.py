@@ -10,11 +10,12 @@ import numpy as np
 
 from face_io.results import Result
 from facecaffe.training.driver.left_files import LeftFile
+from facecaffe_files.run_record import TEST_NET
 
 
 @dataclass(frozen=True, repr=False)
 class TrainingCheck(Result):
-    """How the weights of one step did on the pairs, or on the solver's test net.
+    """How the weights of one step did on a set of pairs, or on the solver's test net.
 
     Attributes:
         step: The number of steps that the weights had been trained for.
@@ -24,6 +25,9 @@ class TrainingCheck(Result):
             output of the test net.
         score: What checks are ranked by. Higher is better, so a loss counts negatively.
         measure: What the score is of. Only scores of one measure can be compared.
+        set: The name of what was checked on: a set as it was given, "held-out people" or
+            "test net".
+        others: The checks of the same weights on the run's further sets, which choose nothing.
     """
 
     step: int
@@ -32,6 +36,8 @@ class TrainingCheck(Result):
     figures: Mapping[str, float] = field(repr=False)
     score: float = field(repr=False)
     measure: str = field(repr=False)
+    set: str = field(repr=False, default=TEST_NET)
+    others: Sequence[TrainingCheck] = field(repr=False, default=())
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +83,9 @@ class TrainingStep(Result):
         if self.check and self.check.step == self.step:
             for name, value in self.check.figures.items():
                 row[f"val_{name}"] = value
+            for other in self.check.others:
+                for name, value in other.figures.items():
+                    row[f"val_{name} on {other.set}"] = value
         return [row]
 
 
@@ -85,8 +94,9 @@ class TrainingRun(Result):
     """What train did. Its rows are the history.
 
     A row has the `solver`, the `step` and the smoothed `loss`, each output of the training net
-    as `train_NAME`, and each figure of the check as `val_NAME`. With several solvers, the
-    attributes describe the last that was trained, and `runs` and the rows cover them all.
+    as `train_NAME`, and each figure of the check as `val_NAME`, or for a further set as
+    `val_NAME on SET`. With several solvers, the attributes describe the last that was trained, and
+    `runs` and the rows cover them all.
 
     Training again in the same folder moves this run's files into earlier-run-N. The paths here
     follow them, and so never name a later run's weights.
@@ -102,6 +112,8 @@ class TrainingRun(Result):
         ended_by: "max_iter", "patience" or "callback".
         loss: The smoothed loss at the end, or None if no step was left to do.
         check: The latest check, or None.
+        scores: For each watched `set` and its `figure`, the value at the `start`, with the `best`
+            weights and at the `last` check. These cover the run from before any resume.
         solver: The solver file.
         losses: The loss of each step of this call, as float32 of shape (steps,).
         history: A TrainingStep for every `every` steps, and for the last.
@@ -114,6 +126,7 @@ class TrainingRun(Result):
     ended_by: str
     loss: float | None
     check: TrainingCheck | None
+    scores: Sequence[Mapping[str, Any]] = field(repr=False)
     solver: Path = field(repr=False)
     losses: np.ndarray = field(repr=False, compare=False)
     history: Sequence[TrainingStep] = field(repr=False)

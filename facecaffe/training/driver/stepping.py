@@ -21,6 +21,7 @@ from face_io.models.loading import copy_weights
 from facecaffe.training.data_layers import close_data_layers
 from facecaffe.training.driver import saving
 from facecaffe.training.driver.saving import SnapshotFiles
+from facecaffe.training.driver.watching import single_outputs
 from facecaffe_files import model_notes
 from facecaffe_files.snapshot_writer import SnapshotWriter
 from facecaffe_files.solver_note import MomentumSchedule
@@ -59,6 +60,10 @@ class Stepper:
     def iteration(self) -> int:
         """The number of steps done."""
         return int(self.solver.iter)
+
+    def outputs(self) -> dict[str, float]:
+        """Return those outputs of the last step that are one number, by name."""
+        return single_outputs(self.solver.net)
 
     def start_from(self, weights: Path) -> None:
         """Load the layers that the caffemodel has. Raise if it has none, or one does not fit."""

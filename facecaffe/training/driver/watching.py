@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, Protocol, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from face_io.errors import InputError
 from face_io.models.extras import host_data
 from facecaffe.training.driver.class_counts import ClassCounts, classifiers_of, has_class_tasks
 from facecaffe.training.driver.results import TrainingCheck
+from facecaffe.training.runs.scores import is_accuracy
 
 BALANCED = "balanced_accuracy"
 _LATEST_IS_BEST = "iteration"  # This is the measure where no check can be called better.
@@ -20,11 +21,40 @@ _LATEST_IS_BEST = "iteration"  # This is the measure where no check can be calle
 class Watch(Protocol):
     """Something to judge a solver's weights by."""
 
+    @property
+    def notes(self) -> Sequence[str]:
+        """What was left out of it or resized, as known after a check."""
+
+    @property
+    def introduction(self) -> str:
+        """What the run's log says of it before the first check."""
+
     def __call__(self, solver: Any) -> TrainingCheck:
-        """Check the weights. At step 0 BatchNorm has no statistics, so figures mean nothing."""
+        """Check the weights. The check has no figures if a new net cannot be judged yet."""
 
     def describe(self, check: TrainingCheck) -> str:
         """Return what the run's log says of that check."""
+
+
+class Watches:
+    """All that a run is judged by. The first chooses the best weights."""
+
+    def __init__(self, watches: Sequence[Watch]) -> None:
+        self._watches = watches
+
+    def introductions(self) -> list[str]:
+        return [watch.introduction for watch in self._watches]
+
+    def notes(self) -> list[str]:
+        return [note for watch in self._watches for note in watch.notes]
+
+    def __call__(self, solver: Any) -> TrainingCheck:
+        first, *others = [watch(solver) for watch in self._watches]
+        return replace(first, others=tuple(others))
+
+    def describe(self, check: TrainingCheck) -> str:
+        checks = [check, *check.others]
+        return "; ".join(watch.describe(one) for watch, one in zip(self._watches, checks))
 
 
 def loss_of(net: Any) -> float:
@@ -49,6 +79,9 @@ class TestNetWatch:
     balanced accuracy for a net with class tasks, and else the loss.
     """
 
+    introduction = "Watching the test net"
+    notes: Sequence[str] = ()
+
     def __init__(self, batches: int, output: str | None) -> None:
         self._batches = batches
         self._output = output
@@ -66,15 +99,17 @@ class TestNetWatch:
 
         watched = self._watched_among(figures)
         value = figures[watched]
-        score = value if "acc" in watched.lower() else -value
+        score = value if is_accuracy(watched) else -value
         check = TrainingCheck(solver.iter, watched, value, figures, score, measure=watched)
-        if watched == BALANCED and solver.iter > 0:
+        if solver.iter == 0 and _lacks_statistics(net):
+            return replace(check, value=math.nan, figures={}, score=math.nan)
+        if watched == BALANCED:
             return _allowing_for_one_class(check, classifiers)
         return check
 
     def describe(self, check: TrainingCheck) -> str:
-        if check.step == 0:
-            return f"watching validation {check.watched}"
+        if not check.figures:
+            return f"validation {check.watched} has no value yet"
         shown = [f"{check.watched} {check.value:.4g}"]
         for name, value in check.figures.items():
             if name != check.watched and not name.endswith(("loss", "_weight")):
@@ -106,6 +141,12 @@ class TestNetWatch:
         raise InputError(
             f"the test net has no output {preferred[0]!r}; it has {', '.join(figures) or 'none'}"
         )
+
+
+def _lacks_statistics(net: Any) -> bool:
+    """Return whether a BatchNorm layer has seen no batch, so that the outputs mean nothing."""
+    batch_norms = [layer for layer in net.layers if layer.type == "BatchNorm"]
+    return any(not host_data(layer.blobs[2]).any() for layer in batch_norms)
 
 
 def _allowing_for_one_class(check: TrainingCheck, classifiers: list[ClassCounts]) -> TrainingCheck:

@@ -22,13 +22,14 @@ from face_io.writing.image_folder import DEMO
 from face_io.writing.output_folder import OutputFolder
 from face_io.writing.ownership import set_aside
 from facecaffe.training.driver.results import TrainingRun
-from facecaffe.training.recipes.prototxts import recipe_patterns
+from facecaffe.training.recipes.prototxts import prefix_in, recipe_patterns
 from facecaffe.training.starting.holding_out import hold_people_out
 
 FunctionOf = Callable[[str], Callable[..., Any]]  # It gives a command's public function.
 
 _DRAWN_FILES = ("faces/labels.csv", "faces/synthetic*/synthetic*.png")
-_WORK_FILES = ("train.txt", "pairs.txt", "train_lmdb/*", *recipe_patterns("center"))
+_RUN_FILES = (*recipe_patterns("center"), *prefix_in(Path("center")).record_patterns())
+_WORK_FILES = ("train.txt", "pairs.txt", "train_lmdb/*", *_RUN_FILES)
 _FILES_OF_FURTHER_TRAINING = ("center/earlier-run-*", "center/snapshot_best.*")
 _SYNTHETIC_NOTE = "These faces are synthetic. The score shows that the pipeline works, no more."
 

@@ -13,7 +13,7 @@ from face_io.errors import ArgumentError, InputError
 from face_io.features import read_features
 from face_io.models.loading import set_up_caffe
 from facecaffe.recognition.runtimes import compiling, on_openvino
-from facecaffe.training.driver import pairs_watch
+from facecaffe.training.driver import pair_sets, pairs_watch
 from tests.support import tiny_model
 from tests.support.checks import assert_close
 from tests.support.tiny_model import DEPLOY, features, features_by_threads, load, write_model
@@ -164,13 +164,13 @@ def test_a_check_on_many_pairs_is_compiled_but_not_kept(small_lmdbs, faces, tmp_
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(pairs_watch, "_FEWEST_TO_COMPILE", 10)
     runtimes = []
-    extract_with = pairs_watch.extract_with
+    extract_with = pair_sets.extract_with
 
     def watched(model, *arguments, **options):
         runtimes.append(model.runtime)
         return extract_with(model, *arguments, **options)
 
-    monkeypatch.setattr(pairs_watch, "extract_with", watched)
+    monkeypatch.setattr(pair_sets, "extract_with", watched)
     recipe = facecaffe.make_prototxt(
         "softmax", data=small_lmdbs[0], out=tmp_path / "run", net="small", max_iter=2, batch_size=8
     )

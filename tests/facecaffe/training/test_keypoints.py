@@ -176,7 +176,7 @@ def test_momentum_rises_alike_on_both_caffes(engine, stock, crowd, tmp_path):
             lr=0.002,
         )
         one_caffe.tool("train", "--solver", tmp_path / name / "solver.prototxt", *start, *flags)
-        assert len(list((tmp_path / name).glob("snapshot*"))) == 2
+        assert len(list((tmp_path / name).glob("snapshot_iter*"))) == 2
         return saved_weights(tmp_path / name / "snapshot_iter_12.caffemodel")["points"]
 
     rising = final(engine, "ours", "--final-momentum", 0.999)

@@ -111,7 +111,7 @@ def test_the_starting_weights_stay_until_their_name_is_needed(train, tmp_path):
     solver = tiny_solver(tmp_path, steps=4)
     train(solver, "--weights", tmp_path / "link")
     assert start.read_bytes() == original
-    assert list(contents(tmp_path, "s_*")) == [*snapshot(4), start.name]
+    assert list(contents(tmp_path, "s_iter*")) == [*snapshot(4), start.name]
 
     train(tiny_solver(tmp_path), "--weights", start)
     assert start.read_bytes() != original

@@ -41,7 +41,7 @@ def test_the_momentum_rises_alike_under_both_trainers_and_on_resuming(engine, an
         (tmp_path / "s_iter_20.caffemodel").unlink()
         any_caffe.tool("train", "--solver", solver, "--every", 9, *flags)
         assert_close(biases(solver, 20), expected, 1e-5)
-        assert len(list(tmp_path.glob("s_*"))) == 6
+        assert len(list(tmp_path.glob("s_iter*"))) == 6
 
 
 def test_a_change_of_momentum_on_stock_leaves_the_starting_weights(stock, tmp_path):

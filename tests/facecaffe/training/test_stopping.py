@@ -56,6 +56,10 @@ def test_a_signal_cuts_a_check_short(tmp_path, monkeypatch):
     assert list(contents(tmp_path, "s_iter*")) == ["s_iter_4.caffemodel", "s_iter_4.solverstate"]
     assert signal.getsignal(signal.SIGTERM) == handler
 
+    monkeypatch.undo()
+    solver = tmp_path / "solver.prototxt"
+    assert facecaffe.train(solver, resume=True, callback=lambda now: now.stop()).best_step == 4
+
 
 def test_under_nohup_training_goes_on(engine, tmp_path):
     def nohup():

@@ -84,7 +84,7 @@ def test_the_callbacks_exception_goes_on_after_a_snapshot(tmp_path, kind):
     with pytest.raises(kind, match="mine") as raised:
         facecaffe.train(tiny_solver(tmp_path), callback=callback)
     assert raised.value is error
-    assert list(contents(tmp_path, "s_*")) == snapshot_names(3)
+    assert list(contents(tmp_path, "s_iter*")) == snapshot_names(3)
 
 
 def test_an_interrupt_goes_on_after_a_snapshot_and_the_handlers_are_back(tmp_path):
@@ -96,7 +96,7 @@ def test_an_interrupt_goes_on_after_a_snapshot_and_the_handlers_are_back(tmp_pat
     handlers = [signal.getsignal(number) for number in SIGNALS]
     with pytest.raises(KeyboardInterrupt):
         facecaffe.train(tiny_solver(tmp_path), callback=interrupt)
-    assert list(contents(tmp_path, "s_*")) == snapshot_names(3)
+    assert list(contents(tmp_path, "s_iter*")) == snapshot_names(3)
     assert [signal.getsignal(number) for number in SIGNALS] == handlers
 
 

@@ -29,7 +29,8 @@ def test_it_trains_as_caffe_does_and_keeps_the_best(any_caffe, engine, solver, t
     assert_close(saved_weights(last), by_caffe, 1e-6)
 
     scores = dict(re.findall(r"Iteration (\d+).*verification accuracy (\S+)%", shown))
-    assert list(scores) == ["10", "20"]
+    assert list(scores) == ["0", "10", "20"]
+    del scores["0"]
     best = ["--model", tmp_path / "deploy.prototxt", "--weights"]
     best += [tmp_path / "snapshot_best.caffemodel", "--pca", "none"]
     engine.tool("lfw_eval", *watched, *best, "--json", tmp_path / "best.json")

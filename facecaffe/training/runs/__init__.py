@@ -1,0 +1,1 @@
+"""What the records of runs say: their scores, their settings, and how they compare."""
