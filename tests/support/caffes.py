@@ -40,7 +40,8 @@ class Caffe:
             done = subprocess.run(
                 command, env=self.env, cwd=cwd, capture_output=True, text=True, timeout=600
             )
-        assert not check or done.returncode == 0, f"{command}\n{done.stdout}{done.stderr[-4000:]}"
+        ending = f"status {done.returncode}\n{done.stdout}{done.stderr[-4000:]}\n{command}"
+        assert not check or done.returncode == 0, ending
         return done
 
     def tool(self, name, *args, **options):

@@ -1,5 +1,6 @@
 """Runs a script in a fork of a process that has imported PyTorch, which saves a second."""
 
+import faulthandler
 import multiprocessing
 import os
 import runpy
@@ -35,6 +36,7 @@ def run(words, env, cwd):
 def _become(words, env, cwd, streams):
     for number, path in enumerate(streams, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), number)
+    faulthandler.enable(2)  # A crash in native code would otherwise leave no word.
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)

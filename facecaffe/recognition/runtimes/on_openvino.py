@@ -9,8 +9,10 @@ import os
 import sys
 import threading
 import weakref
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, Sequence
 
 import numpy as np
@@ -24,6 +26,7 @@ _CONVERTER = "openvino.tools.ovc"
 _FLOAT_TYPES = {"float32": "f32", "bf16": "bf16", "int8": "f32"}
 # A stream takes about this many pixels at once, such as eight faces. More is no faster.
 _PIXELS_IN_A_PIECE = 8 * 112 * 112
+_QUEUED = 4  # A stream has so many requests, so that its next piece is always waiting.
 
 _importing = threading.Lock()
 _sessions: weakref.WeakSet[Session] = weakref.WeakSet()
@@ -105,36 +108,62 @@ class Session:
         self._payload = payload  # The loaded net reads its weights from here.
         self._precision = precision
         self._cores = cores
-        self._model = self._load()
+        self._idle = self._load()
         _sessions.add(self)
 
-    def _load(self) -> Any:
+    def _load(self) -> SimpleQueue[Any]:
+        """Return all the requests that the net will ever have.
+
+        Making one reads, with no lock, what a running stream replaces, so it could crash later on.
+        """
         global _has_started_streams
         streams = 0 if _has_lost_streams or self._cores == 1 else self._cores
         _has_started_streams = _has_started_streams or streams > 0
         tensor = _openvino().Tensor(self._payload, shared_memory=True)
-        return _core().import_model(tensor, "CPU", _settings(self._precision, streams))
+        model = _core().import_model(tensor, "CPU", _settings(self._precision, streams))
+        self._requests = [model.create_infer_request() for _ in range(_QUEUED * self._cores)]
+        idle: SimpleQueue[Any] = SimpleQueue()
+        for request in self._requests:
+            idle.put(request)
+        return idle
 
     def run(self, images: np.ndarray) -> Sequence[np.ndarray]:
         """The net's outputs. The interpreter is free while they are computed."""
-        if self._model is None:
-            self._model = self._load()
+        if not self._requests:
+            self._idle = self._load()
         piece_size = max(1, _PIXELS_IN_A_PIECE // (images.shape[1] * images.shape[2]))
-        requests = []
-        for start in range(0, len(images), piece_size):
-            request = self._model.create_infer_request()
-            request.start_async(images[start : start + piece_size])
-            requests.append(request)
+        running: deque[Any] = deque()
         by_piece = []
-        for request in requests:
-            request.wait()
-            by_piece.append([tensor.data for tensor in request.output_tensors])
+        try:
+            for start in range(0, len(images), piece_size):
+                try:  # Callers that waited for more requests while holding some could all stall.
+                    running.append(self._idle.get(block=not running))
+                except Empty:
+                    by_piece.append(_outputs_of(running[0]))
+                    running.rotate(-1)
+                running[-1].start_async(images[start : start + piece_size])
+            by_piece += [_outputs_of(request) for request in running]
+        finally:
+            for request in running:
+                self._give_back(request)
         return [np.concatenate(pieces) for pieces in zip(*by_piece)]
+
+    def _give_back(self, request: Any) -> None:
+        try:
+            with suppress(RuntimeError):  # Its failure has been raised, or another's before it.
+                request.wait()
+        finally:
+            self._idle.put(request)
 
     def abandon_streams(self) -> None:
         """Running the net would wait for threads that are gone, and freeing it would crash."""
-        _never_free(self._model)
-        self._model = None
+        _never_free(self._requests)
+        self._requests = []
+
+
+def _outputs_of(request: Any) -> list[np.ndarray]:
+    request.wait()
+    return [tensor.data.copy() for tensor in request.output_tensors]
 
 
 def _never_free(thing: object) -> None:
