@@ -31,6 +31,7 @@ nav:
       - Recipes: recipes.md
       - Watching and comparing runs: runs.md
       - FaceNet: facenet.md
+      - Fine-tuning: finetuning.md
       - Margins: margins.md
       - DeepID2: deepid2.md
       - Multi-task: multitask.md

@@ -23,13 +23,10 @@ def main() -> None:
         write_lines(pairs, lines[:_PAIRS_IN_A_FOLD])
         aligned = Path(name, "aligned")
         tool("align_faces", photos, aligned, mtcnn=mtcnn)
-        square = Path(name, "square")
-        tool("align_faces", photos, square, mtcnn=mtcnn, size="112x112")
 
         cases: dict[str, dict[str, Any]] = {
             "No mistake": {},
             "Photos that are not aligned": {"images": photos},
-            "Faces aligned to 112x112": {"images": square},
             "RGB in place of BGR": {"rgb": True},
             "Pixels from 0 to 1": {"mean": 0, "scale": 1 / 255},
             "Pixels from 0 to 255": {"mean": 0, "scale": 1},

@@ -16,6 +16,7 @@ _MODULES = {
     "RouteByPose": "routing",
     "LocalConvolution": "local",
     "L2Normalize": "normalize",
+    "WarmUp": "warm_up",
     "NormFace": "classifiers",
     "CosFace": "classifiers",
     "ArcFace": "classifiers",

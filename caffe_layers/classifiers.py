@@ -185,24 +185,39 @@ class NormFace(_CosineClassifier):
 
 @dataclass(frozen=True)
 class CosFaceOptions(NormFaceOptions):
-    """`scale` is s, and `margin` is m."""
+    """`scale` is s, and `margin` is m, to which it rises evenly over `margin_steps` passes."""
 
     scale: float = 30
     margin: float = 0.35
+    margin_steps: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_at_least(0, margin_steps=self.margin_steps)
         if not 0 <= self.margin < math.pi / 2:
             raise InputError(f"margin is {self.margin}; give 0 to 1.57 (in radians, for ArcFace)")
 
 
-class CosFace(_CosineClassifier):
+class _AdditiveMargin(_CosineClassifier):
+    """A classifier whose margin may rise from 0 at the start of training."""
+
+    def keeps_count(self) -> bool:
+        return bool(self.options.margin_steps) or super().keeps_count()
+
+    def present_margin(self) -> float:
+        options = self.options
+        if self.passes >= options.margin_steps:
+            return float(options.margin)
+        return float(options.margin * self.passes / options.margin_steps)
+
+
+class CosFace(_AdditiveMargin):
     """The own class's logit is s (cos t - m). Also known as AM-Softmax."""
 
     options_type = CosFaceOptions
 
     def margin(self) -> Margin:
-        return functools.partial(margins.cosface, margin=self.options.margin)
+        return functools.partial(margins.cosface, margin=self.present_margin())
 
 
 @dataclass(frozen=True)
@@ -213,13 +228,13 @@ class ArcFaceOptions(CosFaceOptions):
     margin: float = 0.5
 
 
-class ArcFace(_CosineClassifier):
+class ArcFace(_AdditiveMargin):
     """The own class's logit is s cos(t + m)."""
 
     options_type = ArcFaceOptions
 
     def margin(self) -> Margin:
-        return functools.partial(margins.arcface, margin=self.options.margin)
+        return functools.partial(margins.arcface, margin=self.present_margin())
 
 
 @dataclass(frozen=True)

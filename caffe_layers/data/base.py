@@ -48,6 +48,7 @@ class BatchOptions:
     jitter: Jitter = Jitter()  # noqa: RUF009 (it is frozen)
     mean: Tuple[float, ...] = Preprocessing.mean
     scale: float = Preprocessing.scale
+    rgb: bool = False
     seed: int = 0
     workers: Optional[int] = None
     shape: Optional[Tuple[int, ...]] = None
@@ -143,7 +144,7 @@ class BatchData(FaceLayer):
             own_rows=range(rank * options.batch_size, (rank + 1) * options.batch_size),
             flip=options.flip,
             jitter=options.jitter,
-            preprocessing=Preprocessing(options.mean, options.scale),
+            preprocessing=Preprocessing(options.mean, options.scale, options.rgb),
             seed=options.seed,
             patch=options.chosen_patch(),
         )

@@ -42,6 +42,7 @@ class FaceOptions(BatchOptions):
     random_negatives: int = 0
     pairs: bool = False
     balance: Optional[Tuple[int, ...]] = None
+    balance_task: Optional[str] = None
     member: Optional[int] = None
     patch: Optional[str] = None
     classes: Optional[int] = None
@@ -66,6 +67,9 @@ class FaceOptions(BatchOptions):
             raise InputError("balance is N or [least, most]")
         if self.member and not self.balance:
             raise InputError("member needs balance, the number of images per person")
+        task_names = [task.name for task in self.tasks]
+        if self.balance_task and (not self.balance or self.balance_task not in task_names):
+            raise InputError("balance_task needs balance, and must name one of the tasks")
 
     def _check_batch_size(self) -> None:
         group_size = self.images_per_person or 1
@@ -149,6 +153,12 @@ class FaceData(BatchData):
         for task, labels in zip(options.tasks, task_labels):
             messages.info(f"{source}: {np.sum(labels == MISSING):,} images have no {task.name}")
         targets = ClassTargets(people, options.tasks, task_labels)
+        balanced_labels = faces.labels
+        for task, labels in zip(options.tasks, task_labels):
+            if task.name == options.balance_task:
+                balanced_labels = labels
+        if options.balance:
+            return self._balanced_sampler(balanced_labels, size, shuffle), targets
         return self._sampler(faces, size, shuffle), targets
 
     def _sampler(self, faces: FaceSet, size: int, shuffle: bool) -> Sampler:
@@ -157,8 +167,6 @@ class FaceData(BatchData):
             return PairSampler(faces.labels, size, options.seed)
         if options.images_per_person:
             return self._people_sampler(faces, size, options.images_per_person)
-        if options.balance:
-            return self._balanced_sampler(faces, size, shuffle, options.balance)
         return ImageSampler(len(faces), size, options.seed, shuffle)
 
     def _people_sampler(self, faces: FaceSet, size: int, images_each: int) -> Sampler:
@@ -174,11 +182,10 @@ class FaceData(BatchData):
             )
         return sampler
 
-    def _balanced_sampler(
-        self, faces: FaceSet, size: int, shuffle: bool, balance: tuple[int, ...]
-    ) -> Sampler:
+    def _balanced_sampler(self, labels: np.ndarray, size: int, shuffle: bool) -> Sampler:
         options = self.options
-        balancer = Balancer(faces.labels, balance[0], balance[-1], options.seed)
+        assert options.balance
+        balancer = Balancer(labels, options.balance[0], options.balance[-1], options.seed)
         messages.info(f"{options.source}, in each epoch: {balancer.changes()}")
         turn = options.member - 1 if options.member else None
         return BalancedSampler(balancer, turn, size, options.seed, shuffle)

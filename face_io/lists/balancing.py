@@ -41,10 +41,11 @@ class Balancer:
             raise InputError(f"a range of {least} to {most} images per person is empty")
         shuffled = np.random.default_rng(seed).permutation(len(labels))
         self._by_person = shuffled[np.argsort(labels[shuffled], kind="stable")]
-        _, self._starts, self._counts = np.unique(
+        people, self._starts, self._counts = np.unique(
             labels[self._by_person], return_index=True, return_counts=True
         )
         self._wanted = np.clip(self._counts, least, most)
+        self._wanted[people < 0] = 0  # That marks images with no label, which are no class.
 
     def __len__(self) -> int:
         return int(self._wanted.sum())

@@ -1,19 +1,23 @@
 """Writing the prototxts of a training recipe."""
 
-from typing import TYPE_CHECKING, Optional, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Optional, Sequence, Union
 
 from typing_extensions import Annotated
 
 from facecaffe.calling.decorator import command
 from facecaffe.calling.kinds import (
+    INPUT,
     Bins,
     CountRange,
     Fraction,
     Input,
+    Kind,
     Numbers,
     Output,
     PositiveFloat,
     PositiveInt,
+    Precision,
     Rules,
     Share,
     Weight,
@@ -25,8 +29,24 @@ from facecaffe.training.recipes.settings import NETS, RECIPES, VERIFICATION_LOSS
 if TYPE_CHECKING:
     from facecaffe.training.tailoring.results import Recipe
 
+
+def _name_or_deploy_file(value: Any) -> Union[str, Path]:
+    if value in NETS:
+        return str(value)
+    path: Path = INPUT.convert(value)
+    if str(path) == path.stem and not path.exists():  # A bare word is a misspelled name.
+        raise ValueError
+    return path
+
+
+_NET = Kind(
+    f"a deploy file, or one of {', '.join(NETS)}",
+    _name_or_deploy_file,
+    f"{one_of(NETS).accepted} | StrPath",
+    (*NETS, "DEPLOY.prototxt"),
+)
+Net = Annotated[Union[str, Path], _NET]
 RecipeName = Annotated[str, one_of(RECIPES)]
-NetName = Annotated[str, one_of(NETS)]
 VerificationLoss = Annotated[str, one_of(VERIFICATION_LOSSES)]
 Weighting = Annotated[str, one_of(WEIGHTINGS)]
 
@@ -40,18 +60,24 @@ def make_prototxt(
     val: Optional[Input] = None,
     hold_out: Optional[PositiveInt] = None,
     root: Optional[Input] = None,
-    net: Optional[NetName] = None,
+    net: Optional[Net] = None,
     max_iter: Optional[PositiveInt] = None,
+    epochs: Optional[PositiveFloat] = None,
+    minutes: Optional[PositiveFloat] = None,
     batch_size: Optional[PositiveInt] = None,
     lr: Optional[PositiveFloat] = None,
     dropout: Optional[Share] = None,
     feature_size: Optional[PositiveInt] = None,
     finetune: Optional[Input] = None,
+    blob: Optional[str] = None,
+    freeze: Optional[str] = None,
+    rgb: Optional[bool] = None,
     mean: Optional[Numbers] = None,
     scale: Optional[PositiveFloat] = None,
     jitter: Optional[bool] = None,
     flip: bool = True,
     balance: Optional[CountRange] = None,
+    no_balance: bool = False,
     member: Optional[PositiveInt] = None,
     patch: Optional[str] = None,
     images_per_person: Optional[PositiveInt] = None,
@@ -71,6 +97,8 @@ def make_prototxt(
     points: Sequence[str] = (),
     complete_only: bool = False,
     specialists: bool = False,
+    precision: Precision = "float32",
+    gpu: Optional[WholeNumber] = None,
     allow_overlap: bool = False,
     seed: WholeNumber = 0,
     force: bool = False,
@@ -78,8 +106,8 @@ def make_prototxt(
 ) -> "Recipe":
     """Write the solver, train_val and deploy prototxts of a recipe, fitted to your data.
 
-    The class count and the image size come from the data. Settings that you leave out are those
-    of the recipe and the net. Paths are written as you give them, so train from the same folder.
+    Settings that you leave out follow from the recipe, the net, and the numbers of images and
+    people. Paths are written as you give them, so train from the same folder.
 
     Args:
         recipe: What the net learns, and by which loss.
@@ -89,20 +117,32 @@ def make_prototxt(
         hold_out: Keep this many people out of training. `train` then verifies on them.
         root: Where a list's paths start, if not in its own folder.
         net: The backbone, if not the one that the recipe was published with. small suits CPUs.
-        max_iter: The number of steps. The rate's drops move with it.
+            Any deploy file will do too.
+        max_iter: The number of steps. The schedules move with it.
+        epochs: The number of passes through the data, in place of `max_iter`.
+        minutes: The time that training may take, in place of `max_iter`. A few steps are timed
+            here, with `precision` and `gpu`, so give those that you will train with.
         batch_size: The number of images in a step. A smaller one lowers the rate.
-        lr: The first learning rate.
+        lr: The highest learning rate.
         dropout: The share of the feature that is dropped in training, or 0 for none.
         feature_size: The number of values in the feature, if not the net's own.
-        finetune: A caffemodel to start from, with new heads and a lower rate.
+
+    Starting from a model:
+        finetune: A caffemodel to start from, with new heads and a low rate. A model's name, such
+            as mobilefacenet, or its folder stands for its deploy file as `net` too.
+        blob: The feature of the deploy file in `net`, if it is not that net's one output.
+        freeze: Keep the weights up to this layer as they are, or all of them but the new heads'.
 
     Batches:
-        mean: Subtracted from the pixels: one value, or one each for blue, green and red.
+        rgb: Feed the net RGB in place of BGR.
+        mean: Subtracted from the pixels: one value, or one for each channel.
         scale: Multiplies the pixels after the mean.
         jitter: Vary the images' scale, rotation, place and brightness, as the small net does if
             not told otherwise.
         flip: Mirror half of the training images.
-        balance: The number of images of each person in an epoch, or its range.
+        balance: The number of images of each person in an epoch, or its range. If not given,
+            people or classes of very unequal size are evened out.
+        no_balance: Take every image once in an epoch, however unequal the classes are.
         member: Keep to this one of EasyEnsemble's lists. It needs `balance`.
         patch: Train on this part of each face, such as eyes.
         images_per_person: The number of images of each person in a triplet batch.
@@ -129,12 +169,16 @@ def make_prototxt(
         complete_only: Leave out training images that lack one of those points.
         specialists: Write a folder in `out` for each group of points. It needs `finetune`.
 
+    Running:
+        precision: What `minutes` times the steps in.
+        gpu: The number of the GPU on which steps are timed and new heads are fitted.
+
     Example:
         >>> recipe = facecaffe.make_prototxt("center", data="db", out="mine", net="small")
         >>> print(recipe.solver, recipe.deploy)
         mine/solver.prototxt mine/deploy.prototxt
         >>> recipe.people, recipe.max_iter, recipe.batch_size
-        (12, 4000, 128)
+        (12, 900, 32)
     """
     from face_io.provenance.overlap import Overlaps
     from facecaffe.training.tailoring import Request, write_recipe
@@ -148,16 +192,22 @@ def make_prototxt(
         root=root,
         net=net,
         max_iter=max_iter,
+        epochs=epochs,
+        minutes=minutes,
         batch_size=batch_size,
         lr=lr,
         dropout=dropout,
         feature_size=feature_size,
         finetune=finetune,
+        blob=blob,
+        freeze=freeze,
+        rgb=rgb,
         mean=mean,
         scale=scale,
         jitter=jitter,
         flip=flip,
         balance=balance,
+        no_balance=no_balance,
         member=member,
         patch=patch,
         images_per_person=images_per_person,
@@ -177,6 +227,8 @@ def make_prototxt(
         points=points,
         complete_only=complete_only,
         specialists=specialists,
+        precision=precision,
+        gpu=gpu,
         overlaps=Overlaps(allow_overlap),
         seed=seed,
         force=force,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 import caffe
 from caffe.proto import caffe_pb2
@@ -40,6 +41,26 @@ def in_phase(layer: caffe_pb2.LayerParameter, phase: int) -> bool:
         return any(rule.phase == phase or not rule.HasField("phase") for rule in layer.include)
     whole_phase = caffe_pb2.NetStateRule(phase=phase)  # type: ignore[arg-type]
     return whole_phase not in layer.exclude
+
+
+def is_added_split(layer: caffe_pb2.LayerParameter) -> bool:
+    """Whether Caffe put the layer in, for a blob that several others read."""
+    return layer.type == "Split" and bool(re.search(r"_\d+_split$", layer.name))
+
+
+def without_added_splits(
+    layers: Sequence[caffe_pb2.LayerParameter],
+) -> list[caffe_pb2.LayerParameter]:
+    """Copies of an Instance's layers, connected as its prototxt has them."""
+    sources = {}
+    kept = []
+    for layer in caffe_pb2.NetParameter(layer=layers).layer:
+        if is_added_split(layer):
+            sources.update(dict.fromkeys(layer.top, layer.bottom[0]))
+        else:
+            layer.bottom[:] = [sources.get(name, name) for name in layer.bottom]
+            kept.append(layer)
+    return kept
 
 
 def phase_with_input(definition: caffe_pb2.NetParameter) -> int:

@@ -6,14 +6,13 @@ FLOPs are counted as in FaceNet's tables: (weights + biases) x output positions,
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from caffe.proto.caffe_pb2 import LayerParameter
 from face_io.results import Result
 from facecaffe.nets.data_sources import is_ours, type_of
-from facecaffe.nets.instance import Instance
+from facecaffe.nets.instance import Instance, is_added_split
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def summarize(instance: Instance) -> NetSummary:
     summaries = []
     for layer, built in zip(instance.layers, instance.net.layers):
         bottoms = [before_split.get(name, name) for name in layer.bottom]
-        if _is_added_split(layer):
+        if is_added_split(layer):
             before_split.update(dict.fromkeys(layer.top, bottoms[0]))
             continue
 
@@ -106,10 +105,6 @@ def _batch_size(instance: Instance) -> int:
     first_blob = next(iter(instance.net.blobs))
     shape = instance.shape(first_blob)
     return max(1, shape[0]) if shape else 1
-
-
-def _is_added_split(layer: LayerParameter) -> bool:
-    return layer.type == "Split" and bool(re.search(r"_\d+_split$", layer.name))
 
 
 def _learned_blobs(layer: LayerParameter, blobs: Any) -> list[_LearnedBlob]:

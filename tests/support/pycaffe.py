@@ -150,3 +150,16 @@ def net_spec_examples():
 
 def layer_types():
     return list(caffe.layer_type_list())
+
+
+def successive_passes(layers, inputs, top, count):
+    """That top's values and x's diff after each of several passes, with top diffs of 1."""
+    net = net_over(layers, inputs)
+    passes = []
+    for _ in range(count):
+        net.blobs["x"].data[...] = inputs["x"]
+        net.forward()
+        net.blobs[top].diff[...] = 1
+        net.backward()
+        passes.append((net.blobs[top].data.copy(), net.blobs["x"].diff.copy()))
+    return passes

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
-
 from caffe import glog
 from caffe.errors import CaffeError
 from caffe.proto.caffe_pb2 import SolverParameter
+from facecaffe_files.rates import rate_factor
 
 _POLICIES = ("fixed", "step", "multistep", "exp", "inv", "poly", "sigmoid")
 
@@ -33,29 +32,15 @@ class RateSchedule:
 
     def rate(self, iteration: int) -> float:
         """Return the learning rate. Call this once for each iteration, in order."""
-        return self.param.base_lr * self._factor(iteration)
+        self._count_drops(iteration)
+        return self.param.base_lr * rate_factor(self.param, iteration, self.current_step)
 
-    def _factor(self, iteration: int) -> float:
+    def _count_drops(self, iteration: int) -> None:
         param = self.param
-        match param.lr_policy:
-            case "step":
-                self.current_step = iteration // param.stepsize
-                return param.gamma**self.current_step
-            case "multistep":
-                upcoming = param.stepvalue[self.current_step :]
-                if upcoming and iteration >= upcoming[0]:
-                    self.current_step += 1
-                    glog.info(
-                        f"MultiStep Status: Iteration {iteration}, step = {self.current_step}"
-                    )
-                return param.gamma**self.current_step
-            case "exp":
-                return param.gamma**iteration
-            case "inv":
-                return (1 + param.gamma * iteration) ** -param.power
-            case "poly":
-                return max(1 - iteration / param.max_iter, 0) ** param.power
-            case "sigmoid":  # This is 1 / (1 + exp(-z)), in a form that cannot overflow.
-                z = param.gamma * (iteration - param.stepsize)
-                return (1 + math.tanh(z / 2)) / 2
-        return 1
+        if param.lr_policy == "step":
+            self.current_step = iteration // param.stepsize
+        if param.lr_policy == "multistep":
+            upcoming = param.stepvalue[self.current_step :]
+            if upcoming and iteration >= upcoming[0]:
+                self.current_step += 1
+                glog.info(f"MultiStep Status: Iteration {iteration}, step = {self.current_step}")

@@ -34,13 +34,15 @@ def _print_folder(recipe: Recipe) -> None:
         f"{recipe.max_iter:,} steps of {recipe.batch_size} images ({recipe.epochs:,.1f} epochs), "
         f"from a rate of {recipe.lr:g}"
     )
+    _print_choices(recipe)
     _print_how_to_train(recipe)
     print_notes(recipe)
 
 
 def _print_goals(recipe: Recipe) -> None:
     if recipe.people is not None:
-        print(f"{recipe.people:,} people")
+        others = f", and {recipe.held_out:,} more held out" if recipe.held_out else ""
+        print(f"{recipe.people:,} people{others}")
     for task in recipe.tasks:
         print(task.describe())
     if recipe.pose_groups:
@@ -60,9 +62,67 @@ def _print_tally(tally: ClassTally) -> None:
     print(line)
 
 
+def _print_choices(recipe: Recipe) -> None:
+    """Print the settings that follow from the data, or from the model that is fine-tuned."""
+    for title, choices in [
+        ("Solver", _solver_choices(recipe)),
+        ("Loss", _loss_choices(recipe)),
+        ("Batches", _batch_choices(recipe)),
+        ("Start", _start_choices(recipe)),
+    ]:
+        if choices:
+            print(f"{title + ':':8} {'; '.join(choices)}")
+
+
+def _solver_choices(recipe: Recipe) -> list[str]:
+    choices = [recipe.solver_type, f"weight decay {recipe.weight_decay:g}"]
+    if recipe.warm_up:
+        choices.append(f"warm-up until step {recipe.warm_up:,}")
+    if recipe.is_rate_relative:
+        choices.append("the rate is a share of the size of each layer's weights")
+    return choices
+
+
+def _loss_choices(recipe: Recipe) -> list[str]:
+    choices = []
+    if recipe.logit_scale:
+        choices.append(f"scale {recipe.logit_scale:g}")
+    if recipe.margin:
+        choices.append(f"margin {recipe.margin:g}")
+    if recipe.margin_steps:
+        choices.append(f"the margin rises until step {recipe.margin_steps:,}")
+    return choices
+
+
+def _batch_choices(recipe: Recipe) -> list[str]:
+    choices = []
+    if recipe.balance:
+        least, most = recipe.balance
+        choices.append(f"balanced to {least:,} to {most:,} images of each class in an epoch")
+    if recipe.images_per_person:
+        choices.append(f"{recipe.images_per_person} images of each person")
+    if recipe.jitter:
+        limits = [f"{kind} {limit:g}" for kind, limit in recipe.jitter.items()]
+        choices.append(f"jitter of {', '.join(limits)}")
+    return choices
+
+
+def _start_choices(recipe: Recipe) -> list[str]:
+    if not recipe.finetune:
+        return []
+    choices = [f"input as {recipe.preprocessing}"]
+    if recipe.frozen:
+        choices.append(f"{len(recipe.frozen)} layers frozen, up to {recipe.frozen[-1]}")
+    if recipe.keeps_statistics:
+        choices.append("any BatchNorm keeps its statistics")
+    return choices
+
+
 def _print_how_to_train(recipe: Recipe) -> None:
     words = ["caffe", "train", "-solver", str(recipe.solver)]
-    if recipe.finetune:  # Only stock Caffe's command needs to be told.
+    if recipe.held_out:  # Caffe's own command would not look at them.
+        words = ["facecaffe", "train", "--solver", str(recipe.solver)]
+    elif recipe.finetune:  # Only stock Caffe's command needs to be told.
         words += ["-weights", str(recipe.finetune)]
     print(f"Train:   {shlex.join(words)}")
     print(f"Result:  {recipe.final_weights}, for {recipe.deploy}")

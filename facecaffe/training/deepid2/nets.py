@@ -11,12 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Sequence
 
+from caffe.proto import caffe_pb2
 from face_io.calls import option
 from face_io.datasets.base import FaceSet
 from face_io.digests import origin_of, stamp
 from face_io.errors import InputError, OutputExists
 from face_io.features import Features, read_features, write_features
 from face_io.log import log
+from face_io.models import prototxt
 from face_io.provenance.fingerprints import fingerprint
 from face_io.writing.holding import holding
 from face_io.writing.image_folder import RECORD, read_record
@@ -39,6 +41,15 @@ from facecaffe.training.tailoring.request import Request, settings_for
 
 _TOOL = "deepid2"
 _LOG = "train.log"
+# The folder's record holds these, as they are before they meet the data. They are a stored format.
+_RECORDED_SETTINGS = (
+    *("recipe", "net", "feature_size", "batch_size", "max_iter", "solver", "base_lr"),
+    *("weight_decay", "rate_drops", "linear_rate", "final_momentum", "classifier_lr_mult", "seed"),
+    *("mean", "scale", "flip", "jitter", "jitter_limits", "balance", "member", "patch"),
+    *("images_per_person", "negative_share", "dropout", "center_weight", "margin", "logit_scale"),
+    *("sample_rate", "verification", "verification_weight", "weighting", "side_weight"),
+    "quick_heads",
+)
 
 
 class ImageSet(NamedTuple):
@@ -57,7 +68,8 @@ def folder_for(request: Request, faces: FaceSet) -> OutputFolder:
     name. The choice of patches, and the later steps' settings, may change freely.
     """
     out = request.out
-    training = vars(settings_for(request))
+    settings = settings_for(request)
+    training = {name: getattr(settings, name) for name in _RECORDED_SETTINGS}
     data = fingerprint(faces.pixel_fingerprints().tobytes() + faces.labels.tobytes())
     folder = OutputFolder(out, sources=[], force=False, tool=_TOOL, training=training, data=data)
     earlier = read_record(out)
@@ -91,17 +103,25 @@ def _is_of_this_data(record: dict[str, Any], request: Request) -> bool:
 def train_net(folder: OutputFolder, request: Request, patch: str, gpu: int | None) -> Path:
     """Train the patch's net for as many steps as it still lacks, and return its weights."""
     request = replace(request, out=request.out / patch, patch=patch, force=True)
-    weights = final_weights(request.out, settings_for(request).max_iter)
-    if weights.with_suffix(".solverstate").exists():  # Caffe writes it after the weights.
-        return weights
+    state = latest_state(request.out)
+    solver = request.out / SOLVER
+    # The solver file says what is final, since an earlier release may have chosen other steps.
+    if state and solver.is_file() and state.stem == _final_weights_of(solver).stem:
+        return _final_weights_of(solver)
     log_file = request.out / _LOG
     records = prefix_in(Path(patch)).record_patterns()
     with folder.expecting(*recipe_patterns(patch), *records, f"{patch}/{_LOG}"):
         recipe = write_recipe(request)
         status = _caffe_train(recipe.solver, latest_state(recipe.folder), gpu, log_file)
+    weights = recipe.final_weights
     if status != 0 or not weights.exists():
         raise InputError(f"training stopped early; see {log_file}. The same command resumes it.")
     return weights
+
+
+def _final_weights_of(solver: Path) -> Path:
+    param = prototxt.parse(prototxt.read_text(solver), caffe_pb2.SolverParameter(), solver)
+    return final_weights(solver.parent, param.max_iter)
 
 
 def _caffe_train(solver: Path, state: Path | None, gpu: int | None, log_file: Path) -> int:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import array
 import enum
-import math
 
-from face_io.errors import InputError
 from face_io.log import log
 from face_io.parallel import progress_bar
 from facecaffe.training.driver.best import BestWeights
+from facecaffe.training.driver.health import Health
 from facecaffe.training.driver.options import TrainOptions
 from facecaffe.training.driver.results import TrainingCheck, TrainingStep
 from facecaffe.training.driver.stepping import Stepper
@@ -52,6 +51,7 @@ class Loop:
         usual_interval = max(1, min(1000, self._max_iter // 10))
         self._every = options.every or stepper.param.test_interval or usual_interval
 
+        self.health = Health(stepper.solver, stepper.param, options.snapshot)
         self.losses = array.array("d")
         self.smoothed_loss: float | None = None
         self.latest_check: TrainingCheck | None = None
@@ -117,10 +117,7 @@ class Loop:
     def _step(self) -> None:
         self._stepper.step()
         loss = loss_of(self._stepper.solver.net)
-        if not math.isfinite(loss):
-            raise InputError(
-                f"training diverged at iteration {self._stepper.iteration}. Lower base_lr."
-            )
+        self.health.after_step(self._stepper.solver, loss)
         self.losses.append(loss)
         self._recorder.step(self._stepper.iteration, loss)
         if self.smoothed_loss is None:

@@ -128,6 +128,7 @@ class _Run:
             recorder.end(ending.value)
             scores = scores_of(recorder.entries)
             self._report_best(best, loop.latest_check, scores)
+            self._notes += loop.health.last_words()
         return self._result(stepper, loop, best, ending, scores)
 
     def _choose_watch(self, stepper: Stepper) -> Watches | None:

@@ -7,9 +7,11 @@ from typing import Any
 
 import caffe
 from caffe import layers as L
+from caffe_layers.classifiers import SphereFaceOptions
 from caffe_layers.maths.triplet import TripletReport
 from face_io.models.deploy import Outputs
 from facecaffe.training.backbones.parts import (
+    BIAS,
     FROZEN,
     UNDECAYED,
     NetSpec,
@@ -23,13 +25,15 @@ from facecaffe.training.recipes.nets import Feed, Goals, Nets
 from facecaffe.training.recipes.settings import MARGIN_RECIPES
 
 _PAIRS_PER_MARGIN = 200_000  # DeepID2's authors set their margin anew after so many pairs.
+_LAMBDA_FALL = SphereFaceOptions.base / SphereFaceOptions.lambda_min
 
 
 @dataclass(frozen=True)
 class FaceNets(Nets):
     """Nets that the FaceData layer feeds."""
 
-    classes: int = 0  # The number of people in the training set.
+    classes: int = 0  # The number of rows that a classifier of people needs.
+    people: int = 0  # The number of those whom it trains on.
 
     data_layer = "FaceData"
 
@@ -50,6 +54,7 @@ class FaceNets(Nets):
             if settings.recipe == "deepid2":
                 options["pairs"] = True
             options["balance"] = settings.balance
+            options["balance_task"] = settings.balance_task
             options["member"] = settings.member
         options["classes"] = self.identity_classes()
         return options
@@ -58,12 +63,23 @@ class FaceNets(Nets):
         """Return the size of the classifier of people, or None if the net has none."""
         return None if self.settings.recipe == "triplet" else self.classes
 
+    def classifier_params(self) -> list[dict[str, Any]]:
+        """Return how the solver treats the weights and the biases of a classifier of people."""
+        settings = self.settings
+        weights = {"lr_mult": settings.classifier_lr_mult}
+        return [{**weights, "decay_mult": settings.classifier_decay_mult}, BIAS]
+
 
 class IdentityNets(FaceNets):
     """Softmax, center loss, triplets, the margin losses and DeepID2."""
 
+    @property
+    def centres_unit_features(self) -> bool:
+        """Margin losses leave the feature's length free, so center loss would only shrink it."""
+        return self.settings.recipe in MARGIN_RECIPES
+
     def goals(self) -> Goals:
-        return Goals(people=self.classes)
+        return Goals(people=self.people)
 
     def add_outputs(self, net: NetSpec, feature: Top) -> Outputs:
         if self.settings.recipe == "triplet":
@@ -83,7 +99,7 @@ class IdentityNets(FaceNets):
             scores, labels = self._add_margin_classifier(net, classifier, dropped)
             self._add_softmax_loss(net, scores, labels)
         else:
-            net[classifier] = fully_connected(dropped, self.classes)
+            net[classifier] = fully_connected(dropped, self.classes, param=self.classifier_params())
             self._add_softmax_loss(net, net[classifier], net.label)
 
         if settings.center_weight:
@@ -110,6 +126,7 @@ class IdentityNets(FaceNets):
             "classes": self.classes,
             "scale": settings.logit_scale,
             "margin": margin,
+            **self._margin_schedule(),
             "sample_rate": settings.sample_rate,
             "seed": settings.seed,
         }
@@ -128,31 +145,39 @@ class IdentityNets(FaceNets):
         net.logits, net.sampled_label = tops
         return net.logits, net.sampled_label
 
+    def _margin_schedule(self) -> dict[str, Any]:
+        steps = self.settings.margin_steps
+        if not steps:
+            return {}
+        if self.settings.recipe == "sphereface":  # Its lambda then falls to its floor in that time.
+            return {"gamma": float(f"{_LAMBDA_FALL / steps:.3g}")}
+        return {"margin_steps": steps}
+
     def _margin_classifier_params(self) -> list[dict[str, Any]]:
         """Return how the solver treats each of the classifier's blobs."""
         settings = self.settings
         is_normface = settings.recipe == "normface"
-        decay = 0 if is_normface else 1
+        decay = 0 if is_normface else settings.classifier_decay_mult
         params: list[dict[str, Any]] = [
             {"lr_mult": settings.classifier_lr_mult, "decay_mult": decay}
         ]
         if is_normface:
             params.append(UNDECAYED)  # This blob is the scale, which NormFace learns.
-        if settings.recipe == "sphereface" or settings.sample_rate:
+        if settings.recipe == "sphereface" or settings.sample_rate or settings.margin_steps:
             params.append(FROZEN)  # This blob counts the steps.
         return params
 
     def _add_center_loss(self, net: NetSpec, feature: Top) -> None:
-        if self.settings.recipe in MARGIN_RECIPES:
-            # These leave the feature's length free, so center loss would only shrink it.
+        if self.centres_unit_features:
             feature = _add_embedding(net, feature)
+        alpha = self.settings.center_alpha
         net.center_loss = our_layer(
             "CenterLoss",
             feature,
             net.label,
-            options={"classes": self.classes, "seed": self.settings.seed},
+            options={"classes": self.classes, "seed": self.settings.seed, "alpha": alpha},
             name=self.fresh("center_loss"),
-            param=[{"lr_mult": 1, "decay_mult": 2}],
+            param=[FROZEN if alpha else {"lr_mult": 1, "decay_mult": 2}],
             loss_weight=self.settings.center_weight,
         )
 

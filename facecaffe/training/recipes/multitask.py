@@ -104,7 +104,7 @@ class MultiTaskNets(TaskNets):
         groups = []
         for group in self.pose_groups:
             groups.append([poses[label] for label in group])
-        return Goals(self.classes, self.tasks, groups, self.settings.weighting)
+        return Goals(self.people, self.tasks, groups, self.settings.weighting)
 
     def identity_classes(self) -> int | None:
         return self.classes
@@ -132,7 +132,7 @@ class MultiTaskNets(TaskNets):
 
     def _add_identity(self, net: NetSpec, x: Top, weight: float) -> Top:
         """Add the classifier of people in all poses, and return its loss."""
-        scores = self._add_scores(net, x, IDENTITY, self.classes)
+        scores = self._add_scores(net, x, IDENTITY, self.classes, param=self.classifier_params())
         loss = _add_softmax_loss(net, IDENTITY, scores, net.label, weight)
         if self.val and self.knows_val_people:
             _add_accuracy(net, IDENTITY, scores, net.label)
@@ -162,7 +162,7 @@ class MultiTaskNets(TaskNets):
         losses = []
         for name, labels in zip(names, routed_labels):
             net[f"{name}_label"] = labels
-            scores = self._add_scores(net, x, name, self.classes)
+            scores = self._add_scores(net, x, name, self.classes, param=self.classifier_params())
             losses.append(_add_softmax_loss(net, name, scores, labels, weight=0))
         net.groups_loss = L.Eltwise(*losses, loss_weight=weight)
         return net.groups_loss

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar, Collection, NamedTuple, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Collection, Mapping, NamedTuple, Sequence
 
 import caffe
 from caffe import layers as L
@@ -14,6 +14,7 @@ from face_io.models.deploy import Deploy, Outputs
 from face_io.pixels.images import Shape
 from face_io.pixels.preprocessing import Preprocessing
 from facecaffe.training.backbones import BACKBONES
+from facecaffe.training.backbones.deployed import PLACEHOLDER, DeployedNet, unused_name
 from facecaffe.training.backbones.parts import FROZEN, NetSpec, Top, name_tops, our_layer
 from facecaffe.training.recipes.settings import RecipeSettings
 
@@ -56,6 +57,10 @@ class Nets(ABC):
     images: int = 0  # The number of images that it trains on.
     val: Feed | None = None
     test_batches: int = 0
+    deployed: DeployedNet | None = None  # The backbone, unless the settings name one of ours.
+    # For some layers, a factor on the rate of each blob, in place of the layer's own.
+    rates: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    frozen: Sequence[str] = ()  # The layers that keep the weights which they start with.
     taken_names: Collection[str] = ()  # The layers of a model to fine-tune from.
     started_from: str | None = None  # That model's path.
     allows_overlap: bool = False
@@ -88,7 +93,7 @@ class Nets(ABC):
         mean = self.settings.mean
         if len(mean) != self.shape[0]:
             mean = (round(sum(mean) / len(mean), 2),)
-        return Preprocessing(mean, self.settings.scale, patch=self.settings.patch)
+        return Preprocessing(mean, self.settings.scale, self.settings.rgb, self.settings.patch)
 
     def deploy(self, with_head: bool = True) -> Deploy:
         """Build the net that takes one image. Without its head, it ends at the feature."""
@@ -103,8 +108,10 @@ class Nets(ABC):
         net = caffe.NetSpec()
         self._add_data(net, self.train, name=self.fresh("train_data"), param=[FROZEN])
         feature = self._add_backbone(net)
-        self.add_losses(net, feature)
+        self.add_losses(net, self._with_warm_up(net, feature))
         definition = self._definition_of(net)
+        for layer in definition.layer:
+            self._set_how_it_learns(layer)
         if self.val:
             # Both data layers have the same tops, which one NetSpec cannot hold.
             test = caffe.NetSpec()
@@ -112,14 +119,31 @@ class Nets(ABC):
             definition.layer.insert(1, test.to_proto().layer[0])
         return definition
 
+    def without_data(self) -> caffe_pb2.NetParameter:
+        """Build the train_val net with an Input layer in place of its data, for labelled faces."""
+        definition = self.train_val()
+        if self.val:
+            del definition.layer[1]
+        tops = self.data_tops()
+        stand_in = caffe_pb2.LayerParameter(name="input", type="Input", top=tops)
+        stand_in.input_param.shape.add(dim=[2, *self.shape])
+        for _ in tops[1:]:
+            stand_in.input_param.shape.add(dim=[2])
+        definition.layer[0].CopyFrom(stand_in)
+        return definition
+
+    def head_layers(self) -> list[caffe_pb2.LayerParameter]:
+        """Return the layers of the train_val net that come after the backbone."""
+        backbone = {layer.name for layer in self.deploy(with_head=False).net.layer}
+        layers = self.train_val().layer
+        return [layer for layer in layers if layer.bottom and layer.name not in backbone]
+
     def fresh(self, name: str) -> str:
         """Return a layer name that the model to fine-tune from lacks.
 
         Caffe loads weights by layer name, so such a layer starts afresh.
         """
-        while name in self.taken_names:
-            name += "_new"
-        return name
+        return unused_name(name, self.taken_names)
 
     def with_dropout(self, net: NetSpec, feature: Top) -> Top:
         """Return the feature after dropout, or as it is if the settings ask for none."""
@@ -129,8 +153,36 @@ class Nets(ABC):
         return net.dropped
 
     def _add_backbone(self, net: NetSpec) -> Top:
+        if self.deployed:
+            net[self.deployed.feature] = getattr(L, PLACEHOLDER)(net.data)
+            return net[self.deployed.feature]
         add_layers = BACKBONES[self.settings.net]
         return add_layers(net, net.data, self.shape, self.settings.feature_size)
+
+    def _with_warm_up(self, net: NetSpec, feature: Top) -> Top:
+        if not self.settings.warm_up:
+            return feature
+        net.warm_up = our_layer(
+            "WarmUp",
+            feature,
+            options={"steps": self.settings.warm_up},
+            name=self.fresh("warm_up"),
+            param=[FROZEN],
+            in_place=True,
+            include={"phase": caffe.TRAIN},
+        )
+        return net.warm_up
+
+    def _set_how_it_learns(self, layer: caffe_pb2.LayerParameter) -> None:
+        if layer.type == "BatchNorm":  # Its blobs are statistics, which have no rate.
+            if self.settings.fixed_statistics or layer.name in self.frozen:
+                layer.batch_norm_param.use_global_stats = True
+            return
+        for index, rate in enumerate(self.rates.get(layer.name, ())):
+            if index == len(layer.param):
+                layer.param.add()
+            if layer.param[index].lr_mult:  # What the net itself holds still stays so.
+                layer.param[index].lr_mult = rate
 
     def _add_data(self, net: NetSpec, feed: Feed, **fields: Any) -> None:
         training = feed is self.train
@@ -154,6 +206,7 @@ class Nets(ABC):
         mean = self.preprocessing.mean
         options["mean"] = mean[0] if len(mean) == 1 else mean
         options["scale"] = self.settings.scale
+        options["rgb"] = self.settings.rgb or None
         options["seed"] = self.settings.seed
         options["shape"] = self.shape
         options.update(self.data_options(feed, training))
@@ -169,5 +222,7 @@ class Nets(ABC):
 
     def _definition_of(self, net: NetSpec) -> caffe_pb2.NetParameter:
         definition = net.to_proto()
+        if self.deployed:
+            self.deployed.put_into(definition, self.taken_names)
         definition.name = f"{self.settings.net}_{self.settings.recipe}"
         return definition

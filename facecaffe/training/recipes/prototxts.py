@@ -15,6 +15,7 @@ from facecaffe_files.solver_note import SolverNote
 SOLVER = "solver.prototxt"
 TRAIN_VAL = "train_val.prototxt"
 DEPLOY = "deploy.prototxt"
+START = "start.caffemodel"  # A model to fine-tune from, with the new heads fitted to it.
 _SNAPSHOT = "snapshot"
 
 

@@ -53,7 +53,9 @@ def _nets_by_folder() -> dict[str, Nets]:
     folders: dict[str, Nets] = {}
     for recipe in ("softmax", "center", "triplet", "cosface", "arcface", "sphereface"):
         folders[recipe] = _identity(default_settings(recipe))
-    folders["normface"] = _identity(default_settings("normface").for_finetuning())
+    # NormFace fine-tunes, at a hundredth of the rate for all but the new classifier.
+    normface = replace(default_settings("normface"), base_lr=0.001, classifier_lr_mult=100)
+    folders["normface"] = _identity(normface)
     folders["facenet"] = _identity(default_settings("triplet", "nn2"), (3, 224, 224), people=0)
     folders["deepid2"] = _identity(default_settings("deepid2"), (3, 55, 47), people=8192)
     folders["multitask"] = _multi_pie("multitask", pose_groups=())

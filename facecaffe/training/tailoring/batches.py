@@ -1,15 +1,14 @@
-"""What fitting any recipe to its data involves: image shapes, batch sizes and the rate."""
+"""What fitting any recipe to its data involves: the images' shape, and the test batches."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
+from face_io import calls
 from face_io.calls import option
 from face_io.datasets.base import FaceSet
 from face_io.errors import InputError
-from face_io.pixels.images import describe_shape
-from facecaffe.training.recipes.settings import RecipeSettings, default_settings
+from face_io.pixels.images import Shape, describe_shape
 from facecaffe.training.tailoring.request import Request
 
 
@@ -33,15 +32,18 @@ def even_batches(images: int, largest_size: int) -> tuple[int, int]:
     return math.ceil(images / batches), batches
 
 
-def at_batch_size(settings: RecipeSettings, request: Request, batch_size: int) -> RecipeSettings:
-    """Return the settings with this batch size, and with the rate that goes with it.
-
-    The rate falls in step with a batch that is smaller than the recipe's own. It stays under Adam
-    and AdaGrad, which the gradients' scale does not affect.
-    """
-    rate = settings.base_lr
-    if settings.solver in ("SGD", "Nesterov"):
-        usual_size = default_settings(request.recipe, request.net).batch_size
-        rate *= min(1, batch_size / usual_size)
-    rounded_rate = float(f"{rate:.3g}")
-    return replace(settings, batch_size=batch_size, base_lr=request.lr or rounded_rate)
+def check_input(request: Request, faces: FaceSet, shape: Shape) -> None:
+    """Raise unless a deploy file, if it is the backbone, takes the images of this `shape`."""
+    deployed = request.deployed
+    if not deployed or deployed.shape == shape:
+        return
+    channels, height, width = deployed.shape
+    size = (height, width) if calls.current().in_python else f"{height}x{width}"
+    flags = option("resize", size)
+    if channels == 1:
+        flags += f" and {option('gray', True)}"
+    raise InputError(
+        f"{deployed.path} takes {describe_shape(deployed.shape)} images, but {faces.source} gives "
+        f"{describe_shape(shape)} ones. Align the faces as that model expects, and build the set "
+        f"with {flags}."
+    )

@@ -11,7 +11,8 @@ from face_io.errors import ArgumentError
 from facecaffe.training.recipes.keypoints import KeypointNets
 from facecaffe.training.recipes.nets import Feed, Nets
 from facecaffe.training.recipes.settings import RecipeSettings
-from facecaffe.training.tailoring.batches import at_batch_size, check_shapes, even_batches
+from facecaffe.training.tailoring.batches import check_input, check_shapes, even_batches
+from facecaffe.training.tailoring.defaults import Census, batch_size_for, fit_to_data
 from facecaffe.training.tailoring.overlap import check_validation_images
 from facecaffe.training.tailoring.request import Request, settings_for
 
@@ -35,16 +36,17 @@ def keypoint_nets(request: Request) -> Nets:
     faces = KeypointFaces(request.data)
     val = KeypointFaces(request.val) if request.val else None
     check_shapes(faces, val)
+    check_input(request, faces, faces.shape)
     if val:
         check_validation_images(request, faces, val)
 
     wanted_names = [name.lower() for name in request.points]
     points = faces.points.only(wanted_names or faces.points.names)
-    settings = _settings(request, faces)
+    images = len(faces.usable_rows(points.names, request.complete_only))
+    settings = _settings(request, faces, images)
     if not settings.flip:  # Then prediction will not average with the mirror image either.
         points = replace(points, mirror=())
 
-    images = len(faces.usable_rows(points.names, request.complete_only))
     feed = Feed(request.data.as_posix(), settings.batch_size, mark=mark_of(faces))
     nets = KeypointNets(
         settings, faces.shape, feed, images, points=points, complete_only=request.complete_only
@@ -56,13 +58,16 @@ def keypoint_nets(request: Request) -> Nets:
     return replace(nets, val=Feed(val.source.as_posix(), batch_size), test_batches=batches)
 
 
-def _settings(request: Request, faces: KeypointFaces) -> RecipeSettings:
-    """The set says how its pixels are scaled, and whether its points can be mirrored."""
+def _settings(request: Request, faces: KeypointFaces, images: int) -> RecipeSettings:
+    """The set says whether its points can be mirrored and, to our own nets, how to scale pixels."""
     settings = settings_for(request)
-    settings = at_batch_size(settings, request, settings.batch_size)
+    batch_size = batch_size_for(settings, request, images)
+    settings = fit_to_data(settings, request, Census(images), batch_size)
+    settings = replace(settings, flip=settings.flip and bool(faces.points.mirror))
+    if request.deployed:
+        return settings
     return replace(
         settings,
-        flip=settings.flip and bool(faces.points.mirror),
         mean=request.mean or faces.preprocessing.mean,
         scale=request.scale or faces.preprocessing.scale,
     )

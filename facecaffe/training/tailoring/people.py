@@ -22,17 +22,25 @@ from face_io.text.paths import is_image_name
 from facecaffe.training.recipes.identity import IdentityNets
 from facecaffe.training.recipes.nets import Feed, Nets
 from facecaffe.training.recipes.settings import RecipeSettings
-from facecaffe.training.tailoring.batches import at_batch_size, check_shapes, even_batches
+from facecaffe.training.tailoring.batches import check_input, check_shapes, even_batches
+from facecaffe.training.tailoring.defaults import (
+    Census,
+    balance_of_classes,
+    balance_of_people,
+    batch_size_for,
+    fit_to_data,
+    group_size,
+)
 from facecaffe.training.tailoring.overlap import check_validation_images
 from facecaffe.training.tailoring.request import Request, settings_for
+from facecaffe.training.tailoring.results import ClassTally
 
 _LONGEST_SIDE_FOR_DEEPID2 = 64
 _WHOLE_FACE_FOR_DEEPID2 = "face-5"  # This patch is the whole face, at that net's own size.
 
 
-def identity_nets(request: Request) -> Nets:
+def identity_nets(request: Request, faces: FaceSet, val: FaceSet | None) -> Nets:
     """Check the request's data, and return the nets that fit it."""
-    faces, val = open_sets(request)
     require_two_people(faces)
     # Triplets have no classifier, so any people will do to validate them.
     if val and request.recipe != "triplet":
@@ -73,24 +81,39 @@ def _require_no_strangers(val: FaceSet, faces: FaceSet) -> None:
 
 
 def face_fields(
-    request: Request, faces: FaceSet, val: FaceSet | None, tables: Sequence[Path] = ()
+    request: Request,
+    faces: FaceSet,
+    val: FaceSet | None,
+    tables: Sequence[Path] = (),
+    sole_task: ClassTally | None = None,
 ) -> dict[str, Any]:
     """Return the arguments that all FaceNets take.
 
-    `tables` has the file of each set's labels, if the recipe has tasks.
+    `tables` has the file of each set's labels, if the recipe has tasks. `sole_task` has the sizes
+    of the classes, if the net learns one task and no people.
     """
+    _, images_each = np.unique(faces.labels, return_counts=True)
+    people = 0 if request.recipe == "gender" else len(images_each)
     settings = _settings(request, faces, val)
-    feed = _feed(request, faces, settings, settings.batch_size)
+    if not request.balance and not request.no_balance:
+        settings = _balanced(settings, images_each, sole_task, has_table=bool(tables))
+    if settings.images_per_person and not request.images_per_person:
+        images_per_person = group_size(settings.images_per_person, images_each)
+        settings = replace(settings, images_per_person=images_per_person)
+    feed = _feed(request, faces, settings, batch_size_for(settings, request, len(faces)))
     feed = replace(feed, labels=tables[0].as_posix() if tables else None)
     feed = replace(feed, mark=mark_of(faces), hold_out=request.hold_out)
-    settings = at_batch_size(settings, request, feed.batch_size)
+    settings = fit_to_data(settings, request, Census(len(faces), people), feed.batch_size)
     patch = patch_named(settings.patch) if settings.patch else None
+    shape = patch_shape(patch, faces.shape)
+    check_input(request, faces, shape)
     fields = {
         "settings": settings,
-        "shape": patch_shape(patch, faces.shape),
+        "shape": shape,
         "train": feed,
         "images": len(faces),
         "classes": faces.classes,
+        "people": people,
     }
     if val:
         val_feed, test_batches = _validation_feed(request, faces, val, settings)
@@ -113,6 +136,20 @@ def _settings(request: Request, faces: FaceSet, val: FaceSet | None) -> RecipeSe
             f"{option('balance')} evens out people, but {faces.source} tells none apart"
         )
     return settings
+
+
+def _balanced(
+    settings: RecipeSettings, images_each: np.ndarray, sole_task: ClassTally | None, has_table: bool
+) -> RecipeSettings:
+    """Even out what the net learns. Triplets and pairs have ways of their own to draw images."""
+    if sole_task:
+        sizes = np.array([count for count in sole_task.counts.values() if count])
+        balance = balance_of_classes(sizes)
+        task = sole_task.task if balance and has_table else None
+        return replace(settings, balance=balance, balance_task=task)
+    if settings.recipe in ("gender", "triplet", "deepid2"):
+        return settings
+    return replace(settings, balance=balance_of_people(images_each))
 
 
 def _validation_feed(

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Mapping, Sequence
 
 from face_io.calls import option
 from face_io.errors import ArgumentError
+from face_io.models.store import model_files
 from face_io.provenance.overlap import Overlaps
+from facecaffe.training.backbones.deployed import DeployedNet, read_backbone
 from facecaffe.training.recipes.settings import (
+    DEPLOYED,
     IDENTITY_RECIPES,
     MARGIN_RECIPES,
     RECIPES,
@@ -26,16 +30,19 @@ class Request:
     recipe: str
     data: Path
     out: Path
-    net: str | None = None
+    net: str | Path | None = None  # The name of one of our backbones, or a deploy file.
     val: Path | None = None
     root: Path | None = None
     hold_out: int | None = None
     max_iter: int | None = None
+    epochs: float | None = None
+    minutes: float | None = None
     batch_size: int | None = None
     lr: float | None = None
     dropout: float | None = None
     jitter: bool | None = None
     balance: tuple[int, int] | None = None
+    no_balance: bool = False
     member: int | None = None
     patch: str | None = None
     feature_size: int | None = None
@@ -59,10 +66,20 @@ class Request:
     flip: bool = True
     mean: tuple[float, ...] | None = None
     scale: float | None = None
+    rgb: bool | None = None
     finetune: Path | None = None
+    blob: str | None = None
+    freeze: str | None = None
+    precision: str = "float32"
+    gpu: int | None = None
     seed: int = 0
     force: bool = False
     overlaps: Overlaps = field(default_factory=Overlaps)
+
+    @functools.cached_property
+    def deployed(self) -> DeployedNet | None:
+        """The backbone, if `net` is a deploy file."""
+        return read_backbone(self.net, self.blob) if isinstance(self.net, Path) else None
 
 
 # The recipes that each of these settings means something for.
@@ -88,6 +105,20 @@ _APPLIES_TO = {
     "complete_only": {"keypoints"},
     "specialists": {"keypoints"},
 }
+_EXCLUSIVE = [
+    ("max_iter", "epochs", "minutes"),
+    ("balance", "no_balance"),
+    ("val", "hold_out"),  # A validation set has the same people, and some would be untrained.
+]
+
+
+def with_model_files(request: Request) -> Request:
+    """Return the request with files in place of a model's name or folder, if it fine-tunes one."""
+    model = request.finetune
+    if not model or model.is_file() or (model.suffix and not model.is_dir()):
+        return request
+    files = model_files(model, None)
+    return replace(request, net=request.net or files.deploy, finetune=files.weights)
 
 
 def settings_for(request: Request) -> RecipeSettings:
@@ -96,10 +127,14 @@ def settings_for(request: Request) -> RecipeSettings:
     given = {}
     for setting in fields(RecipeSettings):
         value = getattr(request, setting.name, None)
-        if value is not None:
+        if value is not None and setting.name != "net":
             given[setting.name] = value
-    settings = replace(default_settings(request.recipe, request.net), **given)
-    return settings.for_finetuning() if request.finetune else settings
+    deployed = request.deployed
+    if not deployed:
+        assert not isinstance(request.net, Path)
+        return replace(default_settings(request.recipe, request.net), **given)
+    of_the_net = {**vars(deployed.preprocessing), "feature_size": deployed.feature_size}
+    return replace(default_settings(request.recipe, DEPLOYED), **{**of_the_net, **given})
 
 
 def _check(request: Request) -> None:
@@ -111,6 +146,18 @@ def _check(request: Request) -> None:
     if request.seed >= 2**63 or (request.max_iter or 0) >= 2**31:
         raise ArgumentError(
             f"Caffe needs a {option('seed')} under 2^63, and a {option('max_iter')} under 2^31"
+        )
+    for names in _EXCLUSIVE:
+        given = [option(name) for name in names if getattr(request, name)]
+        if len(given) > 1:
+            raise ArgumentError(f"give only one of {' and '.join(given)}")
+    if request.freeze and not request.finetune:
+        raise ArgumentError(f"{option('freeze')} needs {option('finetune')}, the weights to keep")
+    if request.blob and not request.deployed:
+        raise ArgumentError(f"{option('blob')} is for a deploy file as the {option('net')}")
+    if request.feature_size and request.deployed:
+        raise ArgumentError(
+            f"{request.net} has its own feature size. {option('blob')} chooses another feature."
         )
     if request.member and not request.balance:
         raise ArgumentError(

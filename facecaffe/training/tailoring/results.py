@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from face_io.labels.tasks import Task
+from face_io.pixels.preprocessing import Preprocessing
 from face_io.results import Result
 
 
@@ -41,14 +42,28 @@ class Recipe(Result):
         folder: Where these are, and where snapshots will go.
         final_weights: The name that the caffemodel of the last step will have.
         name: The recipe, such as "center".
-        net: The backbone, such as "small".
+        net: The backbone, such as "small", or the path of the deploy file that it came from.
         shape: The channels, height and width of the net's input.
         images: The number of training images.
         people: The number of people in them, or None if the recipe does not learn identity.
         max_iter: The number of steps.
         batch_size: The number of images in a step.
         epochs: How often, on average, training sees each image.
-        lr: The first learning rate.
+        lr: The highest learning rate.
+        solver_type: Caffe's name for the update rule, such as "SGD".
+        is_rate_relative: Whether `lr` is a share of the size of each layer's weights.
+        warm_up: The number of steps over which the backbone's rate rises.
+        weight_decay: The solver's weight decay.
+        margin: The loss's margin, or None if it has none or keeps its layer's own.
+        margin_steps: The number of steps over which the margin comes in.
+        logit_scale: What multiplies the cosines, or None if the loss has no such scale.
+        jitter: The limit of each kind of jitter. It is empty if there is none.
+        balance: The fewest and most images of a person or class in an epoch, or None for all.
+        images_per_person: The number of images of each person in a batch, for triplets.
+        held_out: The number of people who are kept out of training.
+        preprocessing: How pixels become the net's input. The deploy file carries it.
+        frozen: The layers that keep the weights which they start with.
+        keeps_statistics: Whether BatchNorm keeps the statistics that it starts with.
         final_momentum: What the momentum rises to, or None if it stays.
         finetune: The weights that training starts from, or None.
         tasks: The tasks other than identity, each with its `name` and its `classes`.
@@ -75,6 +90,20 @@ class Recipe(Result):
     batch_size: int
     epochs: float
     lr: float
+    solver_type: str = field(repr=False)
+    is_rate_relative: bool = field(repr=False)
+    warm_up: int = field(repr=False)
+    weight_decay: float = field(repr=False)
+    margin: float | None = field(repr=False)
+    margin_steps: int = field(repr=False)
+    logit_scale: float | None = field(repr=False)
+    jitter: Mapping[str, float] = field(repr=False)
+    balance: tuple[int, int] | None = field(repr=False)
+    images_per_person: int | None = field(repr=False)
+    held_out: int = field(repr=False)
+    preprocessing: Preprocessing = field(repr=False)
+    frozen: Sequence[str] = field(repr=False)
+    keeps_statistics: bool = field(repr=False)
     final_momentum: float | None = field(repr=False)
     finetune: Path | None = field(repr=False)
     tasks: Sequence[Task] = field(repr=False)

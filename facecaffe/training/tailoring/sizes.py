@@ -38,9 +38,7 @@ def needs_h5_snapshots(nets: Nets) -> bool:
 
 def _values_in_heads(nets: Nets) -> int:
     """Each classifier, and the centres, have a row per class: the feature's size and a bias."""
-    backbone = {layer.name for layer in nets.deploy(with_head=False).net.layer}
     rows = 0
-    for layer in nets.train_val().layer:
-        if layer.bottom and layer.name not in backbone:
-            rows += classes_option(layer) or layer.inner_product_param.num_output
+    for layer in nets.head_layers():
+        rows += classes_option(layer) or layer.inner_product_param.num_output
     return rows * (nets.settings.feature_size + 1)

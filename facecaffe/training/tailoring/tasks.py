@@ -26,7 +26,7 @@ from face_io.models.deploy import IDENTITY
 from facecaffe.training.recipes.multitask import MultiTaskNets, TaskNets
 from facecaffe.training.recipes.nets import Nets
 from facecaffe.training.tailoring.overlap import check_validation_people
-from facecaffe.training.tailoring.people import face_fields, open_sets, require_two_people
+from facecaffe.training.tailoring.people import face_fields, require_two_people
 from facecaffe.training.tailoring.request import Request
 from facecaffe.training.tailoring.results import ClassTally
 from facecaffe.training.tailoring.tallies import tally_own_labels, tally_tables
@@ -35,9 +35,10 @@ _USUAL_TASKS = ("pose", "light", "illumination", "expression")
 _FRONTAL_DEGREES = 30
 
 
-def task_nets(request: Request) -> tuple[Nets, list[ClassTally]]:
+def task_nets(
+    request: Request, faces: FaceSet, val: FaceSet | None
+) -> tuple[Nets, list[ClassTally]]:
     """Check the request's data, and return the nets that fit it and the sizes of its classes."""
-    faces, val = open_sets(request)
     sets = [faces, val] if val else [faces]
     files = _table_files(request, sets)
     if request.recipe == "gender" and not files and not request.tasks:
@@ -51,14 +52,16 @@ def task_nets(request: Request) -> tuple[Nets, list[ClassTally]]:
 
     tables = [LabelTable(file) for file in files]
     tasks = _tasks(request, tables[0])  # Validation adds no classes.
-    fields = face_fields(request, faces, val, files)
     tallies = tally_tables(tasks, sets, tables)
+    sole_task = tallies[0] if request.recipe == "gender" and len(tasks) == 1 else None
+    if request.recipe != "gender":
+        require_two_people(faces)
+    fields = face_fields(request, faces, val, files, sole_task)
     if request.recipe == "gender":
         if val:
             check_validation_people(request.overlaps, faces, val, tables)
         return TaskNets(**fields, tasks=tasks), tallies
 
-    require_two_people(faces)
     _require_same_people(faces, tables[0])
     if request.recipe == "pose_directed":
         fields["pose_groups"] = parse_pose_groups(tasks[0], request.pose_groups)
@@ -99,7 +102,8 @@ def _gender_from_own_labels(
     tallies = tally_own_labels(task, faces, val)
     if val:
         check_validation_people(request.overlaps, faces, val)
-    return TaskNets(**face_fields(request, faces, val), tasks=[task]), tallies
+    fields = face_fields(request, faces, val, sole_task=tallies[0])
+    return TaskNets(**fields, tasks=[task]), tallies
 
 
 def _tasks(request: Request, table: LabelTable) -> list[Task]:

@@ -46,7 +46,9 @@ def test_the_command_tells_of_tasks_classes_and_groups(engine, tmp_path, faces):
         "Groups by pose: frontal | left | right\n"
         "Weighting: dynamic\n"
         "t.csv, pose: frontal (1), left (2), right (2); 1 images have no label\n"
-        "3 steps of 128 images (64.0 epochs), from a rate of 0.1\n"
+        "3 steps of 32 images (16.0 epochs), from a rate of 0.025\n"
+        "Solver:  SGD; weight decay 0.02; warm-up until step 1\n"
+        "Batches: jitter of scale 0.0256, rotation 2.56, shift 0.016, brightness 0.3\n"
         "Train:   caffe train -solver o/solver.prototxt\n"
         "Result:  o/snapshot_iter_3.caffemodel, for o/deploy.prototxt\n"
     )

@@ -77,6 +77,8 @@ def test_the_small_recipes_learn(engine, small_lmdbs, tmp_path, recipe):
 def test_twenty_steps_agree_and_snapshots_cross_over(engine, stock, small_lmdbs, tmp_path, recipe):
     def project(name):
         options = {"val": small_lmdbs[1], "max_iter": 20, "jitter": False}
+        if recipe == "triplet":  # At its own rate, rounding soon changes which triplets are mined.
+            options["lr"] = 0.01
         solver = small(recipe, small_lmdbs[0], tmp_path / name, **options) / "solver.prototxt"
         solver.write_text(re.sub(r"snapshot: \d+", "snapshot: 10", solver.read_text()))
         return solver.parent
