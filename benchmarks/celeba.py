@@ -214,7 +214,7 @@ class CelebA:
 
     def _train_to_the_end(self, folder: Path, words: Sequence[str]) -> float:
         """Return the seconds of make_prototxt and train together."""
-        state = latest_state(folder)
+        state = latest_state(folder) if folder.exists() else None
         if state:
             print(f"Resuming {state}", flush=True)
             seconds = math.nan
