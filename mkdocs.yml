@@ -26,6 +26,7 @@ nav:
   - Data:
       - Alignment: alignment.md
       - Training sets: data.md
+      - Cleaning a set: cleaning.md
       - Public sets: importing.md
   - Training:
       - Recipes: recipes.md

@@ -17,6 +17,7 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
     "List and build training sets": {
         "lists": ("make_list", "split_list", "balance_list", "make_pairs"),
         "datasets": ("import_faces", "build_lmdb", "build_h5"),
+        "cleaning": ("clean_faces",),
     },
     "Train": {
         "recipes": ("make_prototxt",),
@@ -105,6 +106,7 @@ _CLASSES = {
     ),
     "facecaffe.recognition.albums.folders": ("FolderAgreement",),
     "facecaffe.recognition.albums.results": ("PhotoClusters",),
+    "facecaffe.recognition.cleaning.results": ("CleanedFaces",),
     "facecaffe.recognition.feature_job": ("ExtractedFeatures",),
     "facecaffe.recognition.prediction.classes": ("PredictedClasses",),
     "facecaffe.recognition.prediction.keypoint_job": ("PredictedKeypoints",),

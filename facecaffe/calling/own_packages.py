@@ -14,7 +14,7 @@ COMMANDS_THAT_NEED = {
     "data_prep": (
         *("demo", "download", "align_faces", "crop_patches", "jitter_faces"),
         *("make_list", "split_list", "balance_list", "make_pairs"),
-        *("import_faces", "build_lmdb", "build_h5", "merge_shards"),
+        *("import_faces", "build_lmdb", "build_h5", "merge_shards", "clean_faces"),
         *("verify", "identify", "gallery_add", "cluster", "classify", "predict_keypoints"),
     ),
     "face_eval": (
@@ -22,7 +22,7 @@ COMMANDS_THAT_NEED = {
         *("lfw_eval", "cfp_eval", "energy"),
         *("megaface_eval", "megaface_bin", "ijba_eval", "gallery_eval"),
         *("fit_scorer", "verify", "cluster", "classify", "predict_keypoints", "export_onnx"),
-        *("identify", "gallery_add", "gallery_list", "gallery_remove"),
+        *("identify", "gallery_add", "gallery_list", "gallery_remove", "clean_faces"),
     ),
 }
 

@@ -28,6 +28,7 @@ _GUIDES = {
     "downloads": "[Models and downloads](models.md)",
     "galleries": "[Galleries](galleries.md)",
     "albums": "[Albums](albums.md)",
+    "cleaning": "[Cleaning a set](cleaning.md)",
     "export": "[Deploying a model](deploying.md)",
     "starting": "[the tutorial](tutorial.md) and [Installation](installation.md)",
     "alignment": "[Alignment](alignment.md)",
