@@ -16,10 +16,11 @@ from data_prep.lists.copies import find_copies, root_of
 from data_prep.lists.people import passed_over_notes, read_source
 from face_io.errors import InputError
 from face_io.lists.balancing import BalanceChanges, Balancer
-from face_io.lists.label_table import LabelTable, are_people, is_label_table
+from face_io.lists.label_table import PERSON_COLUMNS, LabelTable, are_people, is_label_table
 from face_io.lists.list_files import write_list
 from face_io.lists.listing import Listing
 from face_io.results import Result
+from face_io.text.cells import text_cell
 from face_io.text.tables import open_table
 from face_io.writing.ownership import ONE_FILE, Layout, check_free
 from face_io.writing.staging import staged
@@ -90,7 +91,7 @@ def save_lists(
     with ExitStack() as stack:
         for path, listing in lists.items():
             _require_images(path, len(listing.paths))
-            stand_in = stack.enter_context(staged(path, force, layout, facts=_root_fact(root)))
+            stand_in = stack.enter_context(staged(path, force, layout, facts=root_fact(root)))
             write_list(stand_in, listing)
             written.append(WrittenList(path, len(listing.paths), listing.people_count))
     return written
@@ -99,20 +100,37 @@ def save_lists(
 def _save_tables(
     table: LabelTable, parts: dict[Path, np.ndarray], root: Path, force: bool
 ) -> list[WrittenList]:
-    """Write those rows of the table to each path. The cells are the user's, and stay as given."""
-    columns = table.rows[0].columns
+    """Write those rows of the table to each path."""
     written = []
     with ExitStack() as stack:
         for path, indices in parts.items():
             _require_images(path, len(indices))
-            stand_in = stack.enter_context(staged(path, force, facts=_root_fact(root)))
-            with open_table(stand_in) as file:
-                writer = csv.writer(file, lineterminator="\n")
-                writer.writerow(columns)
-                for index in indices:
-                    writer.writerow(map(table.rows[index].get, columns))
+            stand_in = stack.enter_context(staged(path, force, facts=root_fact(root)))
+            write_table_rows(stand_in, table, indices)
             written.append(WrittenList(path, len(indices), people=None))
     return written
+
+
+def write_table_rows(
+    file: Path, table: LabelTable, indices: np.ndarray, people: Sequence[str] = ()
+) -> None:
+    """Write those rows of the table. The cells are the user's, and stay as given.
+
+    `people` names each of those rows' person anew. They go into the column that surely says who is
+    shown, or else into a new one, which readers prefer to the folders and to any other.
+    """
+    columns = list(table.rows[0].columns)
+    person_column = next(filter(None, map(table.column, PERSON_COLUMNS)), "person")
+    if people and person_column not in columns:
+        columns.append(person_column)
+    with open_table(file) as opened:
+        writer = csv.writer(opened, lineterminator="\n")
+        writer.writerow(columns)
+        for place, index in enumerate(indices):
+            cells = [table.rows[index].get(column) for column in columns]
+            if people:
+                cells[columns.index(person_column)] = text_cell(people[place])
+            writer.writerow(cells)
 
 
 def _require_images(path: Path, count: int) -> None:
@@ -120,7 +138,7 @@ def _require_images(path: Path, count: int) -> None:
         raise InputError(f"no image is left for {path}")
 
 
-def _root_fact(root: Path) -> dict[str, str]:
+def root_fact(root: Path) -> dict[str, str]:
     """An output's record holds the root, so that a later split finds the images."""
     return {"root": os.path.abspath(root)}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
 import numpy as np
 
@@ -27,16 +27,9 @@ def nearest_neighbours(
 
     Row a scores u(a) . u(b) + o(a) + o(b) with row b, for N x D `vectors` u and N `offsets` o.
     """
-    total = len(vectors)
-    found = Neighbours(np.empty((total, count), np.int32), np.empty((total, count), np.float32))
-    height = max(count, math.ceil(among / _GROUP)) * _GROUP
-    step = min(total, max(1, _SCORES_AT_ONCE // height))
-    table = np.full((height, step), -np.inf, np.float32)
+    found = _unfilled(len(vectors), count)
     has_offsets = offsets.any()
-    for start in progress(range(0, total, step), "Comparing faces", "block"):
-        first = min(start, total - step)  # The last block overlaps, so that it fills the table.
-        block = slice(first, first + step)
-        np.matmul(vectors[:among], vectors[block].T, out=table[:among])
+    for block, table in _score_tables(vectors, vectors[:among], count):
         if has_offsets:
             table[:among] += offsets[:among, None]
         np.fill_diagonal(table[block], -np.inf)  # No row is its own partner.
@@ -44,6 +37,36 @@ def nearest_neighbours(
         found.rows[block] = rows
         found.scores[block] = scores + offsets[block, None]
     return found
+
+
+def best_matches(vectors: np.ndarray, others: np.ndarray, count: int) -> Neighbours:
+    """For each of N x D `vectors`, the `count` rows of `others` with the highest inner products."""
+    found = _unfilled(len(vectors), count)
+    for block, table in _score_tables(vectors, others, count):
+        found.rows[block], found.scores[block] = _highest_of_columns(table, count)
+    return found
+
+
+def _unfilled(total: int, count: int) -> Neighbours:
+    return Neighbours(np.empty((total, count), np.int32), np.empty((total, count), np.float32))
+
+
+def _score_tables(
+    vectors: np.ndarray, others: np.ndarray, count: int
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Each block of `vectors`, and a table with a column for each and a row for each of `others`.
+
+    Rows of -inf fill it up to whole groups. The next block overwrites it.
+    """
+    total = len(vectors)
+    height = max(count, math.ceil(len(others) / _GROUP)) * _GROUP
+    step = max(1, min(total, _SCORES_AT_ONCE // height))
+    table = np.full((height, step), -np.inf, np.float32)
+    for start in progress(range(0, total, step), "Comparing faces", "block"):
+        first = min(start, total - step)  # The last block overlaps, so that it fills the table.
+        block = slice(first, first + step)
+        np.matmul(others, vectors[block].T, out=table[: len(others)])
+        yield block, table
 
 
 def _highest_of_columns(table: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

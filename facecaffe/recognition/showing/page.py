@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import base64
-import os
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, Callable, Iterable, NamedTuple, Sequence
-from urllib.parse import quote
 
-import jinja2
 import numpy as np
 
 from data_prep.detection.finding import cut_face
-from face_io.pixels.opencv import cv2
 from face_io.pixels.photo import Photo
 from facecaffe.recognition.photos.sightings import NAMED, NO_FACE, STRANGER, Sighting, appearances
 from facecaffe.recognition.showing.revisiting import Place, by_place, revisit
+from facecaffe.recognition.showing.templates import THUMBNAIL_SIZE, as_data_url, counted, template
 
 MOST_PEOPLE = 200
 FACES_OF_A_PERSON = 12
@@ -24,8 +20,6 @@ FACES_OF_A_GROUP = 120  # Of the strangers, say.
 MOST_FILES = 100  # Listed for each person or group.
 _MOST_TIMES = 30  # Listed for each person in each video.
 _MOST_REMARKS = 12
-_THUMBNAIL_SIZE = (112, 96)
-_THUMBNAIL_QUALITY = 80
 _WIDER = 1.3  # Than an aligned face, since people know each other by their hair as well.
 
 
@@ -45,17 +39,8 @@ def as_html(
     sections = _sections(people, sightings)
     thumbnails = _thumbnails([one for section in sections for one in section.shown], frame_rate)
 
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(
-        counted=_counted,
-        clock=_clock,
-        link=lambda file: quote(os.fsencode(Path(os.path.relpath(file, folder)).as_posix())),
-        thumbnail=lambda sighting: thumbnails.get(id(sighting)),
-    )
-    template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
-    return template.render(
+    filters = {"clock": _clock, "thumbnail": lambda sighting: thumbnails.get(id(sighting))}
+    return template("page.html", folder, filters).render(
         people=len(people),
         faces=sum(one.face is not None for one in sightings),
         files=len({one.photo for one in sightings}),
@@ -75,7 +60,7 @@ def _sections(people: list[list[Sighting]], sightings: Sequence[Sighting]) -> li
 
     others = people[len(own) :]
     if others:
-        title = f"{_counted(len(others), 'other person', 'other people')}, seen less often"
+        title = f"{counted(len(others), 'other person', 'other people')}, seen less often"
         firsts = [seen[0] for seen in others[:FACES_OF_A_GROUP]]
         sections.append(_Section(title, [one for seen in others for one in seen], firsts, False))
 
@@ -143,13 +128,7 @@ def _thumbnails(shown: Sequence[Sighting], frame_rate: float) -> dict[int, str]:
 
 def _thumbnail(photo: Photo, points: np.ndarray) -> str:
     centre = points.mean(axis=0)
-    face = cut_face(photo, centre + _WIDER * (points - centre), _THUMBNAIL_SIZE)
-    _, content = cv2.imencode(".jpg", face, [cv2.IMWRITE_JPEG_QUALITY, _THUMBNAIL_QUALITY])
-    return f"data:image/jpeg;base64,{base64.b64encode(content.tobytes()).decode()}"
-
-
-def _counted(count: int, one: str, several: str = "") -> str:
-    return f"1 {one}" if count == 1 else f"{count:,} {several or one + 's'}"
+    return as_data_url(cut_face(photo, centre + _WIDER * (points - centre), THUMBNAIL_SIZE))
 
 
 def _clock(seconds: float) -> str:

@@ -1,0 +1,1 @@
+"""Finding what is wrong with the labels of a set of faces, from their features."""
