@@ -17,7 +17,7 @@ import re
 import shlex
 import tarfile
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable, Iterable, NamedTuple, Sequence
@@ -31,6 +31,7 @@ from face_eval.verification.pairs import read_pairs
 from face_eval.verification.results import VerificationScores
 from face_io.digests import digest, origin_of
 from face_io.lists.list_files import images_under
+from face_io.provenance.fingerprints import file_fingerprints
 from face_io.text.lines import write_lines
 from face_io.writing.staging import staged
 from facecaffe.calling.declaration import declaration_of
@@ -145,7 +146,7 @@ class CelebA:
     @cached_property
     def tuning(self) -> Trial:
         """6,000 pairs of the held-out people, in ten folds that share nobody."""
-        listed = self._list("tuning", lambda: self._photos_of(self.tuning_people))
+        listed = self._list("tuning", lambda: self._unseen_photos_of(self.tuning_people))
         pairs = self.work / "tuning-pairs.txt"
         if not pairs.exists():
             facecaffe.make_pairs(listed, pairs, root=self.faces)
@@ -154,7 +155,7 @@ class CelebA:
     @cached_property
     def fitting(self) -> Faces:
         """The faces of the people whom `spare_fitting` keeps out of a training list."""
-        listed = self._list("fitting", lambda: self._photos_of(self.fitting_people))
+        listed = self._list("fitting", lambda: self._unseen_photos_of(self.fitting_people))
         return Faces("fitting", self.faces, listed)
 
     @cached_property
@@ -170,6 +171,13 @@ class CelebA:
 
     def _photos_of(self, people: Iterable[str]) -> list[str]:
         return [path for person in people for path in self.photos[person]]
+
+    def _unseen_photos_of(self, people: Iterable[str]) -> list[str]:
+        """CelebA files a few photos under two names, by which they would be trained on too."""
+        everybody = self._photos_of(self.photos)
+        marks = dict(zip(everybody, file_fingerprints(self.faces, everybody).tolist()))
+        copies = Counter(marks.values())
+        return [path for path in self._photos_of(people) if copies[marks[path]] == 1]
 
     def _list(self, name: str, paths: Callable[[], list[str]]) -> Path:
         file = self.work / f"{name}.txt"

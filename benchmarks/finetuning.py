@@ -58,7 +58,7 @@ def row_of(title: str, trial: Trial, run: Run, work: Path) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("recipe", nargs="?", default="cosface")
+    parser.add_argument("--recipe", default="cosface")
     parser.add_argument("--work", type=Path, required=True, help="keeps the sets and the runs")
     parser.add_argument("--faces", type=Path, help="CelebA's faces, if they are unpacked already")
     parser.add_argument("--test", action="store_true", help="score the test people, and LFW")
