@@ -185,7 +185,9 @@ class FaceData(BatchData):
     def _balanced_sampler(self, labels: np.ndarray, size: int, shuffle: bool) -> Sampler:
         options = self.options
         assert options.balance
-        balancer = Balancer(labels, options.balance[0], options.balance[-1], options.seed)
+        # An ensemble's members must share out one order of the images, whatever their own seeds.
+        seed = 0 if options.member else options.seed
+        balancer = Balancer(labels, options.balance[0], options.balance[-1], seed)
         messages.info(f"{options.source}, in each epoch: {balancer.changes()}")
         turn = options.member - 1 if options.member else None
         return BalancedSampler(balancer, turn, size, options.seed, shuffle)

@@ -23,7 +23,7 @@ from face_io.text.cells import BLANKS
 MISSING = -1
 MOST_CLASSES = 200
 
-_SIGNED = re.compile("yaw|azimuth|roll")
+_SIGNED = re.compile("yaw|azimuth|roll|(?<![a-z])turn")
 _DIRECTIONAL = re.compile("pose|light|illum|camera|view|direction|angle|side")
 
 
