@@ -34,7 +34,7 @@ def _python_layers(race: Race, data: Path) -> None:
 
 
 def _sampled_classes(race: Race, data: Path) -> None:
-    small = ["--net", "small", "--feature-size", 512]
+    small = ["--net", "small", "--feature-size", 512, "--batch-size", 128]
     whole = recipe(race, "arcface", data, *small)
     sampled = recipe(race, "arcface", data, *small, "--sample-rate", 0.1)
     race.run(

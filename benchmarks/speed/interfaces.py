@@ -42,7 +42,9 @@ def _training(race: Race) -> None:
     data = race.folder / "db"
     tool("build_lmdb", race.lfw_faces(1000), data)
     folder = race.folder / "run"
-    tool("make_prototxt", "center", data=data, out=folder, net="small", max_iter=100)
+    tool(
+        "make_prototxt", "center", data=data, out=folder, net="small", max_iter=100, batch_size=128
+    )
     solver = folder / "solver.prototxt"
     call = f"facecaffe.train({str(solver)!r})"
     race.run(

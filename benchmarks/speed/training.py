@@ -82,7 +82,9 @@ def measure(race: Race) -> None:
         data = database(race, 90_000)
         race.run(
             "A step of Face-ResNet on the GPU, batch 256, 90,000 classes",
-            ours(recipe(race, "center", data), 200, "-gpu", race.gpu, every=20),
+            ours(
+                recipe(race, "center", data, "--batch-size", 256), 200, "-gpu", race.gpu, every=20
+            ),
             {"eager PyTorch": _eager(data, 90_000, 256, 60, f"cuda:{race.gpu}")},
         )
 
