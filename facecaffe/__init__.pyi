@@ -56,6 +56,7 @@ from facecaffe.nets.summary import LayerSummary as LayerSummary
 from facecaffe.nets.summary import NetSummary as NetSummary
 from facecaffe.recognition.albums.folders import FolderAgreement as FolderAgreement
 from facecaffe.recognition.albums.results import PhotoClusters as PhotoClusters
+from facecaffe.recognition.cleaning.results import CleanedFaces as CleanedFaces
 from facecaffe.recognition.feature_job import ExtractedFeatures as ExtractedFeatures
 from facecaffe.recognition.galleries.gallery import Gallery as Gallery
 from facecaffe.recognition.galleries.identifying import IdentifiedPhotos as IdentifiedPhotos
@@ -76,6 +77,7 @@ from facecaffe.training.deepid2.results import DeepId2System as DeepId2System
 from facecaffe.training.driver.results import TrainingCheck as TrainingCheck
 from facecaffe.training.driver.results import TrainingRun as TrainingRun
 from facecaffe.training.driver.results import TrainingStep as TrainingStep
+from facecaffe.training.runs.comparison import RunComparison as RunComparison
 from facecaffe.training.starting.demo import DemoRun as DemoRun
 from facecaffe.training.starting.self_check import CaffeInstallation as CaffeInstallation
 from facecaffe.training.tailoring.results import ClassTally as ClassTally
@@ -438,12 +440,13 @@ def make_pairs(
     """
 
 def import_faces(
-    format: Literal['ms-celeb', 'umdfaces', 'imdb-wiki', 'multi-pie', 'cmu-faces', 'yale-b', 'cfp', 'megaface', 'ijb-a'],
+    format: Literal['ms-celeb', 'umdfaces', 'imdb-wiki', 'multi-pie', 'cmu-faces', 'yale-b', 'cfp', 'megaface', 'ijb-a', 'insightface'],
     sources: StrPath | Iterable[StrPath],
     *,
     out: StrPath,
     images: StrPath | None = None,
     min_score: float = 1.0,
+    swap_colors: bool | None = None,
     force: bool = False,
     progress: bool = False,
 ) -> ImportedSet:
@@ -460,6 +463,8 @@ def import_faces(
       cfp ROOT            frontal or profile, likewise
       megaface ROOT       FaceScrub or MegaFace, with boxes and points from their JSON files
       ijb-a ROOT CSV...   links each face as SUBJECT_ID/FILE, in `images`
+      insightface REC     unpacks train.rec, or that of a folder, into `images`
+      insightface BIN     unpacks a test file such as lfw.bin, and also writes pairs.txt
 
     align_faces takes the table as its landmarks, and make_prototxt as its data or labels.
 
@@ -467,8 +472,11 @@ def import_faces(
         format: Which set it is.
         sources: The set's files or its folder, as published.
         out: The folder to write, with list.txt, faces.csv and skipped.txt.
-        images: Where ms-celeb and ijb-a put the images: by default, `out` followed by -images.
+        images: Where ms-celeb, ijb-a and insightface put the images: by default, `out` followed by
+            -images.
         min_score: For imdb-wiki, the lowest score of its face detector that is kept.
+        swap_colors: For insightface, exchange red and blue, which encodes the images again. If not
+            given, a file whose faces look blue is refused.
 
     Running:
         progress: Show progress bars.
@@ -592,25 +600,106 @@ def build_h5(
         (72, 5)
     """
 
+def clean_faces(
+    source: StrPath,
+    out: StrPath,
+    *,
+    root: StrPath | None = None,
+    features: StrPath | None = None,
+    test: StrPath | Iterable[StrPath] | None = (),
+    test_root: StrPath | Iterable[StrPath] | None = (),
+    overrule: StrPath | None = None,
+    skip: Literal['labels', 'duplicates', 'names'] | Iterable[Literal['labels', 'duplicates', 'names']] | None = (),
+    relabel: bool = False,
+    far: float = 0.001,
+    wrong_below: float | None = None,
+    model: StrPath | None = None,
+    weights: StrPath | None = None,
+    blob: str | None = None,
+    rgb: bool | None = None,
+    mean: float | Sequence[float] | None = None,
+    scale: float | None = None,
+    precision: Literal['float32', 'bf16'] = 'float32',
+    runtime: Literal['openvino', 'onnxruntime', 'pycaffe'] | None = None,
+    gpu: int | None = None,
+    workers: int | None = None,
+    force: bool = False,
+    progress: bool = False,
+) -> CleanedFaces:
+    r"""Find wrong labels, duplicates, people under two names and a test set's people, by face.
+
+    It writes a cleaned list, with a table of the findings and a page of their pictures beside it.
+    No image is changed or deleted.
+
+    Args:
+        source: Aligned faces as a folder per person, a list or a table; or their feature file.
+        out: The cleaned list to write. A table gives a table.
+        root: Where the paths of a list, a table or a feature file start.
+        features: The source's feature file from extract_features, in place of running the model.
+        test: Test sets, of the same kinds as `source`. Their people are left out.
+        test_root: Where the test sets' paths start: one folder for all, or one for each.
+        overrule: Findings not to act on: a file with an image's path or a person's name on each
+            line, or an earlier table of findings with marks in its last column.
+        skip: Do not report or mend these kinds of fault.
+        relabel: Move a wrongly labelled face to the person whom it looks like, if there is one, in
+            place of leaving it out.
+        far: The chance that a person is taken for somebody else in the set. A higher one joins more
+            names, and drops more people for a test set.
+        wrong_below: A face is wrongly labelled if its mean cosine with its person's is under this.
+            If not given, it follows from the set's own scores.
+
+    The model:
+        model: A deploy prototxt, or the name or folder of a model: mobilefacenet if not given.
+        weights: The caffemodel, if `model` is a prototxt.
+        blob: The feature blob, if it is not the net's one output.
+        rgb: Feed the net RGB in place of BGR.
+        mean: Subtracted from the pixels: one value, or one for each channel. Nets from
+            make_prototxt carry their own; for others it is 127.5.
+        scale: Multiplies the pixels after the mean. Nets from make_prototxt carry their own; for
+            others it is 1/128.
+
+    Running:
+        precision: bf16 is faster on processors that have it, and needs our own install.
+        runtime: What runs the net. If not given, it is the fastest that gives the same features.
+        gpu: The number of the GPU to use in place of the CPU.
+        workers: The number of processes: one for each core if not given.
+        progress: Show progress bars.
+
+    Output:
+        force: Replace existing output.
+
+    Example:
+        >>> cleaned = facecaffe.clean_faces("test", "clean.txt", features="test.h5")
+        >>> cleaned.images_read, cleaned.page.name
+        (200, 'clean.txt.review.html')
+    """
+
 def make_prototxt(
     recipe: Literal['softmax', 'center', 'triplet', 'normface', 'cosface', 'arcface', 'sphereface', 'deepid2', 'multitask', 'pose_directed', 'gender', 'keypoints'],
     *,
     data: StrPath,
     out: StrPath,
     val: StrPath | None = None,
+    hold_out: int | None = None,
     root: StrPath | None = None,
-    net: Literal['resnet', 'small', 'mobilefacenet', 'nn1', 'nn2', 'nn4', 'deepid2', 'casia', 'alexnet', 'vgg16', 'hidden', 'lenet', 'dropout'] | None = None,
+    net: Literal['resnet', 'small', 'mobilefacenet', 'nn1', 'nn2', 'nn4', 'deepid2', 'casia', 'alexnet', 'vgg16', 'hidden', 'lenet', 'dropout'] | StrPath | None = None,
     max_iter: int | None = None,
+    epochs: float | None = None,
+    minutes: float | None = None,
     batch_size: int | None = None,
     lr: float | None = None,
     dropout: float | None = None,
     feature_size: int | None = None,
     finetune: StrPath | None = None,
+    blob: str | None = None,
+    freeze: str | None = None,
+    rgb: bool | None = None,
     mean: float | Sequence[float] | None = None,
     scale: float | None = None,
     jitter: bool | None = None,
     flip: bool = True,
     balance: int | tuple[int, int] | None = None,
+    no_balance: bool = False,
     member: int | None = None,
     patch: str | None = None,
     images_per_person: int | None = None,
@@ -630,6 +719,8 @@ def make_prototxt(
     points: str | Iterable[str] | None = (),
     complete_only: bool = False,
     specialists: bool = False,
+    precision: Literal['float32', 'bf16'] = 'float32',
+    gpu: int | None = None,
     allow_overlap: bool = False,
     seed: int = 0,
     force: bool = False,
@@ -637,30 +728,43 @@ def make_prototxt(
 ) -> Recipe:
     r"""Write the solver, train_val and deploy prototxts of a recipe, fitted to your data.
 
-    The class count and the image size come from the data. Settings that you leave out are those
-    of the recipe and the net. Paths are written as you give them, so train from the same folder.
+    Settings that you leave out follow from the recipe, the net, and the numbers of images and
+    people. Paths are written as you give them, so train from the same folder.
 
     Args:
         recipe: What the net learns, and by which loss.
         data: The training set: an LMDB, an h5 file, a list, a table or a folder per person.
         out: The folder for the prototxts. Snapshots will go there too.
         val: A validation set, which adds a TEST net with an accuracy.
+        hold_out: Keep this many people out of training. `train` then verifies on them.
         root: Where a list's paths start, if not in its own folder.
-        net: The backbone, if not the one that the recipe was published with. small suits CPUs.
-        max_iter: The number of steps. The rate's drops move with it.
+        net: The backbone, if not the one that the recipe was published with. small suits CPUs. Any
+            deploy file will do too.
+        max_iter: The number of steps. The schedules move with it.
+        epochs: The number of passes through the data, in place of `max_iter`.
+        minutes: The time that training may take, in place of `max_iter`. A few steps are timed
+            here, with `precision` and `gpu`, so give those that you will train with.
         batch_size: The number of images in a step. A smaller one lowers the rate.
-        lr: The first learning rate.
+        lr: The highest learning rate.
         dropout: The share of the feature that is dropped in training, or 0 for none.
         feature_size: The number of values in the feature, if not the net's own.
-        finetune: A caffemodel to start from, with new heads and a lower rate.
+
+    Starting from a model:
+        finetune: A caffemodel to start from, with new heads and a low rate. A model's name, such as
+            mobilefacenet, or its folder stands for its deploy file as `net` too.
+        blob: The feature of the deploy file in `net`, if it is not that net's one output.
+        freeze: Keep the weights up to this layer as they are, or all of them but the new heads'.
 
     Batches:
-        mean: Subtracted from the pixels: one value, or one each for blue, green and red.
+        rgb: Feed the net RGB in place of BGR.
+        mean: Subtracted from the pixels: one value, or one for each channel.
         scale: Multiplies the pixels after the mean.
         jitter: Vary the images' scale, rotation, place and brightness, as the small net does if not
             told otherwise.
         flip: Mirror half of the training images.
-        balance: The number of images of each person in an epoch, or its range.
+        balance: The number of images of each person in an epoch, or its range. If not given, people
+            or classes of very unequal size are evened out.
+        no_balance: Take every image once in an epoch, however unequal the classes are.
         member: Keep to this one of EasyEnsemble's lists. It needs `balance`.
         patch: Train on this part of each face, such as eyes.
         images_per_person: The number of images of each person in a triplet batch.
@@ -688,6 +792,8 @@ def make_prototxt(
         specialists: Write a folder in `out` for each group of points. It needs `finetune`.
 
     Running:
+        precision: What `minutes` times the steps in.
+        gpu: The number of the GPU on which steps are timed and new heads are fitted.
         allow_overlap: Go on though images or people that should be unseen were trained on.
         seed: Fixes everything that is random.
         progress: Show progress bars.
@@ -700,7 +806,7 @@ def make_prototxt(
         >>> print(recipe.solver, recipe.deploy)
         mine/solver.prototxt mine/deploy.prototxt
         >>> recipe.people, recipe.max_iter, recipe.batch_size
-        (12, 4000, 128)
+        (12, 900, 32)
     """
 
 def train(
@@ -708,8 +814,10 @@ def train(
     *,
     weights: StrPath | None = None,
     snapshot: StrPath | None = None,
+    resume: bool = False,
     final_momentum: float | None = None,
     callback: Callable[[TrainingStep], object] | None = None,
+    verify_on: StrPath | Iterable[StrPath] | None = (),
     pairs: StrPath | None = None,
     images: StrPath | None = None,
     model: StrPath | None = None,
@@ -723,24 +831,32 @@ def train(
 ) -> TrainingRun:
     r"""Train on either Caffe, checking verification accuracy or the test net as it goes.
 
-    The weights that do best in the checks are kept as PREFIX_best.caffemodel. Ctrl-C, SIGTERM and
-    SIGHUP snapshot and then stop it. An earlier run's files move into earlier-run-N, beside them.
+    It verifies on any people whom the net holds out, and on the sets that you name, starting with
+    the weights that it is given. Those that do best on the first set are kept as
+    PREFIX_best.caffemodel. The run's settings and history go to PREFIX_record.jsonl, for
+    compare_runs, and to PREFIX_tensorboard. Ctrl-C, SIGTERM and SIGHUP snapshot and then stop it.
+    An earlier run's files move into earlier-run-N, beside them.
     In Python, the result's weights are the best or, if nothing was checked, the last.
 
     Args:
         solver: A solver file, or several to train in turn.
         weights: A caffemodel to start from, in place of any that the solver file names.
         snapshot: A solverstate to resume from.
+        resume: Resume each solver from its last whole snapshot, or start it if it has none.
         final_momentum: Raise the momentum evenly to this.
         callback: Called with a TrainingStep after every step. If it calls that step's stop(),
             training snapshots and returns. If it raises, training snapshots and the exception goes
             on.
 
     Checks:
-        pairs: A pairs file to verify on. Without it, the solver's test net is watched.
+        verify_on: Sets of other people to verify on. Each is a folder per person, a list, an LMDB
+            or an h5 file, from which pairs are drawn, or else PAIRS_FILE:FOLDER or a file such as
+            lfw.bin. With nothing to verify on, the solver's test net is watched.
+        pairs: A pairs file to verify on, which comes before the sets of `verify_on`.
         images: The folder of the pairs' faces.
-        model: The net for the pairs, if not the deploy.prototxt beside the solver.
-        watch: The test net's output to judge by, in place of its loss or balanced accuracy.
+        model: The net that verifies, if not the deploy.prototxt beside the solver.
+        watch: The test net's output to judge by, in place of its loss, its balanced accuracy or any
+            pairs.
         every: The number of steps between checks: the solver's test_interval if not given, or else
             a tenth of the run, and 1,000 at most.
         patience: Stop after this many checks with no gain, and give the last snapshot the best
@@ -873,6 +989,34 @@ def contact_sheet(
         >>> sheet = facecaffe.contact_sheet("run/train_val.prototxt", "sheet.png", count=10)
         >>> sheet.images, sheet.tiles[0].image.shape
         (10, (56, 48, 3))
+    """
+
+def compare_runs(
+    runs: StrPath | Iterable[StrPath],
+    *,
+    out: StrPath | None = None,
+    json: StrPath | None = None,
+    csv: StrPath | None = None,
+    force: bool = False,
+) -> RunComparison:
+    r"""Compare training runs: their losses, their scores, and the settings in which they differ.
+
+    It reads the record that train and our own `caffe train` keep beside the snapshots, also while
+    they are still training. For a run of stock Caffe's own command, use plot_log.
+
+    Args:
+        runs: Each is a run's folder, its solver or its record, or a folder of such folders.
+
+    Output:
+        out: Also draw the curves in this PNG, SVG or PDF file.
+        json: Also write the results to this JSON file.
+        csv: Also write the results' rows to this CSV file.
+        force: Replace existing output.
+
+    Example:
+        >>> compared = facecaffe.compare_runs("run", out="curves.png")
+        >>> [(row["run"], row["step"], row["ended_by"]) for row in compared.rows()]
+        [('run', 20, 'max_iter')]
     """
 
 def extract_features(
@@ -1010,13 +1154,14 @@ def lfw_eval(
 ) -> VerificationScores:
     r"""Score face verification on pairs of images, by LFW's ten-fold protocol.
 
-    Give `features`, or `images` for a model to run on. Whatever is fitted or chosen for a fold
-    (mean, PCA and its size, scorer, threshold, the headline's row) comes from the other folds.
+    Give `features`, or `images` for a model to run on. A file such as insightface's lfw.bin holds
+    its images, and needs neither. Whatever is fitted or chosen for a fold (mean, PCA and its size,
+    scorer, threshold, the headline's row) comes from the other folds.
 
     Args:
-        pairs: A pairs file, such as LFW's pairs.txt. Python may also give rows of (first, second,
-            same), with names or row numbers. Their folds are ten runs of consecutive pairs, unless
-            a fourth value gives each pair's fold.
+        pairs: A pairs file, such as LFW's pairs.txt or insightface's lfw.bin. Python may also give
+            rows of (first, second, same), with names or row numbers. Their folds are ten runs of
+            consecutive pairs, unless a fourth value gives each pair's fold.
         features: Feature files, of the models a, b and so on. Python may also give an N x D array,
             a mapping from name to vector, or Embeddings.
         fusion: How to combine an image's feature with its mirror image's, with a row for each. It
@@ -1193,7 +1338,8 @@ def energy(
         out: The picture to write, as PNG, SVG or PDF.
         heads: The classifiers' layers, with that of identity first. A net from make_prototxt names
             its own.
-        pairs: A pairs file. Python may also give rows of (first, second, same), with names.
+        pairs: A pairs file. One such as lfw.bin needs no `images`. Python may also give rows of
+            (first, second, same), with names.
         keep: The numbers of dimensions to try: each tenth if not given.
 
     The model:
