@@ -11,6 +11,7 @@ from face_io.errors import InputError
 
 FEWEST_HELD_OUT = 2
 _FEWEST_TRAINED = 2
+_FEW_IMAGES = 10
 
 
 class PartOfSet(FaceSet):
@@ -70,7 +71,11 @@ def hold_out(faces: FaceSet, people: int) -> Parted:
             f"and {len(can_be_paired):,} of them have two images or more. {advice}."
         )
     # Unlike a Generator's, a RandomState's numbers stay the same in every release of NumPy.
-    chosen = np.random.RandomState(0).permutation(can_be_paired)[:people]
+    order = np.random.RandomState(0).permutation(len(can_be_paired))
+    # Training cannot spare the few who have most of the images, so they are the last to go.
+    sizes = images_each[images_each >= 2][order]
+    excess = np.where(sizes > max(_FEW_IMAGES, 3 * np.median(images_each)), sizes, 0)
+    chosen = can_be_paired[order[np.argsort(excess, kind="stable")]][:people]
     is_held_out = np.isin(faces.labels, chosen)
     return Parted(
         trained=PartOfSet(faces, np.flatnonzero(~is_held_out)),

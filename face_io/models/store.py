@@ -59,10 +59,11 @@ def stored_folder(name: str) -> Path:
     raise MissingFile(f"{name} does not exist, and {folder.parent} has no model of that name")
 
 
-def model_files(model: Path | None, weights: Path | None) -> ModelFiles:
+def model_files(model: Path | None, weights: Path | None, choosing: str = "") -> ModelFiles:
     """The files that the options `model` and `weights` stand for.
 
     `model` is a deploy file, or the name or folder of a model, which then has its own weights.
+    `choosing` says how to pick among several there, for a command that has other options.
     """
     if model is None and weights is not None:
         raise ArgumentError(f"{option('weights')} needs {option('model')}, its deploy prototxt")
@@ -75,7 +76,7 @@ def model_files(model: Path | None, weights: Path | None) -> ModelFiles:
     deploy = folder / _DEPLOY
     if not deploy.is_file():
         raise missing_part(deploy)
-    return ModelFiles(deploy, weights or _only_weights(folder))
+    return ModelFiles(deploy, weights or _only_weights(folder, choosing))
 
 
 def deploy_file(model: Path) -> Path:
@@ -106,11 +107,12 @@ def download_call(name: str, folder: Path | None = None) -> str:
     return f"`facecaffe download {shlex.join(words)}`"
 
 
-def _only_weights(folder: Path) -> Path:
+def _only_weights(folder: Path, choosing: str) -> Path:
     found = sorted(folder.glob("*.caffemodel"))
     if not found:
         raise missing_part(folder / f"{folder.name}.caffemodel")
     if len(found) > 1:
         names = first_few([file.name for file in found], 3)
-        raise InputError(f"{folder} has {names}. Choose one with {option('weights')}.")
+        choosing = choosing or f"Choose one with {option('weights')}."
+        raise InputError(f"{folder} has {names}. {choosing}")
     return found[0]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import functools
 import itertools
+import json
 import math
 import re
 from pathlib import Path
@@ -252,6 +253,8 @@ def path_cell(path: str) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return text_cell(value)
+    if isinstance(value, (list, dict)):
+        return text_cell(json.dumps(value, ensure_ascii=False))
     if value is None or not math.isfinite(value):
         return ""
     return f"{value:.7g}" if value % 1 else int(value)

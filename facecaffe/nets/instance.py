@@ -73,7 +73,11 @@ def phase_with_input(definition: caffe_pb2.NetParameter) -> int:
 
 def instantiate(path: Path, phase: int, image: Shape | None = None) -> Instance:
     """Build the net of a prototxt. `image` (C x H x W) stands in for data that is not at hand."""
-    definition = buildable_definition(path, phase, image)
+    return instance_of(buildable_definition(path, phase, image), phase, path)
+
+
+def instance_of(definition: caffe_pb2.NetParameter, phase: int, path: Path) -> Instance:
+    """Build a net that reads no data. `path` is its prototxt, which an error names."""
     try:
         net = load_definition(definition, phase)
     except InputError as error:

@@ -41,8 +41,12 @@ def _print_folder(recipe: Recipe) -> None:
 
 def _print_goals(recipe: Recipe) -> None:
     if recipe.people is not None:
-        others = f", and {recipe.held_out:,} more held out" if recipe.held_out else ""
-        print(f"{recipe.people:,} people{others}")
+        line = f"{recipe.people:,} people"
+        if recipe.held_out:
+            line += (
+                f" with {recipe.images:,} images are trained on, and {recipe.held_out:,} held out"
+            )
+        print(line)
     for task in recipe.tasks:
         print(task.describe())
     if recipe.pose_groups:
@@ -98,7 +102,8 @@ def _batch_choices(recipe: Recipe) -> list[str]:
     choices = []
     if recipe.balance:
         least, most = recipe.balance
-        choices.append(f"balanced to {least:,} to {most:,} images of each class in an epoch")
+        count = f"{most:,}" if least == most else f"{least:,} to {most:,}"
+        choices.append(f"{count} images of each class in an epoch")
     if recipe.images_per_person:
         choices.append(f"{recipe.images_per_person} images of each person")
     if recipe.jitter:

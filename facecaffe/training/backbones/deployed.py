@@ -15,7 +15,7 @@ from face_io.inputs import note_input
 from face_io.models.deploy import Deploy, read_deploy
 from face_io.pixels.images import Shape
 from face_io.pixels.preprocessing import Preprocessing
-from facecaffe.nets.instance import Instance, instantiate, without_added_splits
+from facecaffe.nets.instance import Instance, instance_of, without_added_splits
 
 Layer = caffe_pb2.LayerParameter
 
@@ -82,7 +82,7 @@ def read_backbone(path: Path, blob: str | None) -> DeployedNet:
     """Read a deploy file up to `blob`, or else up to the feature that it names or ends in."""
     note_input(path)
     deploy = read_deploy(path)
-    instance = instantiate(path, caffe.TEST)
+    instance = instance_of(_cut_after(blob, deploy.net), caffe.TEST, path)
     image = _image_input(path, instance)
     batch_size, channels, height, width = instance.shape(image)
     feature = _feature_blob(path, deploy, instance, blob)
@@ -103,6 +103,16 @@ def read_backbone(path: Path, blob: str | None) -> DeployedNet:
     )
 
 
+def _cut_after(blob: str | None, net: caffe_pb2.NetParameter) -> caffe_pb2.NetParameter:
+    """Layers after the feature need not even build, as when their Python module is missing."""
+    writers = [place for place, layer in enumerate(net.layer) if blob in layer.top]
+    cut = caffe_pb2.NetParameter()
+    cut.CopyFrom(net)
+    if writers:
+        del cut.layer[writers[-1] + 1 :]
+    return cut
+
+
 def _image_input(path: Path, instance: Instance) -> str:
     shapes = [instance.shape(name) for name in instance.net.inputs]
     if len(shapes) != 1 or len(shapes[0]) != 4 or shapes[0][1] not in (1, 3):
@@ -118,8 +128,10 @@ def _feature_blob(path: Path, deploy: Deploy, instance: Instance, given: str | N
         raise InputError(f"{path} has no blob {named!r}. {last_blobs}")
     if named:
         return named
-    ends_in_answers = instance.layers[-1].type == "Softmax" or deploy.outputs.points
-    if len(instance.net.outputs) != 1 or ends_in_answers:
+    last = instance.layers[-1]
+    if deploy.outputs.points:  # Our keypoint nets end in one layer on the feature.
+        return str(last.bottom[0])
+    if len(instance.net.outputs) != 1 or last.type == "Softmax":
         raise InputError(
             f"{path} does not end in one feature; name it with {option('blob')}. {last_blobs}"
         )
@@ -154,6 +166,10 @@ def _make_trainable(layer: Layer, batch_size: int) -> None:
         sizes = layer.reshape_param.shape.dim
         if sizes and sizes[0] == batch_size:
             sizes[0] = 0  # This keeps whatever the batch size is.
+    is_frozen = bool(layer.param) and not layer.param[0].lr_mult
+    if is_frozen and layer.type in ("Convolution", "InnerProduct"):  # That is for `freeze` to say.
+        for param in layer.param:
+            param.ClearField("lr_mult")
     if layer.type in _OPTIONS_WITH_FILLERS:
         options = getattr(layer, _OPTIONS_WITH_FILLERS[layer.type])
         if not options.HasField("weight_filler"):  # From weights of 0, nothing could be learned.

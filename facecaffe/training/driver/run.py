@@ -77,6 +77,10 @@ class _Run:
             with as_input_errors():
                 self._schedule = MomentumSchedule(self._param, self._final_momentum, solver)
 
+    @property
+    def _is_fine_tuning(self) -> bool:
+        return bool(self._options.weights or self._note.weights)
+
     def train(self) -> TrainingRun:
         """Train, and snapshot. A signal or the callback's exception is raised after that."""
         stop = StopRequests()
@@ -238,7 +242,7 @@ class _Run:
             self._tell(
                 "At every check the net gave all images one class, so it has learned nothing yet"
             )
-        if _is_worse_than_the_start(check, scores):
+        if self._is_fine_tuning and _is_worse_than_the_start(check, scores):
             self._tell(
                 f"On {check.set}, the starting weights did better than the best of this run. "
                 "Try a lower rate, or more steps"

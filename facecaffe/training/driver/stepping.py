@@ -75,7 +75,11 @@ class Stepper:
             )
         copy_weights(self.solver.net, weights)
         self.loaded_notes = model_notes.inherited(weights)
-        log.info(f"{len(layers.fitting)} of {len(layers.needed)} layers start from {weights}")
+        # A data layer's one blob only counts batches.
+        net = self.solver.net
+        counters = {name for name in layers.missing if not net.bottom_names[name]}
+        needed = len(layers.needed) - len(counters)
+        log.info(f"{len(layers.fitting)} of {needed} layers start from {weights}")
 
     def resume(self, state: Path) -> None:
         """Go on from a .solverstate."""

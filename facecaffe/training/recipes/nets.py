@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Collection, Mapping, NamedTuple, Sequence
 
@@ -15,7 +16,7 @@ from face_io.pixels.images import Shape
 from face_io.pixels.preprocessing import Preprocessing
 from facecaffe.training.backbones import BACKBONES
 from facecaffe.training.backbones.deployed import PLACEHOLDER, DeployedNet, unused_name
-from facecaffe.training.backbones.parts import FROZEN, NetSpec, Top, name_tops, our_layer
+from facecaffe.training.backbones.parts import FROZEN, NetSpec, Top, name_tops, named, our_layer
 from facecaffe.training.recipes.settings import RecipeSettings
 
 
@@ -112,6 +113,7 @@ class Nets(ABC):
         definition = self._definition_of(net)
         for layer in definition.layer:
             self._set_how_it_learns(layer)
+        _align_shared_rates(definition)
         if self.val:
             # Both data layers have the same tops, which one NetSpec cannot hold.
             test = caffe.NetSpec()
@@ -154,8 +156,8 @@ class Nets(ABC):
 
     def _add_backbone(self, net: NetSpec) -> Top:
         if self.deployed:
-            net[self.deployed.feature] = getattr(L, PLACEHOLDER)(net.data)
-            return net[self.deployed.feature]
+            name = unused_name(self.deployed.feature, net.tops)
+            return named(net, name, getattr(L, PLACEHOLDER)(net.data))
         add_layers = BACKBONES[self.settings.net]
         return add_layers(net, net.data, self.shape, self.settings.feature_size)
 
@@ -226,3 +228,16 @@ class Nets(ABC):
             self.deployed.put_into(definition, self.taken_names)
         definition.name = f"{self.settings.net}_{self.settings.recipe}"
         return definition
+
+
+def _align_shared_rates(net: caffe_pb2.NetParameter) -> None:
+    """Caffe allows a shared blob one rate, so what is frozen in one layer is frozen in all."""
+    sharers = defaultdict(list)
+    for layer in net.layer:
+        for param in layer.param:
+            if param.name:
+                sharers[param.name].append(param)
+    for params in sharers.values():
+        lowest = min(param.lr_mult for param in params)
+        for param in params:
+            param.lr_mult = lowest

@@ -42,8 +42,10 @@ def check_input(request: Request, faces: FaceSet, shape: Shape) -> None:
     flags = option("resize", size)
     if channels == 1:
         flags += f" and {option('gray', True)}"
+    elif shape[0] == 1:
+        flags += f" but not {option('gray', True)}"
     raise InputError(
         f"{deployed.path} takes {describe_shape(deployed.shape)} images, but {faces.source} gives "
         f"{describe_shape(shape)} ones. Align the faces as that model expects, and build the set "
-        f"with {flags}."
+        f"with build_lmdb or build_h5, giving {flags}."
     )

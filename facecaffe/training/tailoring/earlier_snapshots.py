@@ -39,7 +39,9 @@ def move_misfits(writer: SnapshotWriter, nets: Nets, finetune: Path | None) -> P
     """
     folder = writer.prefix.folder
     has_snapshots = writer.prefix.snapshot_files() or writer.prefix.best_files()
-    if not has_snapshots or _is_for_the_same_weights(folder, nets):
+    if not has_snapshots:
+        return None
+    if _is_for_the_same_weights(folder, nets) and _has_the_same_origin(folder, nets, finetune):
         return None
     writer.start_afresh([finetune] if finetune else [])
     aside = writer.make_room()
@@ -63,6 +65,21 @@ def _is_for_the_same_weights(folder: Path, nets: Nets) -> bool:
         and old_deploy == deploy.net
         and old_layers == _learning_layers(nets.train_val())
     )
+
+
+def _has_the_same_origin(folder: Path, nets: Nets, finetune: Path | None) -> bool:
+    """Whether the data and the starting model are as they were, so that the run could resume."""
+    train_val = folder / TRAIN_VAL
+    options = yaml.safe_load(_read(train_val).layer[0].python_param.param_str)
+    if not isinstance(options, dict):
+        return False
+    # The first release wrote no marks.
+    if options.get("source_mark", nets.train.mark) != nets.train.mark:
+        return False
+    if not finetune:
+        return "started_from" not in options
+    is_unchanged = finetune.stat().st_mtime_ns <= train_val.stat().st_mtime_ns
+    return is_unchanged and options.get("started_from") == finetune.as_posix()
 
 
 def _read(path: Path) -> caffe_pb2.NetParameter:

@@ -59,12 +59,12 @@ def keypoint_nets(request: Request) -> Nets:
 
 
 def _settings(request: Request, faces: KeypointFaces, images: int) -> RecipeSettings:
-    """The set says whether its points can be mirrored and, to our own nets, how to scale pixels."""
+    """The set says if its points can be mirrored and, unless a model does, the pixels' scale."""
     settings = settings_for(request)
     batch_size = batch_size_for(settings, request, images)
     settings = fit_to_data(settings, request, Census(images), batch_size)
     settings = replace(settings, flip=settings.flip and bool(faces.points.mirror))
-    if request.deployed:
+    if request.known_preprocessing:
         return settings
     return replace(
         settings,

@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
+import numpy as np
+
 from face_io.calls import option
 from face_io.datasets.base import FaceSet
+from face_io.errors import InputError
 from face_io.models import weights
 from face_io.models.loading import copy_weights, set_up_caffe
 from facecaffe.training.recipes.identity import IdentityNets
@@ -87,6 +90,11 @@ def _starting_from(model: Path, stored: weights.LayerShapes, plan: Plan) -> Plan
     )
     weights.check_covers(model, stored, backbone, remedy)
     copy_weights(backbone, model)
+    for name, blobs in backbone.params.items():
+        if not all(np.isfinite(blob.data).all() for blob in blobs):
+            raise InputError(
+                f"{model} has NaN or infinity in layer {name!r}. Take an earlier snapshot."
+            )
     heads: Heads = {}
     if isinstance(nets, IdentityNets) and not needs_h5_snapshots(nets):
         assert plan.faces is not None

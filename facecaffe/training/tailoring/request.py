@@ -9,9 +9,12 @@ from typing import Mapping, Sequence
 
 from face_io.calls import option
 from face_io.errors import ArgumentError
+from face_io.models.deploy import read_note
 from face_io.models.store import model_files
+from face_io.pixels.preprocessing import Preprocessing
 from face_io.provenance.overlap import Overlaps
 from facecaffe.training.backbones.deployed import DeployedNet, read_backbone
+from facecaffe.training.recipes.prototxts import DEPLOY
 from facecaffe.training.recipes.settings import (
     DEPLOYED,
     IDENTITY_RECIPES,
@@ -21,6 +24,8 @@ from facecaffe.training.recipes.settings import (
     RecipeSettings,
     default_settings,
 )
+
+WHOLE_BACKBONE = "all"  # As `freeze`, this stands for every layer of it.
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,14 @@ class Request:
         """The backbone, if `net` is a deploy file."""
         return read_backbone(self.net, self.blob) if isinstance(self.net, Path) else None
 
+    @functools.cached_property
+    def known_preprocessing(self) -> Preprocessing | None:
+        """What the backbone's deploy file takes, or else the one beside the starting weights."""
+        if self.deployed:
+            return self.deployed.preprocessing
+        beside = self.finetune.with_name(DEPLOY) if self.finetune else None
+        return read_note(beside)[0] if beside and beside.is_file() else None
+
 
 # The recipes that each of these settings means something for.
 _APPLIES_TO = {
@@ -117,7 +130,8 @@ def with_model_files(request: Request) -> Request:
     model = request.finetune
     if not model or model.is_file() or (model.suffix and not model.is_dir()):
         return request
-    files = model_files(model, None)
+    choosing = f"Give one as {option('finetune')}, and its deploy file as {option('net')}."
+    files = model_files(model, None, choosing)
     return replace(request, net=request.net or files.deploy, finetune=files.weights)
 
 
@@ -129,12 +143,13 @@ def settings_for(request: Request) -> RecipeSettings:
         value = getattr(request, setting.name, None)
         if value is not None and setting.name != "net":
             given[setting.name] = value
-    deployed = request.deployed
-    if not deployed:
-        assert not isinstance(request.net, Path)
-        return replace(default_settings(request.recipe, request.net), **given)
-    of_the_net = {**vars(deployed.preprocessing), "feature_size": deployed.feature_size}
-    return replace(default_settings(request.recipe, DEPLOYED), **{**of_the_net, **given})
+    of_the_model = dict(vars(request.known_preprocessing)) if request.known_preprocessing else {}
+    if request.recipe not in _APPLIES_TO["patch"]:
+        of_the_model.pop("patch", None)
+    if request.deployed:
+        of_the_model["feature_size"] = request.deployed.feature_size
+    net = DEPLOYED if isinstance(request.net, Path) else request.net
+    return replace(default_settings(request.recipe, net), **{**of_the_model, **given})
 
 
 def _check(request: Request) -> None:
@@ -153,6 +168,8 @@ def _check(request: Request) -> None:
             raise ArgumentError(f"give only one of {' and '.join(given)}")
     if request.freeze and not request.finetune:
         raise ArgumentError(f"{option('freeze')} needs {option('finetune')}, the weights to keep")
+    if request.freeze == WHOLE_BACKBONE and request.recipe == "triplet":
+        raise ArgumentError(f"triplets have no head, so {option('freeze', 'all')} leaves nothing")
     if request.blob and not request.deployed:
         raise ArgumentError(f"{option('blob')} is for a deploy file as the {option('net')}")
     if request.feature_size and request.deployed:

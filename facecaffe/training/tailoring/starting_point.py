@@ -19,12 +19,11 @@ from face_io.parallel import progress
 from face_io.placing.patches import patch_named
 from facecaffe.training.recipes.identity import IdentityNets
 from facecaffe.training.recipes.nets import Nets
+from facecaffe.training.tailoring.request import WHOLE_BACKBONE
 from facecaffe.training.tailoring.sizes import classes_option
 from facecaffe_files import model_notes
 
 Heads = Dict[str, List[np.ndarray]]  # The values of the first blobs of some layers.
-
-WHOLE_BACKBONE = "all"
 
 _BATCH_SIZE = 16
 _IMAGES_FOR_MEANS = 20_000
@@ -37,7 +36,8 @@ def with_relative_rates(nets: Nets, backbone: Any, heads: Heads) -> Nets:
     """Give each blob a rate in proportion to its values. `backbone` is a loaded `caffe.Net`."""
     rates = {}
     for name, blobs in backbone.params.items():
-        rates[name] = [_usual_size(blob.data) for blob in blobs]
+        sizes = [_usual_size(blob.data) for blob in blobs]
+        rates[name] = [size or sizes[0] for size in sizes]  # Biases may all be 0 so far.
     for name, arrays in heads.items():
         rates[name] = [_usual_size(_HEADS_RATE * array) for array in arrays]
     return replace(nets, rates=rates)

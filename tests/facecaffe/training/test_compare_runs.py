@@ -107,3 +107,15 @@ def test_a_damaged_record_is_refused_by_its_line(runs, tmp_path, old, new, messa
     (tmp_path / "copy.jsonl").write_text(text.replace(old, new))
     with pytest.raises(facecaffe.InputError, match=message):
         facecaffe.compare_runs(tmp_path / "copy.jsonl")
+
+
+def test_a_setting_with_several_values_goes_into_one_cell(small_lmdbs, tmp_path):
+    for steps in 2, 4:
+        options = {"net": "deepid2", "max_iter": steps, "batch_size": 2}
+        out = tmp_path / f"{steps}"
+        facecaffe.train(
+            facecaffe.make_prototxt("softmax", data=small_lmdbs[0], out=out, **options).solver
+        )
+    facecaffe.compare_runs(tmp_path, csv=tmp_path / "runs.csv")
+    rows = csv.DictReader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines())
+    assert [row["solver.stepvalue"] for row in rows] == ["[1, 2]", "[2, 3]"]

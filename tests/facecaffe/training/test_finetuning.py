@@ -172,3 +172,51 @@ def test_the_usual_model_is_fine_tuned_by_its_name(real_data, faces, tmp_path):
     before = saved_weights(recipe.finetune)
     after = saved_weights(facecaffe.train(recipe.solver).weights)
     assert 0 < change(before["conv1"][0], after["conv1"][0]) < 0.01
+
+
+AWKWARD = """
+input: "data" input_dim: 1 input_dim: 3 input_dim: 56 input_dim: 48
+layer { name: "a" type: "Convolution" bottom: "data" top: "a" param { name: "w" lr_mult: 0 }
+        convolution_param { num_output: 3 kernel_size: 3 stride: 3 } }
+layer { name: "b" type: "Convolution" bottom: "a" top: "b" param { name: "w" lr_mult: 0 }
+        convolution_param { num_output: 3 kernel_size: 3 stride: 3 } }
+layer { name: "c" type: "InnerProduct" bottom: "b" top: "label" param { lr_mult: 0 }
+        param { lr_mult: 0 } inner_product_param { num_output: 8 } }
+layer { name: "d" type: "Python" bottom: "label" top: "d"
+        python_param { module: "not_here" layer: "Norm" } }
+"""
+
+
+def test_shared_and_frozen_weights_and_a_missing_layer_are_no_obstacle(small_lmdbs, tmp_path):
+    (tmp_path / "net.prototxt").write_text(AWKWARD)
+    theirs = {"data": small_lmdbs[0], "net": tmp_path / "net.prototxt", "blob": "label"}
+    first = facecaffe.make_prototxt("softmax", out=tmp_path / "1", max_iter=1, **theirs)
+    start = facecaffe.train(first.solver).weights
+    second = facecaffe.make_prototxt(
+        "center", out=tmp_path / "2", max_iter=3, finetune=start, freeze="a", **theirs
+    )
+    before, after = saved_weights(start), saved_weights(facecaffe.train(second.solver).weights)
+    assert_close(after["b"][0], before["b"][0], 0)
+    assert change(before["c"][0], after["c"][0]) > 1e-5
+
+
+def test_one_of_our_nets_keeps_its_preprocessing(small_lmdbs, tmp_path):
+    ours = {"data": small_lmdbs[0], "net": "small", "max_iter": 1}
+    first = facecaffe.make_prototxt("softmax", out=tmp_path / "1", rgb=True, mean=0, **ours)
+    start = facecaffe.train(first.solver).weights
+    second = facecaffe.make_prototxt("triplet", out=tmp_path / "2", finetune=start, **ours)
+    assert second.preprocessing == Preprocessing((0,), 1 / 128, rgb=True)
+
+
+def test_a_run_is_not_resumed_on_other_data_or_from_another_model(theirs, small_lmdbs, tmp_path):
+    def steps_trained(**options):
+        options = {**theirs, "out": tmp_path / "run", "force": True, **options}
+        recipe = facecaffe.make_prototxt("cosface", **options)
+        return len(facecaffe.train(recipe.solver, resume=True).losses)
+
+    other = tmp_path / "other.caffemodel"
+    other.write_bytes(theirs["finetune"].read_bytes())
+    assert steps_trained(max_iter=2) == 2
+    assert steps_trained(max_iter=3) == 1
+    assert steps_trained(max_iter=4, finetune=other) == 4
+    assert steps_trained(max_iter=5, finetune=other, data=small_lmdbs[1]) == 5
