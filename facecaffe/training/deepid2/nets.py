@@ -103,10 +103,10 @@ def _is_of_this_data(record: dict[str, Any], request: Request) -> bool:
 def train_net(folder: OutputFolder, request: Request, patch: str, gpu: int | None) -> Path:
     """Train the patch's net for as many steps as it still lacks, and return its weights."""
     request = replace(request, out=request.out / patch, patch=patch, force=True)
-    state = latest_state(request.out)
     solver = request.out / SOLVER
+    state = latest_state(request.out) if solver.is_file() else None
     # The solver file says what is final, since an earlier release may have chosen other steps.
-    if state and solver.is_file() and state.stem == _final_weights_of(solver).stem:
+    if state and state.stem == _final_weights_of(solver).stem:
         return _final_weights_of(solver)
     log_file = request.out / _LOG
     records = prefix_in(Path(patch)).record_patterns()
