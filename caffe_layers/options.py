@@ -22,6 +22,12 @@ class NoOptions:
 
 def parse_options(param_str: str, options_type: type[Options]) -> Options:
     """Read a `param_str`, such as "{classes: 10}", into the dataclass `options_type`."""
+    values = load_yaml(param_str)
+    return convert({} if values is None else values, options_type, "param_str")
+
+
+def load_yaml(param_str: str) -> object:
+    """The values in a `param_str`, unchecked."""
     try:
         is_simple = _is_simple(param_str)
         values = yaml.safe_load(param_str) if is_simple else None
@@ -30,7 +36,7 @@ def parse_options(param_str: str, options_type: type[Options]) -> Options:
         raise InputError(f"param_str {param_str!r} is not YAML: {problem}") from None
     if not is_simple:
         raise InputError(f"param_str may not use aliases, or nest over {PROTOTXT_NESTING} deep")
-    return convert({} if values is None else values, options_type, "param_str")
+    return values
 
 
 def _is_simple(text: str) -> bool:

@@ -6,7 +6,7 @@ free of strangers.
 
 from __future__ import annotations
 
-from typing import NamedTuple, Sequence
+from typing import Callable, NamedTuple, Sequence
 
 import numpy as np
 
@@ -48,13 +48,20 @@ class Checked(NamedTuple):
 
 
 def check(
-    people: People, tests: Sequence[People], likeness: copies.PixelLikeness, settings: Settings
+    people: People,
+    tests: Sequence[People],
+    likeness: copies.PixelLikeness,
+    settings: Settings,
+    area: Callable[[int], int],
 ) -> Checked:
-    """Find the faults of a set, in which every face has a label. A face gets at most one."""
+    """Find the faults of a set, in which every face has a label. A face gets at most one.
+
+    `area` gives the number of pixels in a row's picture.
+    """
     count = len(people.sizes)
     nearest = best_matches(people.vectors, people.means, min(_NEAREST_NAMES, count)).rows
     pictures = copies.find_copies(people, nearest, likeness)
-    duplicates = copies.duplicates(people.labels, pictures)
+    duplicates = copies.duplicates(people.labels, pictures, area)
     sound = _without(people, duplicates)
 
     scores = measure(sound, settings.strangers)

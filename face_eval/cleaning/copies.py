@@ -77,14 +77,17 @@ def _close_pairs(vectors: np.ndarray, rows: np.ndarray) -> Iterator[tuple[int, i
                 yield int(rows[start + place]), earlier
 
 
-def duplicates(labels: np.ndarray, copies: dict[int, dict[int, float]]) -> list[Fault]:
-    """Within each name, all copies of a picture but the first."""
+def duplicates(
+    labels: np.ndarray, copies: dict[int, dict[int, float]], area: Callable[[int], int]
+) -> list[Fault]:
+    """Within each name, all copies of a picture but the first of the largest."""
     faults = []
     for first, later in copies.items():
-        first_under = {labels[first]: first}
-        for row, score in later.items():
-            kept = first_under.setdefault(labels[row], row)
+        kept_under: dict[int, int] = {}
+        for row in sorted([first, *later], key=lambda row: -area(row)):
+            kept = kept_under.setdefault(labels[row], row)
             if kept != row:
+                score = later[kept if row == first else row]
                 faults.append(Fault(DUPLICATE, row, score, "the same picture as another", kept))
     return faults
 

@@ -35,7 +35,7 @@ def clean_faces(
     features: Optional[Input] = None,
     test: Sequence[Input] = (),
     test_root: Sequence[Input] = (),
-    overrule: Optional[Input] = None,
+    overrule: Sequence[Input] = (),
     skip: Sequence[Check] = (),
     relabel: bool = False,
     far: Fraction = 1e-3,
@@ -65,8 +65,8 @@ def clean_faces(
         features: The source's feature file from extract_features, in place of running the model.
         test: Test sets, of the same kinds as `source`. Their people are left out.
         test_root: Where the test sets' paths start: one folder for all, or one for each.
-        overrule: Findings not to act on: a file with an image's path or a person's name on each
-            line, or an earlier table of findings with marks in its last column.
+        overrule: Findings not to act on: files with an image's path or a person's name on each
+            line, or earlier tables of findings with an x in the column overrule.
         skip: Do not report or mend these kinds of fault.
         relabel: Move a wrongly labelled face to the person whom it looks like, if there is one,
             in place of leaving it out.

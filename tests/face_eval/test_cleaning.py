@@ -53,7 +53,7 @@ class Crowd:
         def likeness(row, other):
             return float(self.pictures[row] == self.pictures[other])
 
-        return check(self.people(), tests, likeness, Settings(1e-4)).faults
+        return check(self.people(), tests, likeness, Settings(1e-4), area=lambda row: 1).faults
 
     def found(self):
         return {fault.row: fault.kind for fault in self.faults()}

@@ -17,14 +17,14 @@ from face_eval.cleaning.people import People, common_part, take_away
 from face_eval.cleaning.thresholds import FEWEST_TO_MEASURE, Strangers
 from face_eval.usual_thresholds import usual_matcher
 from face_io.calls import option
-from face_io.errors import InputError
+from face_io.errors import InputError, first_few
 from face_io.lists.list_files import write_list
 from face_io.lists.listing import Listing
 from face_io.text.tables import open_table, path_cell, write_rows
 from face_io.writing.ownership import Layout, check_free
 from face_io.writing.staging import staged
 from facecaffe.recognition.cleaning import account
-from facecaffe.recognition.cleaning.overruling import Overruled, read_overruled
+from facecaffe.recognition.cleaning.overruling import read_overruled
 from facecaffe.recognition.cleaning.page import Album, as_html
 from facecaffe.recognition.cleaning.pictures import Pictures
 from facecaffe.recognition.cleaning.results import CleanedFaces, Finding
@@ -46,7 +46,7 @@ class Choices(NamedTuple):
     wrong_below: float | None
     skip: Sequence[str]
     relabel: bool
-    overrule: Path | None
+    overrule: Sequence[Path]
 
 
 def clean(
@@ -60,7 +60,7 @@ def clean(
     """Whatever can be refused is refused before the long work of extraction."""
     layout = Layout(beside=[_TABLE, _PAGE] if given.table else [".names.txt", _TABLE, _PAGE])
     check_free(out, force, layout)
-    overruled = read_overruled(choices.overrule, given.listing) if choices.overrule else Overruled()
+    overruled = read_overruled(choices.overrule, given.listing)
     origin = extractor.common_origin([given, *given_tests])
     tests = [extractor.read(test) for test in given_tests]
     faces = extractor.read(given)
@@ -69,6 +69,12 @@ def clean(
     skipped = {kind for name in choices.skip for kind in _KINDS_OF_CHECK[name]}
     faults = [fault for fault in checked.faults if fault.kind not in skipped]
     is_overruled = [overruled.covers(fault, faces.listing) for fault in faults]
+    idle = overruled.idle(faults, faces.listing)
+    if idle:
+        notes.append(
+            f"Warning: {len(idle):,} of the overruled have no such finding now: {first_few(idle)}. "
+            "A name overrules only `two names` and `in a test set`; other findings need paths."
+        )
     upheld = [fault for fault, is_rejected in zip(faults, is_overruled) if not is_rejected]
     labels = cleaned_labels(faces.listing.labels, upheld, choices.relabel)
     rows = np.flatnonzero(labels != NONE)
@@ -133,12 +139,15 @@ def _check(
 
     pictures = Pictures(faces.listing)
     settings = Settings(choices.far, choices.wrong_below, strangers)
-    checked = check(_people(faces), list(map(_people, tests)), pictures.likeness, settings)
+    checked = check(
+        _people(faces), list(map(_people, tests)), pictures.likeness, settings, pictures.area
+    )
     if pictures.unreadable:
         notes.append(
             f"{len(pictures.unreadable):,} images that may be copies cannot be read under "
-            f"{faces.listing.root}, so they count as copies only if their features are equal. "
-            f"{option('root')} says where the paths start."
+            f"{faces.listing.root}, so they count as copies only if their features are equal: "
+            f"{first_few(pictures.unreadable.entries(), 3)}. If they are elsewhere, give "
+            f"{option('root')}."
         )
     return checked, [*notes, *account.model_notes(checked)]
 

@@ -33,15 +33,16 @@ class Picture(NamedTuple):
 
     detail: np.ndarray
     light: np.ndarray
+    area: int  # The number of pixels that it had.
 
     @classmethod
     def of(cls, gray: np.ndarray) -> Picture:
         small = images.resize(gray, _SIZE)[..., 0].astype(np.float32)
         light = cv2.GaussianBlur(small, (0, 0), _COARSE)
-        return cls(cv2.GaussianBlur(small, (0, 0), _FINE) - light, light)
+        return cls(cv2.GaussianBlur(small, (0, 0), _FINE) - light, light, gray.size)
 
     def mirrored(self) -> Picture:
-        return Picture(cv2.flip(self.detail, 1), cv2.flip(self.light, 1))
+        return Picture(cv2.flip(self.detail, 1), cv2.flip(self.light, 1), self.area)
 
 
 class Pictures:
@@ -60,6 +61,11 @@ class Pictures:
             return None
         return correlation(first, second)
 
+    def area(self, row: int) -> int:
+        """The number of pixels in its file, or 0 if that cannot be read."""
+        picture = self._picture(row)
+        return picture.area if picture else 0
+
     def _read(self, row: int) -> Picture | None:
         file = self.unreadable.read(self._listing.root, self._listing.paths[row], gray=True)
         return None if file is None else Picture.of(file.image)
@@ -70,7 +76,7 @@ def correlation(first: Picture, second: Picture) -> float:
 
     It is 0 if they cannot be laid over each other, or are lit differently.
     """
-    if np.array_equal(first, second):
+    if np.array_equal(first.detail, second.detail) and np.array_equal(first.light, second.light):
         return 1.0  # Even two blank pictures, which have no correlation.
     return max(_laid_over(first, side) for side in (second, second.mirrored()))
 

@@ -21,6 +21,7 @@ from face_io.lists.label_table import LabelTable, is_label_table
 from face_io.lists.list_files import images_and_listing, images_under
 from face_io.lists.listing import Listing, listing_of
 from face_io.lists.lookup import matches
+from face_io.packed.pair_file import is_packed_pairs
 from face_io.people import folder_people, require_told_apart
 from facecaffe.recognition.choice import ModelChoice
 from facecaffe.recognition.extraction import Extraction
@@ -93,6 +94,10 @@ def tests_at(sources: Sequence[Path], roots: Sequence[Path]) -> list[GivenSet]:
 
 def _test_at(source: Path, root: Path | None) -> GivenSet:
     """An image of which nothing says whom it shows is a person of its own."""
+    if is_packed_pairs(source):
+        raise InputError(
+            f"{source} is a file of packed pairs. Unpack it with import_faces, and give its folder."
+        )
     stored = _feature_file(source)
     if stored:
         paths, passed_over, person_of = stored.paths, 0, stored.listed_people

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Mapping, Sequence
 
-import yaml
-
+from caffe_layers.options import load_yaml
+from face_io.errors import InputError
 from facecaffe_files.run_record import START, Entry, of_kind
 
 _LAYER = "layer "
@@ -64,15 +64,15 @@ def _layer_settings(layer: dict[str, Any]) -> dict[str, Any]:
 
 def _python_options(param_str: str) -> dict[str, Any]:
     """Return the options one by one if they are a YAML mapping, as ours are."""
-    has_aliases = "*" in param_str  # They could fill the memory.
     if not param_str:
         return {}
     try:
-        is_plain = not has_aliases and len(param_str) <= _LONGEST_PARAM_STR
-        options = yaml.load(param_str, yaml.BaseLoader) if is_plain else None
-    except (yaml.YAMLError, RecursionError):
+        options = load_yaml(param_str) if len(param_str) <= _LONGEST_PARAM_STR else None
+    except InputError:
         options = None
-    return options if isinstance(options, dict) else {"param_str": param_str}
+    if not isinstance(options, dict):
+        return {"param_str": param_str}
+    return {name: str(value) for name, value in _flattened(options).items()}
 
 
 def _flattened(fields: Mapping[str, Any], start: str = "") -> dict[str, Any]:

@@ -9,12 +9,15 @@ import pytest
 
 import facecaffe
 from data_prep.synthetic import write_faces
+from face_eval.cleaning.copies import duplicates
 from face_io.features import Features, read_features, write_features
 from face_io.lists.list_files import read_list
+from face_io.lists.listing import listing_of
 from face_io.pixels.images import read_image, resize
 from face_io.pixels.opencv import cv2
 from face_io.placing.jitter import Jitter
 from facecaffe.recognition.cleaning import page
+from facecaffe.recognition.cleaning.overruling import read_overruled
 from facecaffe.recognition.cleaning.pictures import Picture, correlation
 from tests.support.tiny_model import write_model
 
@@ -126,6 +129,34 @@ def test_options_say_what_is_mended(clean):
     assert people["001/moved.png"] == "002"
     assert people[f"{ODD}/0.png"] == ODD
     assert "005/again.png" in people
+
+
+def test_no_overruling_is_lost_or_guessed(clean, tmp_path):
+    (tmp_path / "a.txt").write_text("001/moved.png\n")
+    (tmp_path / "b.txt").write_text("007\n002/0.png\n")
+    both = clean(overrule=[tmp_path / "a.txt", tmp_path / "b.txt"])
+    assert sum(numbers["overruled"] for numbers in both.counts.values()) == 2
+    assert any("no such finding now: 002/0.png" in note for note in both.notes)
+    for mark, message in [("FALSCH", "line 2: `overrule` is 'FALSCH'"), ("", "overrules nothing")]:
+        (tmp_path / "t.csv").write_text(f"kind,path,overrule\nwrong label,001/moved.png,{mark}\n")
+        with pytest.raises(facecaffe.InputError, match=message):
+            clean(out="again.txt", overrule=tmp_path / "t.csv")
+
+
+def test_a_name_may_look_like_a_comment(tmp_path):
+    listing = listing_of(tmp_path, ["#1 fan/a.png", "Ann/a.png"], ["#1 fan", "Ann"])
+    (tmp_path / "keep.txt").write_text("# Ann\n#1 fan\n#1 fan/a.png\n")
+    overruled = read_overruled([tmp_path / "keep.txt"], listing)
+    assert ([listing.names[one] for one in overruled.names], overruled.paths) == (
+        ["#1 fan"],
+        {"#1 fan/a.png"},
+    )
+
+
+def test_of_two_copies_the_larger_is_kept():
+    areas = [100, 400, 400]
+    faults = duplicates(np.zeros(3, int), {0: {1: 0.97, 2: 0.98}}, areas.__getitem__)
+    assert {fault.row: fault.other for fault in faults} == {0: 1, 2: 1}
 
 
 def test_findings_are_overruled_by_lines_or_by_marks_in_the_table(clean, tmp_path):

@@ -77,16 +77,18 @@ def test_check_net_says_what_stock_caffe_needs(small_lmdbs, tmp_path):
         "softmax", data=small_lmdbs[0], out=tmp_path, net="small", max_iter=1, batch_size=4
     )
     facecaffe.train(tmp_path / "solver.prototxt")
-    start = (tmp_path / "snapshot_iter_1.caffemodel").rename(tmp_path / "my net.caffemodel")
-    facecaffe.make_prototxt(
-        "center", data=small_lmdbs[0], out=tmp_path / "new", net="small", finetune=start
+    model = tmp_path / "snapshot_iter_1.caffemodel"
+    recipe = facecaffe.make_prototxt(
+        "center", data=small_lmdbs[0], out=tmp_path / "my run", net="small", finetune=model
     )
 
-    solver = tmp_path / "new/solver.prototxt"
+    solver, start = recipe.solver, recipe.finetune
     found = facecaffe.check_net(solver)
     assert found.ok
     assert f"needs `-weights '{start}'`" in found.notes[0]
-    assert found.weights_uses[0].unset == ["fc6_new", "center_loss"]
+    assert not found.weights_uses[0].unset
+    unfitted = facecaffe.check_net(solver, weights=model)
+    assert unfitted.weights_uses[0].unset == ["fc6_new", "center_loss"]
     start.unlink()
     assert "which is missing" in facecaffe.check_net(solver).problems[0].message
     rising = tiny_solver(tmp_path, note(final_momentum=0.9))

@@ -18,9 +18,8 @@ TRAIN = ["python", "-u", CHECKOUT / "tools/train.py", "--solver"]
 def test_a_signal_to_the_group_gives_a_snapshot_that_resumes_exactly(
     any_caffe, small_lmdbs, tmp_path, sent
 ):
-    facecaffe.make_prototxt(
-        "softmax", data=small_lmdbs[0], out=tmp_path, net="hidden", batch_size=4, lr=0.001
-    )
+    settings = {"net": "hidden", "max_iter": 5600, "batch_size": 4, "lr": 0.001}
+    facecaffe.make_prototxt("softmax", data=small_lmdbs[0], out=tmp_path, **settings)
     solver = tmp_path / "solver.prototxt"
     run = any_caffe.start(*TRAIN, solver, "--every", 2, start_new_session=True)
     next(line for line in run.stdout if "Iteration 2," in line)
