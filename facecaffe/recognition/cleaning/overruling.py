@@ -40,7 +40,8 @@ class Overruled:
         labels |= {listing.labels[one.other] for one in of_people if one.kind == TWO_NAMES}
         idle_labels = (self.names - labels) | {label for _, label in self.people - kinds}
         paths = self.paths - {listing.paths[row] for row in rows}
-        return sorted([*paths, *(listing.names[label] for label in idle_labels)])
+        names = listing.people()
+        return sorted([*paths, *(names[label] for label in idle_labels)])
 
     def covers(self, fault: Fault, listing: Listing) -> bool:
         if fault.kind not in OF_A_PERSON:
@@ -104,18 +105,22 @@ def _from_lines(file: Path, listing: Listing) -> Overruled:
     first_lines: dict[str, int] = {}
     for number, line in read_lines(file):
         first_lines.setdefault(line.strip('"'), number)
-    # What looks like a comment counts if it names something, as a person called "#1 fan" needs.
+    people = listing.people()
+    # A person called "#1 fan" looks like a comment, so such a line counts if it is spelled exactly.
     comments = {line.strip() for line in checked_lines(file) if line.startswith("#")}
-    texts = [*first_lines, *comments]
-    overruled = Overruled()
-    labels = find_people(texts, listing.people())
+    overruled = Overruled(
+        paths=comments.intersection(listing.paths),
+        names={label for label, name in enumerate(people) if name in comments},
+    )
+    texts = list(first_lines)
+    labels = find_people(texts, people)
     for text, label, found in zip(texts, labels, matches(texts, listing.paths)):
         paths = {listing.paths[place] for place in found}
-        if label >= 0 and (text not in comments or text == listing.names[label]):
+        if label >= 0:
             overruled.names.add(label)
         elif len(paths) == 1:
             overruled.paths.update(paths)
-        elif text not in comments:
+        else:
             raise InputError(
                 f"{file}, line {first_lines[text]}: {text!r} is neither a person of the set nor "
                 f"one of its images, whose paths are like {listing.paths[0]}"
