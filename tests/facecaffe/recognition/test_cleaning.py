@@ -199,7 +199,7 @@ def test_a_table_keeps_its_other_columns(project, clean, tmp_path, column):
 def test_without_the_pictures_only_equal_features_are_copies(project, clean):
     cleaned = clean(project / "faces.h5", features=None)
     assert cleaned.counts["duplicate"]["found"] == 0
-    assert "`root` says where" in cleaned.notes[-1]
+    assert "If they are elsewhere, give `root`" in cleaned.notes[-1]
     assert "001/moved.png cannot be read" in cleaned.page.read_text()
     with_root = clean(project / "faces.h5", "other.txt", features=None, root=project / "faces")
     assert found(with_root) == {one for one in FOUND if one[0] != "unreadable"}
