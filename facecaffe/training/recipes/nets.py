@@ -114,6 +114,8 @@ class Nets(ABC):
         for layer in definition.layer:
             self._set_how_it_learns(layer)
         _align_shared_rates(definition)
+        if self.settings.xavier_fillers:
+            _replace_gaussian_fillers(definition)
         if self.val:
             # Both data layers have the same tops, which one NetSpec cannot hold.
             test = caffe.NetSpec()
@@ -241,3 +243,16 @@ def _align_shared_rates(net: caffe_pb2.NetParameter) -> None:
         lowest = min(param.lr_mult for param in params)
         for param in params:
             param.lr_mult = lowest
+
+
+def _replace_gaussian_fillers(net: caffe_pb2.NetParameter) -> None:
+    """The first layer keeps its small weights, which suit the scale of the pixels."""
+    fillers = []
+    for layer in net.layer:
+        if layer.type == "Convolution":
+            fillers.append(layer.convolution_param.weight_filler)
+        if layer.type == "InnerProduct":
+            fillers.append(layer.inner_product_param.weight_filler)
+    for filler in fillers[1:]:
+        if filler.type == "gaussian":
+            filler.CopyFrom(caffe_pb2.FillerParameter(type="xavier"))

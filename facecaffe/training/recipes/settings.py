@@ -45,6 +45,7 @@ class RecipeSettings:
     classifier_decay_mult: float = 1
     relative_rate: bool = False  # If set, the rate is a share of the size of each layer's weights.
     fixed_statistics: bool = False  # If set, BatchNorm keeps the statistics that it starts with.
+    xavier_fillers: bool = False  # If set, they replace Gaussian ones after the first layer.
     seed: int = 0
 
     mean: tuple[float, ...] = (127.5,)

@@ -48,8 +48,12 @@ def batch_size_for(settings: RecipeSettings, request: Request, images: int) -> i
     return min(settings.batch_size, max(32, eighth_of_set))
 
 
-def group_size(most: int, images_each: np.ndarray) -> int:
-    """Return how many images of a person go into a triplet batch: no more than most people have."""
+def group_size(usual: int, images_each: np.ndarray, batch_size: int) -> int:
+    """Return how many images of a person go into a triplet batch.
+
+    That is no more than most people have, and leaves room for several people.
+    """
+    most = min(usual, max(4, batch_size // 8))
     of_the_usable = images_each[images_each >= 2]
     return min(most, int(np.median(of_the_usable))) if len(of_the_usable) else most
 
@@ -84,6 +88,9 @@ def fit_to_data(
             settings = _for_the_small_net(settings, census)
     if settings.recipe in MARGIN_RECIPES:
         settings = _with_margins(settings, request, census)
+    if settings.net in ("alexnet", "vgg16"):
+        # From their published fillers, the signal fades so much that thousands of steps are lost.
+        settings = replace(settings, xavier_fillers=True)
     if settings.center_weight:
         # Left to the solver, the centre of a person who seldom comes up would decay meanwhile.
         settings = replace(settings, center_alpha=0.5)

@@ -97,10 +97,11 @@ def face_fields(
     settings = _settings(request, faces, val)
     if not request.balance and not request.no_balance:
         settings = _balanced(settings, images_each, sole_task, has_table=bool(tables))
+    batch_size = batch_size_for(settings, request, len(faces))
     if settings.images_per_person and not request.images_per_person:
-        images_per_person = group_size(settings.images_per_person, images_each)
+        images_per_person = group_size(settings.images_per_person, images_each, batch_size)
         settings = replace(settings, images_per_person=images_per_person)
-    feed = _feed(request, faces, settings, batch_size_for(settings, request, len(faces)))
+    feed = _feed(request, faces, settings, batch_size)
     feed = replace(feed, labels=tables[0].as_posix() if tables else None)
     feed = replace(feed, mark=mark_of(faces), hold_out=request.hold_out)
     settings = fit_to_data(settings, request, Census(len(faces), people), feed.batch_size)
