@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import http.client
+import shutil
 import tarfile
-import urllib.request
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, BinaryIO, Sequence
+from typing import Any, Sequence
 
+from data_prep.mirrors import Mirror, is_copy_of, is_url, mirror_at
 from data_prep.public_files import Package, Remote
+from data_prep.transfer import Refused, TransferFailed, transfer
 from face_io.calls import option
 from face_io.digests import digest
-from face_io.errors import InputError, MissingFile
+from face_io.errors import FileError, InputError
 from face_io.log import log
-from face_io.parallel import progress, progress_bar
+from face_io.parallel import progress
 from face_io.results import Result
 from face_io.writing.image_folder import is_inside
+from face_io.writing.job import Job
 from face_io.writing.ownership import set_aside
 from face_io.writing.staging import staged
-
-_BLOCK_BYTES = 1 << 16
-_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,15 +69,13 @@ class Download(Result):
         return [asdict(file) for file in self.files]
 
 
-def fetch(package: Package, folder: Path, mirror: str | None, force: bool) -> Download:
+def fetch(package: Package, folder: Path, copy: str | None, force: bool) -> Download:
     """Put the package's files into `folder`, and unpack its archives there.
 
-    `mirror` is a URL or a folder that has the files, or one of them, with any others beside it.
-    A file that a local mirror lacks comes from its public address.
+    `copy` is a folder that has the files, or one of them, here or at a URL.
     """
     log.info("%s", package.terms)
-    if mirror is not None and not _is_url(mirror):
-        _check_local_mirror(Path(mirror), package)
+    mirror = mirror_at(copy)
     files = [_fetch_file(remote, folder, mirror, force) for remote in package.files]
     notes = [kept_note(file.path, file.other_kept_as) for file in files if file.other_kept_as]
     return Download(folder, package.terms, files, notes=notes)
@@ -89,24 +86,12 @@ def kept_note(path: Path, kept_as: Path) -> str:
     return f"{path} was another file, and is kept as {kept_as}"
 
 
-def _is_url(text: str) -> bool:
-    return text.startswith(("http://", "https://"))
-
-
-def _check_local_mirror(mirror: Path, package: Package) -> None:
-    if not mirror.exists():
-        raise MissingFile(f"{mirror} does not exist")
-    checksums = [remote.sha256 for remote in package.files]
-    if mirror.is_file() and digest(mirror) not in checksums:
-        raise InputError(f"{mirror} has the checksum of none of the files. Is it complete?")
-
-
-def _fetch_file(remote: Remote, folder: Path, mirror: str | None, force: bool) -> DownloadedFile:
+def _fetch_file(remote: Remote, folder: Path, mirror: Mirror, force: bool) -> DownloadedFile:
     path = folder / remote.name
-    if _is_copy_of(remote, path):
+    if is_copy_of(remote, path):
         file = DownloadedFile(path, source=None)
     else:
-        file = _download(_url_of(remote, mirror), remote.sha256, path, force)
+        file = _download(remote, mirror, path, force)
 
     unpacked = path.with_suffix("")
     if path.suffix == ".tgz" and not unpacked.exists():
@@ -114,53 +99,56 @@ def _fetch_file(remote: Remote, folder: Path, mirror: str | None, force: bool) -
     return file
 
 
-def _is_copy_of(remote: Remote, path: Path) -> bool:
-    return path.is_file() and digest(path) == remote.sha256
-
-
-def _url_of(remote: Remote, mirror: str | None) -> str:
-    if mirror is None:
-        return remote.url
-    if _is_url(mirror):
-        return f"{mirror.rstrip('/')}/{remote.name}"
-    local = Path(mirror)
-    if _is_copy_of(remote, local):  # A browser may have saved it under another name.
-        return local.resolve().as_uri()
-    local_folder = local if local.is_dir() else local.parent
-    namesake = local_folder / remote.name
-    if namesake.is_file():
-        return namesake.resolve().as_uri()
-    for file in sorted(local_folder.glob(f"*{namesake.suffix}")):
-        if _is_copy_of(remote, file):
-            return file.resolve().as_uri()
-    log.info(f"{local_folder} has no {remote.name}, so that is downloaded")
-    return remote.url
-
-
-def _download(url: str, sha256: str, path: Path, force: bool) -> DownloadedFile:
+def _download(remote: Remote, mirror: Mirror, path: Path, force: bool) -> DownloadedFile:
     other_kept_as = None
-    with staged(path, force) as new:
-        with open(new, "wb") as file:
-            _copy_from(url, file, path.name)
-        if digest(new) != sha256:
-            raise InputError(f"{url} is cut off or has changed: its SHA-256 is not {sha256}")
+    with staged(path, force, job=Job(remote.sha256, path.parent, [])) as new:
+        source = _get_from(mirror, remote, new)
         if path.is_file():  # It is not the published file, so it may be the user's own.
             other_kept_as = set_aside(path)
-    return DownloadedFile(path, url, other_kept_as)
+    return DownloadedFile(path, source, other_kept_as)
 
 
-def _copy_from(url: str, file: BinaryIO, title: str) -> None:
-    try:
-        with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as reply:
-            size = int(reply.headers.get("Content-Length", 0)) or None
-            with progress_bar(title, "B", total=size, unit_scale=True, unit_divisor=1024) as bar:
-                for block in iter(lambda: reply.read(_BLOCK_BYTES), b""):
-                    file.write(block)
-                    bar.update(len(block))
-    except (OSError, http.client.HTTPException) as error:
-        raise InputError(
-            f"cannot get {url} ({error}). If you have that file, name it in {option('from_')}."
-        ) from None
+def _get_from(mirror: Mirror, remote: Remote, file: Path) -> str:
+    """Fill the file from the first source that has the published bytes, and return its URL."""
+    reasons = []
+    for source in mirror.sources_of(remote):
+        url = source if is_url(source) else Path(source).resolve().as_uri()
+        try:
+            sha256 = _get(source, remote, file)
+        except TransferFailed as failure:
+            reasons.append(f"{url} ({failure})")
+            if isinstance(failure, Refused):
+                continue
+            break
+        mirror.note(source, sha256)
+        if sha256 == remote.sha256:
+            return url
+        file.unlink()
+        reasons.append(f"{url} (it is cut off or has changed: its SHA-256 is not {remote.sha256})")
+    raise _failure(reasons, file)
+
+
+def _get(source: str, remote: Remote, file: Path) -> str:
+    """Fill the file, or go on where an earlier call was cut off. Return its SHA-256."""
+    if not is_url(source):
+        shutil.copyfile(source, file)
+        return digest(file)
+    is_resumed = file.exists() and file.stat().st_size > 0
+    transfer(source, file)
+    if is_resumed and digest(file) != remote.sha256:  # The first bytes were of something else.
+        file.unlink()
+        transfer(source, file)
+    return digest(file)
+
+
+def _failure(reasons: Sequence[str], file: Path) -> Exception:
+    """`staged` keeps the bytes that have come, unless the error is an InputError."""
+    text = f"cannot get {', nor '.join(reasons)}."
+    remedy = f"If you have {file.name}, name it in {option('from_')}."
+    size = file.stat().st_size if file.exists() else 0
+    if size:
+        return FileError(f"{text} The same command goes on after {size:,} bytes. {remedy}")
+    return InputError(f"{text} {remedy}")
 
 
 def _unpack(archive: Path, folder: Path) -> int:

@@ -32,7 +32,8 @@ def download(
 ) -> "Download":
     """Download trained models or LFW, and check each file's SHA-256.
 
-    The terms of use are shown first. A file that is there already is not fetched again.
+    The terms of use are shown first. A file that is there already is not fetched again, and
+    a transfer that was cut off goes on.
 
     Args:
         what: models gets the two that are used unless you name others: mobilefacenet, which
@@ -40,8 +41,8 @@ def download(
             LFW's photos and pairs.
         folder: The folder to put the files in. Without it, models go where they are looked up by
             name: into $FACECAFFE_MODELS, or else into your cache folder.
-        from_: A copy that you have: a file, a folder or a mirror's URL. Files that a folder
-            lacks are downloaded.
+        from_: A copy that you have: a file or a folder, here or at a URL. Files that it lacks
+            come from their public addresses, unless it is a folder at a URL.
         force: Replace files that differ from the published ones. They are kept as NAME.kept1.
 
     Example:

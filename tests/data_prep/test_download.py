@@ -111,6 +111,43 @@ def test_a_copy_that_is_missing_or_cut_off_is_refused(served_lfw, tmp_path):
         facecaffe.download("lfw", tmp_path / "out", from_=served_lfw / "lfw.tgz")
 
 
+@pytest.mark.parametrize("name", ["lfw.tgz", "lfw.tgz?dl=1", "5976018", "5976018?dl=1"])
+def test_a_files_own_url_serves_under_any_name(server, served_lfw, tmp_path, name):
+    _, url = server
+    (served_lfw / "elsewhere").mkdir()
+    (served_lfw / "lfw.tgz").rename(served_lfw / "elsewhere" / name.partition("?")[0])
+    files = facecaffe.download("lfw", tmp_path / "out", from_=f"{url}/elsewhere/{name}").files
+    assert [file.source for file in files] == [f"{url}/elsewhere/{name}", f"{url}/pairs.txt"]
+
+
+def test_the_url_of_a_later_file_serves_too(server, served_lfw, tmp_path):
+    _, url = server
+    (served_lfw / "pairs.txt").rename(served_lfw / "5976006")
+    files = facecaffe.download("lfw", tmp_path / "out", from_=f"{url}/5976006").files
+    assert [file.source for file in files] == [f"{url}/lfw.tgz", f"{url}/5976006"]
+
+
+@pytest.mark.parametrize("ending", ["", "/"])
+def test_a_folder_at_a_url_is_the_only_source(server, served_lfw, tmp_path, ending):
+    _, url = server
+    (served_lfw / "mirror").mkdir()
+    shutil.copy(served_lfw / "lfw.tgz", served_lfw / "mirror")
+    with pytest.raises(facecaffe.InputError, match=r"mirror/pairs\.txt \(HTTP 404"):
+        facecaffe.download("lfw", tmp_path / "out", from_=f"{url}/mirror{ending}")
+    assert sorted(os.listdir(tmp_path / "out")) == ["lfw", "lfw.tgz"]
+
+
+def test_a_copy_of_one_model_does_not_stop_another(server, tmp_path, monkeypatch):
+    folder, _ = server
+    (folder / "detector.onnx").write_text("a detector")
+    publish("yunet", server, monkeypatch)
+    copy = (folder / "detector.onnx").rename(tmp_path / "saved")
+    (folder / "det1.caffemodel").write_text("another detector")
+    publish("mtcnn", server, monkeypatch)
+    (file,) = facecaffe.download("mtcnn", tmp_path / "out", from_=copy).files
+    assert file.path.read_text() == "another detector"
+
+
 def test_a_changed_file_is_not_kept(served_lfw, tmp_path):
     os.truncate(served_lfw / "lfw.tgz", 1000)
     with pytest.raises(facecaffe.InputError, match="cut off or has changed"):

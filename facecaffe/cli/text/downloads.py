@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from data_prep.downloads import Download, DownloadedFile, kept_note
-
-if TYPE_CHECKING:
-    pass
 
 
 def download(result: Download) -> None:
