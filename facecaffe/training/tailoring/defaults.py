@@ -118,7 +118,13 @@ def _steps(usual: RecipeSettings, request: Request, images: int, batch_size: int
 
 def _with_rate(settings: RecipeSettings, usual: RecipeSettings, is_trained: bool) -> RecipeSettings:
     """Under Adam and AdaGrad the gradients' scale does not matter, so neither does the batch."""
-    rate = settings.base_lr / 10 if is_trained else settings.base_lr
+    rate = settings.base_lr
+    if settings.solver == "AdaGrad":
+        # Its first step moves every weight by the whole rate, and FaceNet's 0.05 is more than most
+        # weights are. Only NN4 has BatchNorm to absorb some of that.
+        rate = 0.001 if settings.net == "nn4" else 0.0001
+    if is_trained:
+        rate /= 10
     if settings.solver not in ("SGD", "Nesterov"):
         return replace(settings, base_lr=rate)
     rate *= min(1, settings.batch_size / usual.batch_size)

@@ -48,6 +48,14 @@ def test_a_set_of_the_papers_size_gets_the_papers_settings():
     assert (run.weight_decay, run.logit_scale, run.margin) == (0.0005, 64, 0.5)
 
 
+@pytest.mark.parametrize("net", ["nn1", "nn2", "nn4"])
+def test_adagrads_first_step_is_far_smaller_than_the_weights(net):
+    usual_weight = (3 * 3 * 192) ** -0.5  # That is xavier's, in a middling layer of these nets.
+    run = fitted("triplet", net, 500_000, 10_000)
+    assert run.solver == "AdaGrad"
+    assert run.base_lr < usual_weight / 10
+
+
 def test_options_override_the_rules():
     run = fitted("cosface", "small", 1000, 30, epochs=8, batch_size=50, lr=0.7, logit_scale=33)
     assert (run.max_iter, run.batch_size, run.base_lr, run.logit_scale) == (160, 50, 0.7, 33)
