@@ -40,7 +40,7 @@ def project(folder, data, steps=6, extra=""):
     return folder / "solver.prototxt"
 
 
-def start_ranks(engine, *flags_of_each):
+def start_ranks(engine, *flags_of_each, program="caffe"):
     """As torchrun would on two machines."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -48,9 +48,10 @@ def start_ranks(engine, *flags_of_each):
     place.update(WORLD_SIZE="2", OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME="lo")
     return [
         subprocess.Popen(
-            [engine.bin / "caffe", "train", *flags],
+            [engine.bin / program, "train", *flags],
             env={**engine.env, **place, "RANK": str(rank)},
-            stderr=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             text=True,
         )
         for rank, flags in enumerate(flags_of_each)
@@ -58,7 +59,7 @@ def start_ranks(engine, *flags_of_each):
 
 
 def finish(ranks):
-    return [(one.communicate(timeout=120)[1], one.returncode) for one in ranks]
+    return [(one.communicate(timeout=120)[0], one.returncode) for one in ranks]
 
 
 @pytest.mark.parametrize(("layer", "extra"), [("ours", ""), ("native", "iter_size: 2")])
@@ -143,7 +144,9 @@ def test_a_rank_that_ends_stops_the_other_and_the_run_resumes(engine, small_lmdb
     wait_for(solver.with_name("s_iter_10.solverstate"))
     ranks[1].send_signal(sent)
     (log, status), _ = finish(ranks)
-    assert (status, "lost touch" in log) == ((1, True) if sent == signal.SIGKILL else (0, False))
+    assert (status, "lost touch with rank 1 on" in log) == (
+        (1, True) if sent == signal.SIGKILL else (0, False)
+    )
     assert "Traceback" not in log
 
     steps = max(int(path.stem.rpartition("_")[2]) for path in solver.parent.glob("*.solverstate"))

@@ -12,14 +12,20 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from caffe import glog
 from caffe.core.blob import Blob
 from caffe.errors import CaffeError
 from caffe.network.graph import Graph
 from caffe.runtime import settings
-from caffe.solvers import launch
+from caffe.solvers import interfaces, launch
+from caffe.solvers.heartbeat import Heartbeat
 
 _VALUES_PER_BUCKET = 1 << 22
-_PATIENCE = timedelta(hours=2)  # The others wait this long while the first rank tests.
+_TIME_TO_MEET = timedelta(minutes=30)
+# A rank's heartbeat shows that it is alive, so the first may test or snapshot for any time.
+_TIME_TO_WAIT = timedelta(days=20)
+
+_heartbeat: Heartbeat | None = None  # It is set once this process has joined a job.
 
 
 def launched_ranks() -> int:
@@ -34,31 +40,74 @@ def _talking() -> Iterator[None]:
         yield
     except RuntimeError as error:
         summary = str(error).partition("\n")[0]  # The rest is a C++ stack trace.
+        gone = _heartbeat.who_is_gone() if _heartbeat else None
         raise CaffeError(
-            f"rank {settings.solver_rank} lost touch with another, whose log may say why "
-            f"({summary}). Resume with -snapshot."
+            f"rank {settings.solver_rank} lost touch with {gone or 'another'}, whose log may say "
+            f"why ({summary}). Resume from the last snapshot."
         ) from None
+
+
+def _give_up(reason: str) -> None:
+    """End the process, since nothing can free a thread that waits for another rank."""
+    glog.fatal(f"{reason}, so rank {settings.solver_rank} ends. Resume from the last snapshot.")
+    os._exit(1)
 
 
 @contextmanager
 def joined() -> Iterator[None]:
     """Within the block, this process is one of the job's ranks. Choose its device first."""
+    global _heartbeat
+    if _heartbeat:
+        raise CaffeError("ranks train together only once. Give all solvers to one call.")
     launch.end_with_launcher()
     try:
-        store = launch.stay_on_this_machine()
+        local_store = launch.stay_on_this_machine()
     except OSError as error:
         raise CaffeError(f"cannot listen on MASTER_PORT: {error.strerror}") from None
+    store, rank, count = _meet()
+    settings.solver_rank = rank
+    settings.solver_count = count
     # Small messages go through the host even on a GPU, so that they do not make it wait.
     backend = "gloo" if settings.device == "cpu" else "cpu:gloo,cuda:nccl"
     with _talking():
-        dist.init_process_group(backend, timeout=_PATIENCE)
-    settings.solver_rank = dist.get_rank()
-    settings.solver_count = dist.get_world_size()
-    yield
-    with _talking():
-        dist.all_reduce(torch.zeros(1))  # Nobody leaves while the first rank still writes.
+        _heartbeat = Heartbeat(store, rank, count)
+    with _heartbeat.going(_give_up):
+        with _talking():
+            dist.init_process_group(
+                backend, timeout=_TIME_TO_WAIT, world_size=count, rank=rank, store=store
+            )
+        yield
+        highest(0)  # Nobody leaves while the first rank still writes.
+    with _talking():  # The store must outlive every heartbeat.
+        dist.all_reduce(torch.zeros(1), async_op=True).wait(timedelta(minutes=1))
     dist.destroy_process_group()
-    del store  # It had to live until here.
+    settings.solver_count = 1
+    del local_store  # It had to live until here.
+
+
+def _meet() -> tuple[dist.Store, int, int]:
+    """Return the store that all ranks share, this one's number, and how many there are."""
+    try:
+        store, rank, count = next(dist.rendezvous("env://", timeout=_TIME_TO_MEET))
+        # A job that torchrun has restarted must not read what the earlier one stored.
+        attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+        store = dist.PrefixStore(f"caffe/{attempt}", store)
+        interfaces.choose_interface(store, rank, count)
+    except (OSError, RuntimeError, ValueError) as error:
+        summary = str(error).partition("\n")[0]
+        raise CaffeError(
+            f"cannot meet the other ranks ({summary}). Start each machine with torchrun, and with "
+            "a --master-addr that all can reach."
+        ) from None
+    return store, rank, count
+
+
+def highest(*values: float) -> list[float]:
+    """Return the highest over the ranks of each of these numbers."""
+    found = torch.tensor(values, dtype=torch.float64)
+    with _talking():
+        dist.all_reduce(found, dist.ReduceOp.MAX)
+    return found.tolist()
 
 
 def mean(*values: float) -> list[float]:
