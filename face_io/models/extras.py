@@ -67,6 +67,13 @@ def net_in_memory(definition: caffe_pb2.NetParameter, phase: int) -> Any:
         return caffe.Net.from_definition(upgrade_net(upgraded))
 
 
+def engine_ranks() -> Any:
+    """The engine's module for training in several processes."""
+    from caffe.solvers import ranks
+
+    return ranks
+
+
 def precision_in_use() -> str:
     """The precision that nets really run in. Ask once the device has been chosen.
 
@@ -102,3 +109,10 @@ def host_data(blob: Any) -> np.ndarray:
     Unlike `blob.data`, this leaves the engine free to keep the blob in its own faster layout.
     """
     return blob.host_data if is_engine() else blob.data
+
+
+def unread_sum(blob: Any) -> Any:
+    """The sum of a net's blob. On the engine's GPU it stays there until `float` asks for it."""
+    if is_engine() and caffe.runtime.settings.device != "cpu":
+        return blob.data_tensor.float().sum()
+    return float(host_data(blob).sum())

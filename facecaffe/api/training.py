@@ -64,6 +64,8 @@ def train(
     compare_runs, and to PREFIX_tensorboard. Ctrl-C, SIGTERM and SIGHUP snapshot and then stop it.
     An earlier run's files move into earlier-run-N, beside them.
     In Python, the result's weights are the best or, if nothing was checked, the last.
+    Under torchrun it trains on all ranks, and returns on the first only. The ranks of a machine
+    take its GPUs in turn, from `gpu` on.
 
     Args:
         solver: A solver file, or several to train in turn.

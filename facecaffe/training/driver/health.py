@@ -26,25 +26,32 @@ class Health:
     """
 
     def __init__(
-        self, solver: Any, param: caffe_pb2.SolverParameter, resumed_from: Path | None = None
+        self,
+        solver: Any,
+        param: caffe_pb2.SolverParameter,
+        resumed_from: Path | None = None,
+        ranks: int = 1,
     ) -> None:
         self._param = param
-        self._watch = LearningWatch(self._view_of(solver), param, solver.iter, _warn)
+        self._watch = LearningWatch(self._view_of(solver), param, solver.iter, _warn, ranks)
         if resumed_from:
             self._watch.note_snapshot(solver.iter, str(resumed_from))
         if is_engine():  # It stops such a run by itself, within the step.
             solver.advice_on_divergence = self._watch.advice_on_divergence
         self._attach(solver)
 
-    def after_step(self, solver: Any, loss: float) -> None:
-        """Log a warning if one is due. Raise an InputError if the run has diverged or blown up."""
+    def after_step(self, solver: Any, loss: Any) -> None:
+        """Log a warning if one is due. Raise an InputError if the run has diverged or blown up.
+
+        A loss that is still on a GPU is left to the engine, which looks at it now and then.
+        """
         if solver is not self._solver():  # On stock Caffe, a new momentum takes a new solver.
             self._watch.net = self._view_of(solver)
             self._attach(solver)
             self._watch.measure()
         try:
             with np.errstate(all="ignore"):
-                if not math.isfinite(loss):
+                if isinstance(loss, float) and not math.isfinite(loss):
                     advice = self._watch.advice_on_divergence()
                     raise InputError(f"training diverged at iteration {solver.iter}. {advice}")
                 self._watch.judge()

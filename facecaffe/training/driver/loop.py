@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import array
 import enum
 
 from face_io.log import log
 from face_io.parallel import progress_bar
 from facecaffe.training.driver.best import BestWeights
 from facecaffe.training.driver.health import Health
+from facecaffe.training.driver.losses import Losses
 from facecaffe.training.driver.options import TrainOptions
 from facecaffe.training.driver.results import TrainingCheck, TrainingStep
 from facecaffe.training.driver.stepping import Stepper
 from facecaffe.training.driver.stopping import StopRequests
+from facecaffe.training.driver.team import Team
 from facecaffe.training.driver.watching import Watches, loss_of
 from facecaffe_files.run_record import CHECK, of_kind
 from facecaffe_files.run_recorder import RunRecorder
-
-_SMOOTHING = 0.05  # The latest step has this share in the smoothed loss.
 
 
 class Ending(enum.Enum):
@@ -39,6 +38,7 @@ class Loop:
         best: BestWeights,
         recorder: RunRecorder,
         stop: StopRequests,
+        team: Team,
         options: TrainOptions,
     ) -> None:
         self._stepper = stepper
@@ -46,14 +46,14 @@ class Loop:
         self._best = best
         self._recorder = recorder
         self._stop = stop
+        self._team = team
         self._options = options
         self._max_iter = stepper.param.max_iter
         usual_interval = max(1, min(1000, self._max_iter // 10))
         self._every = options.every or stepper.param.test_interval or usual_interval
 
-        self.health = Health(stepper.solver, stepper.param, options.snapshot)
-        self.losses = array.array("d")
-        self.smoothed_loss: float | None = None
+        self.health = Health(stepper.solver, stepper.param, options.snapshot, team.size)
+        self.losses = Losses()
         self.latest_check: TrainingCheck | None = None
         self.history: list[TrainingStep] = []
 
@@ -109,21 +109,18 @@ class Loop:
         with bar:
             while not ending and not self._stop.received:
                 self._step()
-                bar.set_postfix_str(f"loss {self.smoothed_loss:.4g}", refresh=False)
+                bar.set_postfix_str(f"loss {self.losses.shown:.4g}", refresh=False)
                 bar.update()
                 ending = self._after_the_step()
         return ending if ending and not self._stop.received else Ending.INTERRUPTION
 
     def _step(self) -> None:
+        self._team.announce_step(self._stepper.next_momentum, self._stop)
         self._stepper.step()
         loss = loss_of(self._stepper.solver.net)
         self.health.after_step(self._stepper.solver, loss)
-        self.losses.append(loss)
+        self.losses.add(loss)
         self._recorder.step(self._stepper.iteration, loss)
-        if self.smoothed_loss is None:
-            self.smoothed_loss = loss
-        else:
-            self.smoothed_loss += _SMOOTHING * (loss - self.smoothed_loss)
 
     def _after_the_step(self) -> Ending | None:
         is_check_due = self._is_check_due()
@@ -142,7 +139,7 @@ class Loop:
     def _check(self) -> None:
         """Log the loss and, if there is something to watch, judge the weights by it."""
         solver = self._stepper.solver
-        line = f"Iteration {solver.iter}, loss {self.smoothed_loss:.4g}"
+        line = f"Iteration {solver.iter}, loss {self.losses.smoothed:.4g}"
         for name, value in self._stepper.outputs().items():
             if name.endswith("_weight"):  # These are the learned weights of a net's tasks.
                 line += f", {name} {value:.3f}"
@@ -179,12 +176,12 @@ class Loop:
         return standing.stop_was_called
 
     def _standing(self) -> TrainingStep:
-        assert self.smoothed_loss is not None
+        assert self.losses.smoothed is not None
         return TrainingStep(
             step=self._stepper.iteration,
             max_iter=self._max_iter,
-            loss=self.losses[-1],
-            smoothed_loss=self.smoothed_loss,
+            loss=self.losses.values[-1],
+            smoothed_loss=self.losses.smoothed,
             outputs=self._stepper.outputs(),
             check=self.latest_check,
             solver=self._stepper.path,

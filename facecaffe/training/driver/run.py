@@ -31,6 +31,7 @@ from facecaffe.training.driver.resuming import last_whole_state
 from facecaffe.training.driver.saving import weights_beside
 from facecaffe.training.driver.stepping import Stepper
 from facecaffe.training.driver.stopping import StopRequests
+from facecaffe.training.driver.team import Team, gpu_of_this_rank, team_for
 from facecaffe.training.driver.watching import BALANCED, TestNetWatch, Watch, Watches
 from facecaffe.training.runs.scores import is_accuracy, scores_of, scores_table
 from facecaffe.training.tailoring.overlap import check_starting_weights
@@ -44,25 +45,25 @@ from facecaffe_files.solver_note import MomentumSchedule
 
 def train_in_turn(solvers: Sequence[Path], options: TrainOptions) -> TrainingRun:
     """Train each solver to its end. A callback that stops one stops them all."""
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
-        raise InputError("this trains in one process. Under torchrun, use `-m caffe train`.")
-    set_up_caffe(options.precision, options.gpu)
+    set_up_caffe(options.precision, gpu_of_this_rank(options.gpu))
     runs = []
     all_notes: list[str] = []
-    for solver in solvers:
-        run = _Run(solver, options).train()
-        runs.append(run)
-        all_notes += run.notes
-        if run.ended_by == Ending.CALLBACK.value:
-            break
+    with team_for(solvers) as team:
+        for solver in solvers:
+            run = _Run(solver, options, team).train()
+            runs.append(run)
+            all_notes += run.notes
+            if run.ended_by == Ending.CALLBACK.value:
+                break
     return replace(runs[-1], earlier_runs=runs[:-1], notes=list(dict.fromkeys(all_notes)))
 
 
 class _Run:
     """One solver's run. Making it reads and checks the solver's files, and changes none."""
 
-    def __init__(self, solver: Path, options: TrainOptions) -> None:
+    def __init__(self, solver: Path, options: TrainOptions, team: Team) -> None:
         self._solver_file = solver
+        self._team = team
         self._options = options
         self._param = _read_solver(solver)
         self._overlaps = Overlaps(options.allow_overlap)
@@ -87,6 +88,7 @@ class _Run:
         prefix = Prefix(self._param.snapshot_prefix)
         with as_input_errors(), writing(prefix, self._tell) as writer:
             self._choose_start(prefix)
+            self._team.announce_solver()
             stepper = Stepper(self._solver_file, self._param, writer, self._schedule)
             recorder = RunRecorder(writer, self._param, stepper.outputs, self._tell)
             with closing(stepper), recorder:
@@ -117,11 +119,12 @@ class _Run:
         """Return None if it was stopped before its first step, and so wrote nothing."""
         check_snapshots(self._solver_file, self._param, stepper.solver.net)
         self._load(stepper, writer)
+        self._team.share_state(stepper.solver)
         self._check_validation_sets(stepper)
         watch = self._choose_watch(stepper)
         recorder.start(stepper.iteration, self._settings(stepper), self._options.snapshot)
         best = BestWeights(writer, stepper.solver.net, stepper.loaded_notes)
-        loop = Loop(stepper, watch, best, recorder, stop, self._options)
+        loop = Loop(stepper, watch, best, recorder, stop, self._team, self._options)
         loop.check_at_the_start()
         self._report_start(loop, watch)
         with stop.catching_signals():
@@ -167,7 +170,7 @@ class _Run:
             options={
                 "precision": precision_in_use(),
                 "device": "cpu" if options.gpu is None else f"cuda:{options.gpu}",
-                "ranks": 1,
+                "ranks": self._team.size,
                 "final_momentum": self._final_momentum,
                 **options.for_the_record(),
             },
@@ -264,11 +267,11 @@ class _Run:
             best_step=best.record.iteration if best.record else None,
             step=stepper.iteration,
             ended_by=ending.value,
-            loss=loop.smoothed_loss,
+            loss=loop.losses.smoothed,
             check=loop.latest_check,
             scores=scores,
             solver=self._solver_file,
-            losses=np.array(loop.losses, np.float32),
+            losses=np.array(loop.losses.values, np.float32),
             history=loop.history,
             notes=[*self._notes, *self._overlaps.lines()],
         )

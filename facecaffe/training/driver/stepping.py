@@ -61,6 +61,11 @@ class Stepper:
         """The number of steps done."""
         return int(self.solver.iter)
 
+    @property
+    def next_momentum(self) -> float:
+        """The momentum of the step to come."""
+        return self._schedule.at(self.iteration) if self._schedule else self._momentum
+
     def outputs(self) -> dict[str, float]:
         """Return those outputs of the last step that are one number, by name."""
         return single_outputs(self.solver.net)
@@ -133,9 +138,7 @@ class Stepper:
         self._state = files.state
 
     def _follow_schedule(self) -> None:
-        if not self._schedule:
-            return
-        momentum = self._schedule.at(self.iteration)
+        momentum = self.next_momentum
         if momentum == self._momentum:
             return
         self._momentum = momentum

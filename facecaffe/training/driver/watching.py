@@ -9,7 +9,7 @@ from typing import Any, Protocol, Sequence
 import numpy as np
 
 from face_io.errors import InputError
-from face_io.models.extras import host_data
+from face_io.models.extras import host_data, unread_sum
 from facecaffe.training.driver.class_counts import ClassCounts, classifiers_of, has_class_tasks
 from facecaffe.training.driver.results import TrainingCheck
 from facecaffe.training.runs.scores import is_accuracy
@@ -57,12 +57,12 @@ class Watches:
         return "; ".join(watch.describe(one) for watch, one in zip(self._watches, checks))
 
 
-def loss_of(net: Any) -> float:
-    """Return the weighted sum of the net's losses, as of its last forward pass."""
+def loss_of(net: Any) -> Any:
+    """Return the weighted sum of the last pass's losses: a float, or a tensor on a GPU."""
     total = 0.0
     for name, weight in net.blob_loss_weights.items():
         if weight:
-            total += weight * float(host_data(net.blobs[name]).sum())
+            total = total + weight * unread_sum(net.blobs[name])
     return total
 
 
@@ -127,7 +127,7 @@ class TestNetWatch:
             net.forward()
             outputs = single_outputs(net)
             if has_loss:
-                outputs["loss"] = loss_of(net)
+                outputs["loss"] = float(loss_of(net))
             batches.append(outputs)
             for classifier in classifiers:
                 classifier.add_batch()
