@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FACECAFFE_STOCK ?= $(CURDIR)/.stock-caffe
 export FACECAFFE_STOCK
 
-.PHONY: demo install test lint stock-caffe peers manual reference prototxt proto
+.PHONY: demo install test test-gpu lint stock-caffe peers manual reference prototxt proto
 
 # FACES reaches the command through the environment, so that any folder name stays one word.
 demo: $(VENV)/installed
@@ -16,6 +16,11 @@ install: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist loadgroup $(TEST_FLAGS)
+
+test-gpu: $(VENV)/installed-dev
+	$(BIN)/facecaffe check_caffe --gpu 0
+	$(BIN)/python -m pytest tests/gpu --real-gpu
+	$(BIN)/python -m benchmarks.speed gpu --gpu 0 --rounds 1
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

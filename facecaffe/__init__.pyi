@@ -114,10 +114,16 @@ def demo(
     """
 
 def check_caffe(
+    *,
+    gpu: int | None = None,
 ) -> CaffeInstallation:
     r"""Say which Caffe is in use, and try one of our Python layers in its command.
 
     If the package or the command cannot run Python layers, the error says what to do.
+
+    Args:
+        gpu: The number of a GPU to check too. A small net runs forward and backward on it and on
+            the CPU, and the error names the first value or gradient that differs.
 
     Example:
         >>> found = facecaffe.check_caffe()
@@ -135,7 +141,8 @@ def download(
 ) -> Download:
     r"""Download trained models or LFW, and check each file's SHA-256.
 
-    The terms of use are shown first. A file that is there already is not fetched again.
+    The terms of use are shown first. A file that is there already is not fetched again, and
+    a transfer that was cut off goes on.
 
     Args:
         what: models gets the two that are used unless you name others: mobilefacenet, which
@@ -143,8 +150,8 @@ def download(
             LFW's photos and pairs.
         folder: The folder to put the files in. Without it, models go where they are looked up by
             name: into $FACECAFFE_MODELS, or else into your cache folder.
-        from_: A copy that you have: a file, a folder or a mirror's URL. Files that a folder lacks
-            are downloaded.
+        from_: A copy that you have: a file or a folder, here or at a URL. Files that it lacks come
+            from their public addresses, unless it is a folder at a URL.
         force: Replace files that differ from the published ones. They are kept as NAME.kept1.
 
     Running:
@@ -608,7 +615,7 @@ def clean_faces(
     features: StrPath | None = None,
     test: StrPath | Iterable[StrPath] | None = (),
     test_root: StrPath | Iterable[StrPath] | None = (),
-    overrule: StrPath | None = None,
+    overrule: StrPath | Iterable[StrPath] | None = (),
     skip: Literal['labels', 'duplicates', 'names'] | Iterable[Literal['labels', 'duplicates', 'names']] | None = (),
     relabel: bool = False,
     far: float = 0.001,
@@ -638,8 +645,8 @@ def clean_faces(
         features: The source's feature file from extract_features, in place of running the model.
         test: Test sets, of the same kinds as `source`. Their people are left out.
         test_root: Where the test sets' paths start: one folder for all, or one for each.
-        overrule: Findings not to act on: a file with an image's path or a person's name on each
-            line, or an earlier table of findings with marks in its last column.
+        overrule: Findings not to act on: files with an image's path or a person's name on each
+            line, or earlier tables of findings with an x in the column overrule.
         skip: Do not report or mend these kinds of fault.
         relabel: Move a wrongly labelled face to the person whom it looks like, if there is one, in
             place of leaving it out.
@@ -837,6 +844,8 @@ def train(
     compare_runs, and to PREFIX_tensorboard. Ctrl-C, SIGTERM and SIGHUP snapshot and then stop it.
     An earlier run's files move into earlier-run-N, beside them.
     In Python, the result's weights are the best or, if nothing was checked, the last.
+    Under torchrun it trains on all ranks, and returns on the first only. The ranks of a machine
+    take its GPUs in turn, from `gpu` on.
 
     Args:
         solver: A solver file, or several to train in turn.

@@ -22,6 +22,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--no-skips", action="store_true", help="fail where stock Caffe or the real data is missing"
     )
+    parser.addoption(
+        "--real-gpu", action="store_true", help="fail where tests/gpu would use its stand-in"
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,7 +11,7 @@ from benchmarks.speed.race import Race
 
 GROUPS = (
     *("training", "classes", "small_nets", "extraction", "building", "alignment", "start"),
-    *("scaling", "triplet", "pca_sweep", "megaface", "lists", "interfaces", "photos"),
+    *("scaling", "triplet", "pca_sweep", "megaface", "lists", "interfaces", "photos", "gpu"),
 )
 
 
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument(
         "--only", default="", metavar="TEXT", help="the jobs with this in the title"
     )
-    parser.add_argument("--gpu", type=int, metavar="ID", help="adds the training job for a GPU")
+    parser.add_argument("--gpu", type=int, metavar="ID", help="the GPU for the group gpu")
     flags = parser.parse_args()
     unknown = set(flags.groups).difference(GROUPS)
     if unknown:

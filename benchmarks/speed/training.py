@@ -78,15 +78,6 @@ def measure(race: Race) -> None:
         if net == "resnet":
             peers["eager PyTorch"] = _eager(data, 10_575, batch, 8, "cpu")
         race.run(title, ours(solver, 10), peers)
-    if race.gpu is not None:
-        data = database(race, 90_000)
-        race.run(
-            "A step of Face-ResNet on the GPU, batch 256, 90,000 classes",
-            ours(
-                recipe(race, "center", data, "--batch-size", 256), 200, "-gpu", race.gpu, every=20
-            ),
-            {"eager PyTorch": _eager(data, 90_000, 256, 60, f"cuda:{race.gpu}")},
-        )
 
 
 def _eager(*arguments: object) -> Contender:

@@ -90,11 +90,12 @@ def gpu_count() -> int:
 
 def require_gpu(gpu_id: int) -> None:
     """Raise a CaffeError unless PyTorch sees a GPU with this number."""
-    if not 0 <= gpu_id < gpu_count():
-        raise CaffeError(
-            f"GPU {gpu_id} was asked for, but PyTorch sees {gpu_count()} GPUs. "
-            "Run on the CPU, or install a CUDA build of PyTorch."
-        )
+    from caffe import cuda
+
+    count = gpu_count()
+    if not 0 <= gpu_id < count:
+        remedy = "They are numbered from 0." if count else cuda.remedy_for_no_gpu()
+        raise CaffeError(f"GPU {gpu_id} was asked for, but PyTorch sees {count} GPUs. {remedy}")
 
 
 def set_mode_cpu() -> None:
@@ -110,13 +111,10 @@ def set_mode_gpu() -> None:
         caffe.set_device(1)
         caffe.set_mode_gpu()
     """
-    import torch
+    from caffe import cuda
 
     require_gpu(settings.gpu_id)
-    settings.device = f"cuda:{settings.gpu_id}"
-    torch.cuda.set_device(settings.gpu_id)
-    # cuDNN would otherwise round float32 to TF32, which stock Caffe does not.
-    torch.backends.cudnn.allow_tf32 = False
+    settings.device = cuda.use(settings.gpu_id)
 
 
 def set_device(gpu_id: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import ModuleType
 
 
@@ -36,6 +36,11 @@ class _SavedState:
         # Reading `allow_tf32` is an error once a program has given these two different values.
         self.convolution_precision = cudnn.conv.fp32_precision
         self.rnn_precision = cudnn.rnn.fp32_precision
+        self.product_precision = torch.backends.cuda.matmul.fp32_precision
+        self.cpu_product_precision = torch.backends.mkldnn.matmul.fp32_precision
+        self.older_product_setting = "highest"
+        with suppress(RuntimeError):  # It too cannot be read once it disagrees with those.
+            self.older_product_setting = torch.get_float32_matmul_precision()
 
         # Asking about a GPU would start CUDA, which takes seconds and memory.
         self.gpu_id = 0
@@ -59,6 +64,9 @@ class _SavedState:
         cudnn.allow_tf32 = self.convolution_precision == "tf32"
         cudnn.conv.fp32_precision = self.convolution_precision
         cudnn.rnn.fp32_precision = self.rnn_precision
+        torch.set_float32_matmul_precision(self.older_product_setting)
+        torch.backends.cuda.matmul.fp32_precision = self.product_precision
+        torch.backends.mkldnn.matmul.fp32_precision = self.cpu_product_precision
 
 
 def _restore_defaults(torch: ModuleType) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Optional
 
 from facecaffe import catalog
 from facecaffe.calling.decorator import command
-from facecaffe.calling.kinds import Input, Output, PositiveInt
+from facecaffe.calling.kinds import Input, Output, PositiveInt, WholeNumber
 
 if TYPE_CHECKING:
     from facecaffe.training.starting.demo import DemoRun
@@ -43,10 +43,14 @@ def demo(
 
 
 @command
-def check_caffe() -> "CaffeInstallation":
+def check_caffe(*, gpu: Optional[WholeNumber] = None) -> "CaffeInstallation":
     """Say which Caffe is in use, and try one of our Python layers in its command.
 
     If the package or the command cannot run Python layers, the error says what to do.
+
+    Args:
+        gpu: The number of a GPU to check too. A small net runs forward and backward on it and on
+            the CPU, and the error names the first value or gradient that differs.
 
     Example:
         >>> found = facecaffe.check_caffe()
@@ -55,4 +59,4 @@ def check_caffe() -> "CaffeInstallation":
     """
     from facecaffe.training.starting import self_check
 
-    return self_check.check_caffe()
+    return self_check.check_caffe(gpu)

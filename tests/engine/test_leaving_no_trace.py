@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import caffe
-from caffe import glog, runtime
+from caffe import cuda, glog, runtime
 from tests.support import pycaffe
 
 NET = (
@@ -27,6 +27,7 @@ def process_state():
         "environment": dict(os.environ),
         "threads": torch.get_num_threads(),
         "cudnn": (cudnn.benchmark, cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision),
+        "products": torch.backends.cuda.matmul.fp32_precision,
         "torch's generator": torch.get_rng_state().tolist(),
     }
 
@@ -35,6 +36,7 @@ def change_everything(folder, monkeypatch):
     monkeypatch.setattr(runtime, "has_fast_bfloat16", lambda: False)
     monkeypatch.setattr(runtime, "gpu_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", lambda gpu_id: None)
+    monkeypatch.setattr(cuda, "_require_kernels", lambda gpu_id: None)
     caffe.set_precision("bf16")
     caffe.init_log(2)
     path = folder / "solver.prototxt"
@@ -63,6 +65,19 @@ def test_settings_come_back_where_cudnn_has_mixed_precisions(tmp_path, monkeypat
         with runtime.settings_kept():
             change_everything(tmp_path, monkeypatch)
         assert process_state() == before
+
+
+@pytest.mark.parametrize("setting", ["high", "medium"])
+def test_a_gpu_gets_no_tf32_though_the_program_has_chosen_it(tmp_path, monkeypatch, setting):
+    with runtime.settings_kept():
+        torch.set_float32_matmul_precision(setting)
+        with runtime.settings_kept():
+            change_everything(tmp_path, monkeypatch)
+            assert torch.backends.cuda.matmul.fp32_precision == "ieee"
+            assert torch.backends.cudnn.conv.fp32_precision == "ieee"
+            assert not torch.backends.cuda.matmul.allow_tf32
+        assert torch.get_float32_matmul_precision() == setting
+    assert torch.get_float32_matmul_precision() == "highest"
 
 
 IMPORTS_PYTORCH_LATE = """

@@ -27,3 +27,7 @@ def check_caffe(found: CaffeInstallation) -> None:
     print(f"Package: {found.package} ({whose_caffe(found.is_engine)})")
     print(f"Command: {found.command}")
     print("It runs our Python layers.")
+    if found.gpu is not None:
+        print(
+            f"GPU {found.gpu} gives the CPU's values and gradients, to {found.gpu_difference:.1g}."
+        )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from face_io.errors import InputError
@@ -31,15 +31,20 @@ class CaffeInstallation(Result):
         is_engine: Whether that is facecaffe's engine, and not a compiled Caffe.
         command: The `caffe` command that belongs to this Python, or else the first on PATH.
         command_is_engine: Whether that command is the engine's.
+        gpu: The number of the GPU that was compared with the CPU, or None.
+        gpu_difference: The largest difference of a value or a gradient there, as a share of the
+            largest value of its blob.
     """
 
     package: Path
     is_engine: bool
     command: Path
     command_is_engine: bool
+    gpu: int | None = None
+    gpu_difference: float | None = None
 
 
-def check_caffe() -> CaffeInstallation:
+def check_caffe(gpu: int | None = None) -> CaffeInstallation:
     """Find the package and the command, and raise unless both can run Python layers."""
     try:
         import caffe
@@ -58,7 +63,12 @@ def check_caffe() -> CaffeInstallation:
         )
     command = require_caffe()
     _try_a_python_layer(command.path)
-    return CaffeInstallation(package, is_engine(), command.path, command.is_engine)
+    found = CaffeInstallation(package, is_engine(), command.path, command.is_engine)
+    if gpu is None:
+        return found
+    from facecaffe.training.starting.gpu_check import difference_from_cpu
+
+    return replace(found, gpu=gpu, gpu_difference=difference_from_cpu(gpu))
 
 
 def _try_a_python_layer(command: Path) -> None:
