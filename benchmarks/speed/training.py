@@ -11,8 +11,15 @@ import numpy as np
 from benchmarks.commands import ENGINE, STOCK, Finished, run, tool
 from benchmarks.speed.race import Contender, Race, peer
 from face_io.lists.list_files import images_under
+from face_io.pixels.opencv import keeping_variable
 
 WARM_UP = 2
+_STEPPING = """
+import sys, caffe
+solver = caffe.get_solver(sys.argv[1])
+while solver.iter < solver.param.max_iter:
+    solver.step(1)
+"""
 
 
 def per_step(done: Finished) -> Finished:
@@ -23,15 +30,34 @@ def per_step(done: Finished) -> Finished:
     return done._replace(seconds=float(np.median(np.diff(times) / steps)))
 
 
+def _short_solver(solver: Path, steps: int, every: int, out: Path) -> Path:
+    text = re.sub(r"(?m)^(max_iter|display|snapshot|snapshot_prefix):.*", "", solver.read_text())
+    text += f'max_iter: {steps} display: {every} snapshot_prefix: "{out}" '
+    out.write_text(f"{text} snapshot_after_train: false")
+    return out
+
+
 def training(
     solver: Path, steps: int, bin_folder: Path, *flags: object, every: int = 1
 ) -> Contender:
     def contender(out: Path) -> Finished:
-        text = re.sub(r"(?m)^(max_iter|display|snapshot):.*", "", solver.read_text())
-        out.write_text(f"{text} max_iter: {steps} display: {every} snapshot_after_train: false")
-        return per_step(run(bin_folder, "caffe", "train", "-solver", out, *flags))
+        short = _short_solver(solver, steps, every, out)
+        return per_step(run(bin_folder, "caffe", "train", "-solver", short, *flags))
 
     return contender
+
+
+def _other_interfaces(solver: Path, steps: int) -> dict[str, Contender]:
+    def stepping(out: Path) -> Finished:
+        short = _short_solver(solver, steps, 1, out)
+        return per_step(run(ENGINE, "python", "-c", _STEPPING, short))
+
+    def command(out: Path) -> Finished:
+        short = _short_solver(solver, steps, 1, out)
+        with keeping_variable("GLOG_minloglevel", "0"):
+            return per_step(tool("train", solver=short))
+
+    return {"solver.step(1)": stepping, "facecaffe train": command}
 
 
 def database(race: Race, classes: int, size: str = "112x96") -> Path:
@@ -68,6 +94,7 @@ def measure(race: Race) -> None:
         ("MobileFaceNet", "center", "mobilefacenet", "112x96", 32),
         ("AlexNet", "softmax", "alexnet", "227x227", 32),
         ("NN2", "triplet", "nn2", "224x224", 16),
+        ("CASIA's net", "softmax", "casia", "100x100", 32),
     ]:
         title = f"A step of {net_title}, batch {batch}"
         if not race.wants(title):
@@ -76,9 +103,29 @@ def measure(race: Race) -> None:
         solver = recipe(race, name, data, "--net", net, "--batch-size", batch)
         peers = {"stock": training(solver, 6, STOCK)}
         if net == "resnet":
-            peers["eager PyTorch"] = _eager(data, 10_575, batch, 8, "cpu")
-        race.run(title, ours(solver, 10), peers)
+            peers["eager PyTorch"] = _timed("eager", data, 10_575, batch, 8, "cpu")
+        contenders = ours(solver, 10)
+        if net == "mobilefacenet":
+            contenders.update(_other_interfaces(solver, 10))
+        race.run(title, contenders, peers)
+    _against_a_loop(race)
 
 
-def _eager(*arguments: object) -> Contender:
-    return lambda _: per_step(peer("eager", *arguments))
+def _against_a_loop(race: Race) -> None:
+    """The small net with its data layer and jitter, against a loop that has its data in memory."""
+    classes, batch, steps = 8_638, 128, 50
+    for size in "56x48", "112x96":
+        title = f"A step of the small net, batch {batch}, on faces of {size}"
+        if not race.wants(title):
+            continue
+        flags = ["--net", "small", "--batch-size", batch, "--jitter"]
+        solver = recipe(race, "cosface", database(race, classes, size), *flags)
+        peers = {
+            f"loop, {precision}": _timed("small", size, classes, batch, steps, precision)
+            for precision in ("float32", "bf16")
+        }
+        race.run(title, ours(solver, steps), peers)
+
+
+def _timed(program: str, *arguments: object) -> Contender:
+    return lambda _: per_step(peer(program, *arguments))
