@@ -14,9 +14,17 @@ from torch import Tensor
 
 def host_copy(values: np.ndarray, bound_for: str) -> Tensor:
     """Copy an array into a float32 tensor on the host, pinned if it is bound for a GPU."""
-    tensor = torch.empty(np.shape(values), pin_memory=bound_for.startswith("cuda"))
+    shape = np.shape(values)
+    if bound_for == "cpu" and len(shape) == 4 and _can_be_wrapped(values):
+        # Images get the activations' layout on the way, which saves a second copy.
+        return torch.from_numpy(values).clone(memory_format=torch.channels_last)
+    tensor = torch.empty(shape, pin_memory=bound_for.startswith("cuda"))
     tensor.numpy()[...] = values
     return tensor
+
+
+def _can_be_wrapped(values: np.ndarray) -> bool:
+    return values.dtype == np.float32 and values.flags.c_contiguous and values.flags.writeable
 
 
 def to_device(tensor: Tensor, device: str) -> Tensor:

@@ -46,6 +46,17 @@ def shape_of(image: np.ndarray) -> Shape:
     return channels, height, width
 
 
+def interleaved(image: np.ndarray) -> np.ndarray:
+    """The image, with each pixel's colours side by side in memory even if it is a view of planes.
+
+    OpenCV's functions would otherwise make that copy themselves, ten times as slowly.
+    """
+    planes = np.atleast_3d(image).transpose(2, 0, 1)
+    if len(planes) == 3 and planes.flags.c_contiguous and image.dtype == np.uint8:
+        return cv2.merge(list(planes))
+    return image
+
+
 def planes_of(image: np.ndarray) -> np.ndarray:
     """A C x H x W copy. OpenCV makes it several times as fast as NumPy."""
     planes = np.empty(shape_of(image), image.dtype)

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, Sequence
 import numpy as np
 
 from face_io.errors import InputError
+from face_io.pixels.images import interleaved
 from face_io.pixels.opencv import cv2
 
 
@@ -63,6 +64,7 @@ class Change(NamedTuple):
 
     def apply(self, image: np.ndarray) -> np.ndarray:
         """The changed image, of the same shape."""
+        image = interleaved(image)
         if self.warp is not None:
             height, width = image.shape[:2]
             image = cv2.warpAffine(

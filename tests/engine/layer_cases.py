@@ -262,3 +262,12 @@ for options in ["", "loss_param { ignore_label: 1 }", "loss_param { normalizatio
 
 _layers = _convolution + layer("Flatten", "", "y", "flat") + layer("ReLU", "", "flat", "flat")
 net_case("in place after a view", _layers + layer("TanH", "", "flat", "z"), x=image())
+
+# With these, the top's sign does not tell the bottom's.
+case("ReLU", "relu_param { negative_slope: -0.3 }", x=whole(-2, 3, 3, 7))
+case("ELU", "elu_param { alpha: -0.7 }", x=image())
+# Images that are shrunk by tiles, as a net's first layer does it.
+for channels, down, across in [(3, 2, 2), (1, 3, 2), (3, 1, 4)]:
+    options = f"kernel_h: {down} kernel_w: {across} stride_h: {down} stride_w: {across}"
+    options = f"pooling_param {{ pool: AVE {options} }}"
+    case("Pooling", options, backward=False, x=normal(2, channels, 6, 8))

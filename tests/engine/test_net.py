@@ -153,6 +153,21 @@ def test_bf16_is_close_to_float32_and_keeps_labels_exact(monkeypatch):
     assert_close(results[1], results[0], 0.05)
 
 
+def test_a_depthwise_convolution_with_a_stride_goes_back_in_bf16(monkeypatch):
+    monkeypatch.setattr("caffe.runtime.has_fast_bfloat16", lambda: True)
+    options = "convolution_param { num_output: 4 group: 4 kernel_size: 3 stride: 2 pad: 1 }"
+    x = np.random.default_rng(0).normal(size=(2, 4, 6, 6))
+    results = []
+    for precision in "float32", "bf16":
+        with caffe.runtime.settings_kept():
+            caffe.set_precision(precision)
+            net = net_over(layer("Convolution", options), {"x": x})
+            randomize_parameters(net)
+            dx = net.backward(y=net.forward()["y"])["x"]
+            results.append([dx, *parameters(net, "diff")["Convolution"]])
+    assert_close(results[1], results[0], 0.05)
+
+
 @pytest.mark.parametrize(
     ("layers", "message"),
     [

@@ -30,6 +30,7 @@ def solve(flags: Namespace, param: SolverParameter, weights: list[str]) -> None:
             if is_first_rank and (param.snapshot or param.snapshot_after_train):
                 writer = stack.enter_context(writing(prefix_of(param), glog.notice))
         solver = RecordedSolver(flags.solver, param)
+        solver.shows_diffs = False
         if note.final_momentum is not None:
             _follow_momentum(solver, note.final_momentum)
         if is_first_rank:

@@ -17,15 +17,39 @@ from caffe.native.fillers import constant
 from caffe.proto.caffe_pb2 import TRAIN
 
 
-@register
-class ReLU(AutogradLayer):
-    """x where it is positive, and otherwise negative_slope * x."""
+class _Rectifier(NativeLayer):
+    """A layer whose slope can be read off its top, which the next layer keeps anyway.
+
+    So its bottom can be freed, unless a negative option turns the signs round.
+    """
 
     precision = "any"
+    keeps_signs: bool
+
+    def run(self, bottoms: list[Tensor]) -> Sequence[Tensor]:
+        tops = super().run(bottoms)
+        if self._inputs and self.keeps_signs:
+            self._inputs = list(tops)
+        return tops
+
+
+@register
+class ReLU(_Rectifier):
+    """x where it is positive, and otherwise negative_slope * x."""
+
+    def prepare(self, *shapes: Shape) -> None:
+        self.slope = self.spec.relu_param.negative_slope
+        self.keeps_signs = self.slope >= 0
 
     def compute(self, x: Tensor) -> Tensor:
-        slope = self.spec.relu_param.negative_slope
-        return F.leaky_relu(x, slope) if slope else F.relu(x)
+        return F.leaky_relu(x, self.slope) if self.slope else x.relu()
+
+    def gradients(self, dy: Tensor) -> Gradients:
+        (kept,) = self.inputs
+        dy = dy.to(kept.dtype)
+        if self.slope:
+            return [torch.ops.aten.leaky_relu_backward(dy, kept, self.slope, self.keeps_signs)]
+        return [torch.ops.aten.threshold_backward(dy, kept, 0)]
 
 
 @register
@@ -53,15 +77,13 @@ class PReLU(NativeLayer):
         """Make vectorised passes over one buffer, three to nine times as fast as autograd does."""
         x, slope = self.inputs
         dy = dy.to(x.dtype)
-        scratch = x.clamp_max(0)
+        # This is dy where x is not positive, and 0 elsewhere.
+        sloped = torch.ops.aten.hardtanh_backward(dy, x, -math.inf, torch.finfo(x.dtype).tiny)
         slope_gradient = None
         if self.needs_gradient[1]:
-            sums = _channel_dots(dy, scratch)
+            sums = _channel_dots(sloped, x)
             slope_gradient = sums if slope.ndim else sums.sum()
-        # This overwrites the buffer with dy where x is positive, and with 0 elsewhere.
-        positive_part = torch.ops.aten.threshold_backward.grad_input(dy, x, 0, grad_input=scratch)
-        # Going from there towards dy, by the slope, gives slope * dy where x is not positive.
-        dx = positive_part.lerp_(dy, per_channel(slope, x).to(x.dtype))
+        dx = torch.addcmul(dy, sloped, per_channel(slope - 1, x).to(x.dtype), out=sloped)
         return dx, slope_gradient
 
 
@@ -80,13 +102,20 @@ def _channel_dots(a: Tensor, b: Tensor) -> Tensor:
 
 
 @register
-class ELU(AutogradLayer):
+class ELU(_Rectifier):
     """x where it is positive, and otherwise alpha * (exp(x) - 1)."""
 
-    precision = "any"
+    def prepare(self, *shapes: Shape) -> None:
+        self.alpha = self.spec.elu_param.alpha
+        self.keeps_signs = self.alpha >= 0
 
     def compute(self, x: Tensor) -> Tensor:
-        return F.elu(x, self.spec.elu_param.alpha)
+        return F.elu(x, self.alpha)
+
+    def gradients(self, dy: Tensor) -> Gradients:
+        (kept,) = self.inputs
+        dy = dy.to(kept.dtype)
+        return [torch.ops.aten.elu_backward(dy, self.alpha, 1, 1, self.keeps_signs, kept)]
 
 
 @register

@@ -158,9 +158,13 @@ class NativeLayer(Layer):
         dtype = torch.bfloat16 if self.precision == "reduced" else torch.float32
         return [value.to(dtype) for value in inputs]
 
+    def forget(self) -> None:
+        """Let go of what the forward pass kept for the backward pass."""
+        self._inputs = None
+
     def release(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
         """Let go of the last pass's tensors."""
-        self._inputs = None
+        self.forget()
         if not bottom:
             return  # The tops of an input layer may have been filled by the caller.
         sources = [blob.data_storage for blob in bottom]
@@ -221,8 +225,8 @@ class AutogradLayer(NativeLayer):
             self._recorded = self._outputs(self._inputs)
         return [output.detach() for output in self._recorded]
 
-    def release(self, bottom: Sequence[Blob], top: Sequence[Blob]) -> None:
-        super().release(bottom, top)
+    def forget(self) -> None:
+        super().forget()
         self._recorded = ()
 
     def gradients(self, *top_diffs: Tensor) -> Gradients:

@@ -24,6 +24,7 @@ from caffe.network.batches import Arrays
 from caffe.network.callbacks import LayerCallbacks
 from caffe.network.fusion import Schedule
 from caffe.network.graph import Graph
+from caffe.network.spent import Spent
 from caffe.network.step import Step
 from caffe.proto.caffe_pb2 import TEST, TRAIN, NetParameter
 from facecaffe_files import model_notes
@@ -93,6 +94,7 @@ class Net(LayerCallbacks):
         self._loaded_notes: list[bytes] = []
         self.graph = Graph(definition)
         self.schedule = Schedule(self.graph.nodes)
+        self._spent = Spent(self.graph.nodes)
         self._set_pycaffe_attributes()
         glog.info("Network initialization done.")
 
@@ -259,12 +261,18 @@ class Net(LayerCallbacks):
         for node in self.graph.nodes:
             node.release()
 
-    def run_backward(self, done: Callable[[int], None] | None = None) -> None:
+    def run_backward(
+        self, done: Callable[[int], None] | None = None, keep_diffs: bool = True
+    ) -> None:
         """Run all layers backward, without handing a blob out. Stock Caffe lacks this.
 
-        `done` is called with the index of each layer that the pass has come down to.
+        `done` is called with the index of each layer that the pass has come down to. Without
+        `keep_diffs` only the parameters keep theirs, and the next pass must be a forward one.
         """
+        frees = not (keep_diffs or self._has_callbacks)
         for step in self._run_back(len(self.layers) - 1, 0):
+            if frees:
+                self._spent.free(step)
             if done:
                 done(step.first)
 

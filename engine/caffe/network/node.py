@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import torch
 
@@ -64,9 +65,14 @@ class Node:
         """Let go of the tensors that the next forward and backward pass will compute again."""
         if isinstance(self.layer, NativeLayer):
             self.layer.release(self.bottom, self.top)
-        for blob, down in zip(self.bottom, self.propagate_down, strict=True):
-            if down and blob not in self.top:
-                blob.diff_storage.release()
+        for blob in self.filled_bottoms:
+            blob.diff_storage.release()
+
+    @cached_property
+    def filled_bottoms(self) -> list[Blob]:
+        """The bottoms whose diffs the backward pass fills afresh."""
+        pairs = zip(self.bottom, self.propagate_down, strict=True)
+        return [blob for blob, down in pairs if down and blob not in self.top]
 
     def forward(self) -> None:
         """Shape the tops, and fill them."""

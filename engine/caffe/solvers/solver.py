@@ -63,6 +63,8 @@ class Solver:
         requests: What signal handlers have asked for. The loop serves it after each iteration.
         advice_on_divergence: Gives the cause for the error of a loss that is not finite, if
             something has watched the run.
+        shows_diffs: Whether callbacks, and a script after `step`, find the diffs as Caffe leaves
+            them. A program that never looks saves time and memory by setting it to False.
     """
 
     forced_type: ClassVar[str | None] = None  # pycaffe's SGDSolver and its kin ignore `type`.
@@ -93,6 +95,7 @@ class Solver:
         self.restored_weights: str | None = None
         self.requests: deque[SignalEffect] = deque()
         self.advice_on_divergence: Callable[[], str] | None = None
+        self.shows_diffs = True
         self._callbacks: list[tuple[Callable[[], None], Callable[[], None]]] = []
         self._losses: deque[Tensor | float] = deque(maxlen=param.average_loss)
         self._snapshots = Snapshots()
@@ -199,8 +202,7 @@ class Solver:
                 self._test_all()
                 if self._stopped:
                     return
-            is_last = done == iterations - 1
-            self._train_once(show_updates=is_last or param.snapshot_diff)
+            self._train_once(is_last=done == iterations - 1)
             if self._is_due(param.snapshot):
                 self.snapshot()
             self._serve_requests()
@@ -214,20 +216,21 @@ class Solver:
     def _is_due(self, interval: int) -> bool:
         return interval > 0 and self.iter % interval == 0
 
-    def _train_once(self, show_updates: bool) -> None:
+    def _train_once(self, is_last: bool) -> None:
         self.net.clear_param_diffs()
         for on_start, _ in self._callbacks:
             on_start()
         display = self._is_due(self.param.display)
         self.net.debug_info = display and self.param.debug_info
-        self._losses.append(self._compute_gradients())
+        keep_diffs = self.shows_diffs and (is_last or bool(self._callbacks))
+        self._losses.append(self._compute_gradients(keep_diffs))
         if display:
             self._display()
         for _, on_gradients_ready in self._callbacks:
             on_gradients_ready()
         if self._watch:
             self._watch.measure()
-        self._update(show_updates)
+        self._update(show_updates=(self.shows_diffs and is_last) or self.param.snapshot_diff)
         if self._watch:
             self._watch.judge()
 
@@ -252,7 +255,7 @@ class Solver:
         self.updater.apply(rate, self.iter, show_updates)
         self.iter += 1
 
-    def _compute_gradients(self) -> Tensor | float:
+    def _compute_gradients(self, keep_diffs: bool) -> Tensor | float:
         """Run iter_size passes forward and backward, and return their mean loss on this rank."""
         passes = self.param.iter_size
         loss: Tensor | float = 0.0
@@ -261,7 +264,7 @@ class Solver:
             # The diffs are whole, and so may go to the other ranks, only in the last pass.
             send = self._averager.send if self._averager and done == passes - 1 else None
             with self._among_ranks():
-                self.net.run_backward(send)
+                self.net.run_backward(send, keep_diffs)
         if self._averager:
             self._averager.receive()
         return loss / passes

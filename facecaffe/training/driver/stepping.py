@@ -52,6 +52,7 @@ class Stepper:
         self.loaded_notes: list[bytes] = []  # The notes of the caffemodel that it started from.
         if is_engine():
             self.solver: Any = caffe.get_solver(str(path))
+            self.solver.shows_diffs = False
             _drop_unseen_tests(self.solver.param)
         else:
             self.solver = _stock_solver(param)

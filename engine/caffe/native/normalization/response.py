@@ -52,6 +52,10 @@ class LRN(NativeLayer):
         self._saved: tuple[Tensor, ...] = (scale, factor) if any(self.needs_gradient) else ()
         return x * factor
 
+    def forget(self) -> None:
+        super().forget()
+        self._saved = ()
+
     def gradients(self, dy: Tensor) -> Gradients:
         options = self.spec.lrn_param
         (x,) = self.inputs

@@ -60,6 +60,9 @@ class Convolution(NativeLayer):
             output_padding,
             self.group,
         )
+        self._is_strided_depthwise = self.group == self.channels > 1 and any(
+            stride > 1 for stride in self.geometry.stride
+        )
         self._unrolled: Unrolled | None = None
         if self.geometry.spatial_axes not in (1, 2, 3):  # PyTorch has operators for only these.
             self._unrolled = Unrolled(self.geometry, self.group, self.transposed)
@@ -106,7 +109,7 @@ class Convolution(NativeLayer):
         batch = self.geometry.as_batch(x)
         if self._unrolled:
             return self._unrolled.forward(batch, weight, bias)
-        return torch.ops.aten.convolution(batch, weight, bias, *self._arguments)
+        return torch.ops.aten.convolution.default(batch, weight, bias, *self._arguments)
 
     def _gradients_of_one(
         self, dy: Tensor, x: Tensor, weight: Tensor, needed: list[bool]
@@ -116,7 +119,10 @@ class Convolution(NativeLayer):
         x = self.geometry.as_batch(x)
         if self._unrolled:
             return self._unrolled.gradients(dy, x, weight)
-        backward = torch.ops.aten.convolution_backward
+        if self._is_strided_depthwise and x.is_cpu and x.dtype == torch.bfloat16:
+            # oneDNN has no fast bfloat16 kernel for the bottom's gradient: it is 20 times slower.
+            dy, x, weight = dy.float(), x.float(), weight.float()
+        backward = torch.ops.aten.convolution_backward.default
         return backward(dy, x, weight, [self.num_output], *self._arguments, needed)
 
     def gradients(self, *top_diffs: Tensor) -> Gradients:
