@@ -229,7 +229,16 @@ def test_patience_counts_across_a_resume(tmp_path):
     facecaffe.train(solver, patience=2, callback=stop_at(5))
     run = facecaffe.train(solver, patience=2, resume=True)
     assert (run.step, run.ended_by) == (6, "patience")
-    assert "the starting weights did better" in run.notes[-1]
+
+
+def test_only_fine_tuning_is_told_that_its_start_did_better(tmp_path):
+    """Random weights are nothing to go back to."""
+    from_scratch = facecaffe.train(tiny_solver(tmp_path, CHECKED, steps=4, rate=-0.1))
+    assert not from_scratch.notes
+    (tmp_path / "tuned").mkdir()
+    solver = tiny_solver(tmp_path / "tuned", CHECKED, steps=4, rate=-0.1)
+    tuned = facecaffe.train(solver, weights=from_scratch.weights)
+    assert "the starting weights did better" in tuned.notes[-1]
     again = facecaffe.train(solver, patience=2, resume=True)
     assert (again.step, again.ended_by, again.weights) == (6, "patience", run.weights)
     assert again.scores == run.scores
