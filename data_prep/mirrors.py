@@ -91,19 +91,23 @@ class _WebMirror(Mirror):
         if self._name == remote.name:
             yield self._url
         elif any(self._name == file.name for file in _published_files()):
-            yield urljoin(self._url, remote.name)
+            yield self._with_path(urljoin(urlsplit(self._url).path, remote.name))
             yield remote.url
         else:
             yield from self._sources_under_any_name(remote)
 
     def _sources_under_any_name(self, remote: Remote) -> Iterator[str]:
         if not self._is_a_published_file():
-            address = urlsplit(self._url)
-            yield address._replace(path=f"{address.path.rstrip('/')}/{remote.name}").geturl()
+            folder = urlsplit(self._url).path.rstrip("/")
+            yield self._with_path(f"{folder}/{remote.name}")
         if not self._url.endswith("/") and self._sha256 in (None, remote.sha256):
             yield self._url
         if self._is_a_published_file():
             yield remote.url
+
+    def _with_path(self, path: str) -> str:
+        """The query stays, since it may hold the token that opens the server."""
+        return urlsplit(self._url)._replace(path=path).geturl()
 
     def _is_a_published_file(self) -> bool:
         return self._sha256 is not None and _is_published(self._sha256)

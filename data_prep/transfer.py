@@ -78,11 +78,14 @@ def _ask_for_the_rest(session: requests.Session, url: str, file: Path) -> reques
         reply.close()
         file.write_bytes(b"")
         return _ask_for_the_rest(session, url, file)
-    if not reply.ok:
+    if reply.status_code not in (HTTPStatus.OK, HTTPStatus.PARTIAL_CONTENT):
         reply.close()
         is_passing = RETRY.is_retry("GET", reply.status_code)
         kind = TransferFailed if is_passing else Refused
         raise kind(f"HTTP {reply.status_code} {reply.reason}")
+    if reply.headers.get("Content-Type", "").startswith("text/html"):
+        reply.close()
+        raise Refused("the answer is a web page, perhaps one to log in")
     if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
         file.write_bytes(b"")
     return reply

@@ -12,6 +12,7 @@ import pytest
 
 import facecaffe
 from data_prep import transfer
+from data_prep.mirrors import mirror_at
 from data_prep.public_files import PACKAGES, Package, Remote
 
 CONTENT = random.Random(0).randbytes(1_000_000)
@@ -27,7 +28,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault == "hang up":
             return
-        if isinstance(fault, int):
+        if fault == "login page":
+            self.reply(200, {"Content-Type": "text/html; charset=utf-8"})
+        elif fault == "redirect to nowhere":
+            self.reply(302, {})
+        elif isinstance(fault, int):
             self.reply(fault, {"Location": "/moved", "Retry-After": self.server.retry_after})
         elif start >= len(CONTENT):
             self.reply(416, {})
@@ -128,6 +133,23 @@ def test_the_next_call_goes_on_where_one_gave_up(server, tmp_path, first, starts
     server.starts.clear()
     assert_downloads(tmp_path)
     assert server.starts == starts
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"), [("login page", "is a web page"), ("redirect to nowhere", "HTTP 302")]
+)
+def test_an_answer_that_is_no_file_is_named_and_costs_no_bytes(server, tmp_path, fault, reason):
+    server.faults = ["cut", fault]
+    with pytest.raises(facecaffe.FileError, match=f"{reason}.* after 100,000 bytes"):
+        facecaffe.download("yunet", tmp_path)
+    assert_downloads(tmp_path)
+    assert server.starts == [0, CUT, CUT]
+
+
+def test_the_files_beside_one_are_asked_for_with_its_query():
+    mirror = mirror_at("http://127.0.0.1/models/det1.prototxt?token=1")
+    weights = PACKAGES["mtcnn"].files[0]
+    assert next(mirror.sources_of(weights)) == "http://127.0.0.1/models/det1.caffemodel?token=1"
 
 
 def test_a_file_that_is_longer_than_the_servers_starts_anew(server, tmp_path):
