@@ -13,6 +13,8 @@ from data_prep.alignment.finder import FaceFinder
 from data_prep.alignment.videos import Describer, Filming
 from data_prep.detection.faces import Detector
 from data_prep.detection.mtcnn_detector import MtcnnDetector
+from face_io.calls import option
+from face_io.log import log
 from face_io.models import store
 from face_io.parallel import core_count
 from face_io.placing.aligner_note import AlignerNote
@@ -39,6 +41,9 @@ def make_aligner(
     processes = 0
     if isinstance(detector, MtcnnDetector):  # Much of its work holds the interpreter.
         processes = core_count() if gpu is None else 1
+    elif gpu is not None:
+        mtcnn = option("detector", "mtcnn")
+        log.info(f"YuNet finds the faces on the processor. To use the GPU for that, give {mtcnn}")
     finder = FaceFinder(detector, face or earlier_face, min_size or earlier_size, processes)
     return Aligner(size, finder, crops_centres)
 
