@@ -46,6 +46,17 @@ def test_freeing_changes_no_weight_and_the_last_step_keeps_its_diffs(new_solver)
         np.testing.assert_equal(freeing.net.blobs[name].diff, keeping.net.blobs[name].diff)
 
 
+def test_the_last_display_of_solve_leaves_the_diffs(new_solver):
+    stepped = new_solver()
+    stepped.step(4)
+    solved = new_solver()
+    solved.param.max_iter = 4
+    solved.param.display = 2
+    solved.param.snapshot_after_train = False
+    solved.solve()
+    np.testing.assert_equal(solved.net.blobs["b"].diff, stepped.net.blobs["b"].diff)
+
+
 def test_a_program_that_never_looks_keeps_none(new_solver):
     solver = new_solver()
     solver.shows_diffs = False

@@ -39,6 +39,17 @@ def test_working_in_place_spoils_no_gradient(warnings, kinds):
     assert f"({kinds[-1]}) works in place" in warning
 
 
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("ReLU", "relu_param { negative_slope: -0.5 }"), ("ELU", "elu_param { alpha: -0.5 }")],
+)
+def test_turning_signs_in_place_spoils_no_gradient(warnings, kind, options):
+    apart = gradient(layer(kind, options))
+    assert_close(gradient(layer("Bias") + layer(kind, options, "y")), apart)
+    (warning,) = warnings
+    assert f"({kind}) works in place" in warning
+
+
 def test_harmless_work_in_place_gives_no_warning(warnings):
     net_over(FUSABLE + layer("Dropout", bottoms="y"), {"x": X})
     net_over(chain(["ReLU", "BatchNorm"], in_place=True), {"x": X}, caffe.TEST, force=False)

@@ -245,12 +245,14 @@ class Net(LayerCallbacks):
                 callback(step.first)
             yield step
 
-    def run_forward(self) -> Tensor | float:
+    def run_forward(self, keep_diffs: bool = False) -> Tensor | float:
         """Run all layers and return the loss, still on its device. Stock Caffe lacks this.
 
-        Unlike `forward`, this hands no blob out to NumPy, so it costs no copies.
+        Unlike `forward`, this hands no blob out to NumPy, so it costs no copies. It first frees the
+        last pass's values and diffs, unless it is to `keep_diffs`.
         """
-        self.release()
+        if not keep_diffs:
+            self.release()
         return self._run(0, len(self.layers) - 1)
 
     def release(self) -> None:

@@ -24,7 +24,7 @@ _PRODUCTS = {"Convolution", "Deconvolution", "InnerProduct"}
 _KEEP_A_COPY = {"PReLU", "Scale"}
 # These read nothing of their bottom but whether it is positive.
 _READ_SIGNS = {"ELU", "ReLU"}
-# These leave positive values positive, and others not.
+# These leave positive values positive, and others not, unless an option is negative.
 _KEEP_SIGNS = {"Dropout", "ELU", "ReLU", "TanH"}
 # In place, these overwrite their bottom before they have read all of it.
 _NOT_IN_PLACE = {*_PRODUCTS, "Eltwise", "LRN", "Pooling"}
@@ -83,10 +83,16 @@ def _spoilers(node: Node, writers: _Writers) -> Iterator[Node]:
     bottoms, tops = _read_by_backward(node)
     for blob in bottoms:
         for writer in writers[blob.data_storage]:
-            if not (kind in _READ_SIGNS and writer.spec.type in _KEEP_SIGNS):
+            if not (kind in _READ_SIGNS and _keeps_signs(writer)):
                 yield writer
     for blob in tops:
         yield from (writer for writer in writers[blob.data_storage] if writer is not node)
+
+
+def _keeps_signs(node: Node) -> bool:
+    spec = node.spec
+    turns_them = spec.relu_param.negative_slope < 0 or spec.elu_param.alpha < 0
+    return spec.type in _KEEP_SIGNS and not turns_them
 
 
 def _read_by_backward(node: Node) -> tuple[Sequence[Blob], Sequence[Blob]]:

@@ -16,6 +16,7 @@ import torch
 import torch.distributed as dist
 
 _LOOPBACK = "127.0.0.1"
+_SECONDS_TO_SNAPSHOT = 30  # The first rank has these once another has failed, as under torchrun.
 _LAUNCHER_HAS_STORE = "TORCHELASTIC_USE_AGENT_STORE"
 
 
@@ -45,7 +46,7 @@ def launch(command: Sequence[str], count: int) -> int:
     succeeded = _wait_until_all_end_or_one_fails(children)
     for child in children:  # Where a GPU waits for a dead rank, the wait would never end.
         with suppress(subprocess.TimeoutExpired):
-            child.wait(5)
+            child.wait(_SECONDS_TO_SNAPSHOT if child is children[0] else 5)
         child.kill()
     return 0 if succeeded else 1
 

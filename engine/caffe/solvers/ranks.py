@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +29,10 @@ _TIME_TO_WAIT = timedelta(days=20)
 _heartbeat: Heartbeat | None = None  # It is set once this process has joined a job.
 
 
+class RankLost(CaffeError):
+    """The connection to another rank has broken. This one's weights are still whole."""
+
+
 def launched_ranks() -> int:
     """Return how many processes have been started for this job, by torchrun or by `launch`."""
     return int(os.environ.get("WORLD_SIZE", 1))
@@ -39,11 +44,12 @@ def _talking() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        summary = str(error).partition("\n")[0]  # The rest is a C++ stack trace.
+        # Gloo gives its source file, the cause, and then advice to its own developers.
+        cause = re.sub(r"^\[.*?\] ", "", str(error)).partition("\n")[0].partition(". ")[0]
         gone = _heartbeat.who_is_gone() if _heartbeat else None
-        raise CaffeError(
+        raise RankLost(
             f"rank {settings.solver_rank} lost touch with {gone or 'another'}, whose log may say "
-            f"why ({summary}). Resume from the last snapshot."
+            f"why ({cause}). Resume from rank 0's last snapshot, if its log names one."
         ) from None
 
 

@@ -167,9 +167,15 @@ class Solver:
             self._watch = LearningWatch(self.view(), self.param, self.iter, glog.notice, count)
             self.advice_on_divergence = self._watch.advice_on_divergence
             self._note_snapshot()
+        start = self.iter
         try:
             self.step(self.param.max_iter - self.iter)
             return self._watch.last_words() if self._watch else []
+        except ranks.RankLost:
+            has_new_work = self.iter > start and not self._snapshots.is_saved(self)
+            if has_new_work and self.param.snapshot_after_train:
+                self.snapshot()
+            raise
         except BlownUp as error:
             raise CaffeError(str(error)) from None
         finally:
@@ -179,7 +185,7 @@ class Solver:
     def _display_and_test_at_the_end(self) -> None:
         param = self.param
         if self._is_due(param.display):
-            self._losses.append(self._forward())
+            self._losses.append(self._forward(keep_diffs=self.shows_diffs))
             glog.info(f"Iteration {self.iter}, loss = {self._mean_loss():g}")
         if self._is_due(param.test_interval):
             self._test_all()
@@ -277,10 +283,10 @@ class Solver:
         loss = float(sum(self._losses)) / len(self._losses)
         return ranks.mean(loss)[0] if self._averager else loss
 
-    def _forward(self) -> Tensor | float:
+    def _forward(self, keep_diffs: bool = False) -> Tensor | float:
         """Run the net forward and return its loss. Raise a CaffeError if that is not finite."""
         with self._among_ranks():
-            loss = self.net.run_forward()
+            loss = self.net.run_forward(keep_diffs)
         is_checked = runtime.settings.device == "cpu" or (self.iter + 1) % _GPU_CHECK_INTERVAL == 0
         if is_checked and not math.isfinite(loss):
             first = next(divergence.bad_blobs(self.net), "the sum of the losses")

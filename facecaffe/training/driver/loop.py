@@ -133,7 +133,9 @@ class Loop:
             return Ending.CALLBACK
         ending = self.ending_so_far()
         if ending is Ending.PATIENCE:
-            log.info(f"No better in {self._options.patience} checks, so stopping early")
+            patience = self._options.patience
+            checks = "one check" if patience == 1 else f"{patience} checks"
+            log.info(f"No better in {checks}, so stopping early")
         return ending
 
     def _check(self) -> None:

@@ -128,7 +128,13 @@ class _Run:
         loop.check_at_the_start()
         self._report_start(loop, watch)
         with stop.catching_signals():
-            ending = loop.run()
+            try:
+                ending = loop.run()
+            except self._team.lost:
+                if loop.losses:
+                    self._last_snapshot(stepper, loop, best, Ending.INTERRUPTION)
+                    recorder.end(Ending.INTERRUPTION.value)
+                raise
             if stop.received and not loop.losses:
                 return None
             self._last_snapshot(stepper, loop, best, ending)

@@ -29,6 +29,7 @@ class Team:
     """The ranks that follow this process. This base class has none."""
 
     size = 1
+    lost: tuple[type[Exception], ...] = ()  # The errors which say that another rank is gone.
 
     def announce_solver(self) -> None:
         """Have the others build the next solver."""
@@ -43,6 +44,7 @@ class Team:
 class _Followers(Team):
     def __init__(self, size: int) -> None:
         self.size = size
+        self.lost = (engine_ranks().RankLost,)
         self.await_an_order = True
 
     def announce_solver(self) -> None:
@@ -113,6 +115,7 @@ def _follow(solvers: Sequence[Path]) -> None:
                 if order == _Order.NEXT_SOLVER:
                     _close(solver)
                     solver = caffe.get_solver(str(next(remaining)))
+                    solver.shows_diffs = False
                     solver.join_ranks()
                 else:
                     solver.param.momentum = momentum

@@ -59,6 +59,22 @@ def test_a_signal_to_either_rank_snapshots_and_it_resumes(engine, small_lmdbs, t
     assert_close(saved_weights(resumed), saved_weights(straight.weights))
 
 
+@pytest.mark.parametrize(("program", "flag"), [("facecaffe", "--solver"), ("caffe", "-solver")])
+def test_the_first_rank_snapshots_if_another_dies(engine, small_lmdbs, tmp_path, program, flag):
+    solver = project(tmp_path / "two", DATA["ours"] % (small_lmdbs[0], 4), 100_000)
+    ranks = start_ranks(engine, [flag, solver], [flag, solver], program=program)
+    wait_for(solver.with_name("s_record.jsonl"))
+    ranks[1].kill()
+    (log, status), _ = finish(ranks)
+    assert status == 1
+    assert "rank 0 lost touch with rank 1" in log
+
+    (state,) = solver.parent.glob("*.solverstate")
+    steps = int(state.stem.rpartition("_")[2])
+    solver.write_text(solver.read_text().replace("100000", str(steps + 3)))
+    assert len(facecaffe.train(solver, resume=True).losses) == 3
+
+
 def test_stock_caffe_refuses(stock, small_lmdbs, tmp_path, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     solver = project(tmp_path / "run", DATA["ours"] % (small_lmdbs[0], 4))
