@@ -229,6 +229,10 @@ def test_patience_counts_across_a_resume(tmp_path):
     facecaffe.train(solver, patience=2, callback=stop_at(5))
     run = facecaffe.train(solver, patience=2, resume=True)
     assert (run.step, run.ended_by) == (6, "patience")
+    again = facecaffe.train(solver, patience=2, resume=True)
+    assert (again.step, again.ended_by, again.weights) == (6, "patience", run.weights)
+    assert again.scores == run.scores
+    assert facecaffe.train(solver, patience=3, resume=True).step == 8
 
 
 def test_only_fine_tuning_is_told_that_its_start_did_better(tmp_path):
@@ -239,7 +243,3 @@ def test_only_fine_tuning_is_told_that_its_start_did_better(tmp_path):
     solver = tiny_solver(tmp_path / "tuned", CHECKED, steps=4, rate=-0.1)
     tuned = facecaffe.train(solver, weights=from_scratch.weights)
     assert "the starting weights did better" in tuned.notes[-1]
-    again = facecaffe.train(solver, patience=2, resume=True)
-    assert (again.step, again.ended_by, again.weights) == (6, "patience", run.weights)
-    assert again.scores == run.scores
-    assert facecaffe.train(solver, patience=3, resume=True).step == 8
