@@ -41,43 +41,37 @@ class LfwSplit:
                 kept.append(line)
         write_lines(self.train_list, kept)
 
-    def database(self, listed: Path | None = None) -> Path:
-        """The LMDB of a list, which is the training list unless another is given."""
-        listed = listed or self.train_list
+    def database(self, listed: Path) -> Path:
         path = listed.with_suffix(".lmdb")
         if not path.exists():
             tool("build_lmdb", self.faces, path, list=listed)
         return path
 
-    def train(
-        self, name: str, recipe: str, *flags: object, listed: Path | None = None, **options: Any
-    ) -> Model:
-        """Train the small net, unless `flags` or `options`, for make_prototxt, name another."""
+    def train(self, name: str, recipe: str, *flags: object, **options: Any) -> Model:
+        """Train the small net, unless `flags`, for make_prototxt, name another."""
         out = self.folder / name
-        options.setdefault("net", "small")
-        tool("make_prototxt", recipe, *flags, data=self.database(listed), out=out, **options)
+        data = self.database(self.train_list)
+        tool("make_prototxt", recipe, *flags, data=data, out=out, net="small", **options)
         seconds = caffe_train(out, self.precision).seconds
         print(f"{name}: `caffe train` took {seconds:.0f} s", flush=True)
         return trained_in(out)
 
-    def features(
-        self, model: Model, images: Path | None = None, listed: Path | None = None
-    ) -> Path:
-        """The feature file of the test people, unless other images or another list are given."""
+    def features(self, model: Model, images: Path | None = None) -> Path:
+        """The feature file of the test people, unless other images are given."""
         name = model.deploy.parent.name
-        other = images or listed
-        if other:
-            name += f" on {other.name}"
-        if not images:
+        listed = None
+        if images:
+            name += f" on {images.name}"
+        else:
             images = self.faces
-            listed = listed or self.test_list
+            listed = self.test_list
         out = self.folder / f"{name}.h5"
         tool("extract_features", *model.flags, images=images, list=listed, out=out)
         return out
 
-    def show(self, features: list[Path], **options: Any) -> None:
+    def show(self, features: list[Path]) -> None:
         """Print lfw_eval's table for those feature files."""
-        print(tool("lfw_eval", pairs=self.pairs, features=features, **options).output)
+        print(tool("lfw_eval", pairs=self.pairs, features=features).output)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Task weightings on CMU Faces and Yale B, and the pose-directed net on CFP, over three seeds."""
+"""Task weightings on CMU Faces and Yale B, over three seeds."""
 
 from __future__ import annotations
 
@@ -11,13 +11,10 @@ from typing import Any, NamedTuple, Sequence
 import numpy as np
 
 from benchmarks.commands import caffe_train, figures, real_data, tool, trained_in
-from face_eval.protocols.cfp import read_cfp
-from face_eval.result_files import write_table
 from face_io.lists.label_table import LabelTable
 from face_io.text.lines import write_lines
 
 SEEDS = (0, 1, 2)
-_FIRST_SCORED_FOLD = 8
 
 
 class SmallSet(NamedTuple):
@@ -89,67 +86,16 @@ def weightings(folder: Path, name: str, modes: Sequence[str], flags: Sequence[ob
         report(f"{name}, {mode}", runs)
 
 
-def prepare_cfp(folder: Path) -> None:
-    """Write the last two folds' frontal-profile pairs, and an LMDB of everybody else."""
-    cfp = real_data() / "cfp"
-    faces = folder / "aligned"
-    tool("align_faces", cfp / "Data/Images", faces, mtcnn=real_data() / "models/mtcnn")
-    tool("import_faces", "cfp", faces, out=folder / "cfp")
-
-    pairs = read_cfp(cfp)["FP"]
-    is_scored = pairs.folds >= _FIRST_SCORED_FOLD
-    lines = []
-    for (first, second), same in zip(pairs.members[is_scored], pairs.same[is_scored]):
-        lines.append(f"{pairs.images[first]} {pairs.images[second]} {int(same)}")
-    write_lines(folder / "pairs.txt", lines)
-
-    assert pairs.names
-    tested = {pairs.names[image] for image in pairs.members[is_scored].ravel()}
-    rows = [["path", "pose"]]
-    for row in LabelTable(folder / "cfp/faces.csv").rows:
-        if row.get("person") not in tested:
-            rows.append([row.get("path"), row.get("pose")])
-    write_table(folder / "train.csv", rows, force=False)
-    built = tool("build_lmdb", faces, folder / "db", list=folder / "train.csv")
-    print(built.output, f"{len(lines)} pairs")
-
-
-def score_cfp(out: Path, scorer: str) -> float:
-    found = figures(
-        "lfw_eval",
-        *trained_in(out).flags,
-        pairs=out.with_name("pairs.txt"),
-        images=out.with_name("aligned"),
-        pca="none",
-        scorer=scorer,
-    )
-    return found["headline"]["accuracy"]
-
-
-def pose_direction(folder: Path, steps: int) -> None:
-    prepare_cfp(folder)
-    for recipe, scorers in [("multitask", ["cosine"]), ("pose_directed", ["cosine", "routing"])]:
-        runs = []
-        for seed in SEEDS:
-            out = folder / f"{recipe}{seed}"
-            train(out, recipe, seed=seed, max_iter=steps)
-            runs.append({scorer: score_cfp(out, scorer) for scorer in scorers})
-        report(f"cfp, {recipe}", runs)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="+", choices=[*SMALL_SETS, "cfp"])
+    parser.add_argument("sets", nargs="+", choices=SMALL_SETS)
     parser.add_argument("--modes", nargs="+", default=["single", "fixed", "dynamic"])
-    parser.add_argument("--max-iter", type=int, help="default: 400, and 1,200 on CFP")
-    flags, passed_on = parser.parse_known_args()  # Those go to make_prototxt, on the small sets.
+    parser.add_argument("--max-iter", type=int, default=400)
+    flags, passed_on = parser.parse_known_args()  # Those go to make_prototxt.
+    settings = ["--max-iter", flags.max_iter, *passed_on]
     for name in flags.sets:
         with tempfile.TemporaryDirectory() as folder:
-            if name == "cfp":
-                pose_direction(Path(folder), flags.max_iter or 1200)
-            else:
-                settings = ["--max-iter", flags.max_iter or 400, *passed_on]
-                weightings(Path(folder), name, flags.modes, settings)
+            weightings(Path(folder), name, flags.modes, settings)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,12 @@ from __future__ import annotations
 import argparse
 from typing import Sequence
 
-from benchmarks.commands import Model, tool
+from benchmarks.commands import Model
 from benchmarks.lfw_split import LfwSplit, lfw_split
 from facecaffe.training.recipes.settings import IDENTITY_RECIPES
 
 # These start from the softmax model, if that is among the recipes.
 _FINE_TUNED = ("triplet", "sphereface")
-_ENSEMBLE_ROWS = ["concat(a, a.mirror)", "concat(b, b.mirror)", "concat(a, a.mirror, b, b.mirror)"]
 
 
 def train_each(
@@ -26,38 +25,24 @@ def train_each(
     return list(models.values())
 
 
-def train_ensemble(split: LfwSplit, recipe: str, balance: str, flags: Sequence[str]) -> list[Model]:
-    """One model for each of EasyEnsemble's two lists."""
-    out = split.folder / "member.txt"
-    print(tool("balance_list", split.train_list, out, balance=balance, lists=2).output)
-    models = []
-    for seed, name in enumerate(["member1", "member2"]):
-        models.append(split.train(name, recipe, *flags, seed=seed, listed=out.with_stem(name)))
-    return models
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=f"{__doc__} Other flags go to make_prototxt.")
     parser.add_argument("recipes", nargs="+", choices=[*IDENTITY_RECIPES, "all"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--precision", choices=["float32", "bf16"], default="float32")
     parser.add_argument("--untrained", action="store_true", help="also score the net untrained")
-    parser.add_argument("--ensemble", metavar="N[-M]", help="two EasyEnsemble lists of this range")
     flags, passed_on = parser.parse_known_args()
     recipes = IDENTITY_RECIPES if "all" in flags.recipes else flags.recipes
 
     with lfw_split(flags.precision) as split:
         models = []
-        if flags.ensemble:
-            models += train_ensemble(split, recipes[0], flags.ensemble, passed_on)
-        else:
-            for seed in flags.seeds:
-                models += train_each(split, recipes, seed, passed_on)
+        for seed in flags.seeds:
+            models += train_each(split, recipes, seed, passed_on)
         if flags.untrained:  # A few steps that move no weight give BatchNorm its statistics.
             standing_still = [*passed_on, "--max-iter", 30, "--lr", 1e-12]
             models.append(split.train("untrained", recipes[0], *standing_still))
         features = [split.features(model) for model in models]
-        split.show(features, row=_ENSEMBLE_ROWS if flags.ensemble else None)
+        split.show(features)
 
 
 if __name__ == "__main__":

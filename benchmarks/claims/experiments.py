@@ -11,6 +11,8 @@ from facecaffe.training.deepid2.patches import choose_patches
 
 Comparisons = Iterator[Comparison]
 
+_DEEPID2_PAPER = "on LFW (Sun et al. 2014, unconfirmed)"
+_MULTITASK_PAPER = "rank-1 on Multi-PIE (Yin and Liu 2018, unconfirmed)"
 _PATCHES = choose_patches(4)
 _DEEPID2_PCA = 180
 _BALANCED_IMAGES = "3-10"  # The plain list has from 1 to 30 of a person.
@@ -63,18 +65,28 @@ def verification(bench: Bench) -> Comparisons:
     without = _patch_net(bench, verification_weight=0)
     verifying = _patch_net(bench)
     title = "Verification loss against none"
-    yield Comparison(f"{title}, by L2", _by_l2(bench, without), _by_l2(bench, verifying))
     yield Comparison(
-        f"{title}, by Joint Bayesian", _by_bayes(bench, without), _by_bayes(bench, verifying)
+        f"{title}, by L2",
+        _by_l2(bench, without),
+        _by_l2(bench, verifying),
+        f"86.43 to 94.95 {_DEEPID2_PAPER}",
+    )
+    yield Comparison(
+        f"{title}, by Joint Bayesian",
+        _by_bayes(bench, without),
+        _by_bayes(bench, verifying),
+        f"92.73 to 95.12 {_DEEPID2_PAPER}",
     )
 
 
 def joint_bayesian(bench: Bench) -> Comparisons:
     """Joint Bayesian against L2: the two nets of verification."""
     nets = {"with": _patch_net(bench), "without": _patch_net(bench, verification_weight=0)}
+    figures = {"with": "94.95 to 95.12", "without": "86.43 to 92.73"}
     for word, net in nets.items():
         title = f"Joint Bayesian against L2, {word} the verification loss"
-        yield Comparison(title, _by_l2(bench, net), _by_bayes(bench, net))
+        published = f"{figures[word]} {_DEEPID2_PAPER}"
+        yield Comparison(title, _by_l2(bench, net), _by_bayes(bench, net), published)
 
 
 def patches(bench: Bench) -> Comparisons:
@@ -82,7 +94,12 @@ def patches(bench: Bench) -> Comparisons:
     short = [_patch_net(bench, patch, shared_by=len(_PATCHES)) for patch in _PATCHES]
     fused = _by_bayes(bench, *short)
     whole = _patch_net(bench)
-    yield Comparison("Four patches against the first of them", _by_bayes(bench, short[0]), fused)
+    yield Comparison(
+        "Four patches against the first of them",
+        _by_bayes(bench, short[0]),
+        fused,
+        f"95.43 to 97.75 {_DEEPID2_PAPER}",
+    )
     yield Comparison("Four patches against one, trained longer", _by_bayes(bench, whole), fused)
 
 
@@ -165,7 +182,8 @@ def multitask(bench: Bench) -> Comparisons:
     """Pose as a side task against identity alone, on CFP: softmax, multitask."""
     net = _from_scratch(bench, "multitask", labels=bench.celeba.labels, **_POSE)
     title = "Multi-task against single-task, on CFP"
-    yield Comparison(title, _single_task(bench), bench.outcome(net, trial=bench.cfp))
+    published = f"75.67 to 79.35 {_MULTITASK_PAPER}"
+    yield Comparison(title, _single_task(bench), bench.outcome(net, trial=bench.cfp), published)
 
 
 def pose_directed(bench: Bench) -> Comparisons:
@@ -175,7 +193,7 @@ def pose_directed(bench: Bench) -> Comparisons:
     title = "Pose-directed against single-task, on CFP"
     yield Comparison(f"{title}, by the cosine", single, bench.outcome(net, trial=bench.cfp))
     routed = bench.outcome(net, trial=bench.cfp, scorer="routing", pca="none")
-    yield Comparison(f"{title}, by routing", single, routed)
+    yield Comparison(f"{title}, by routing", single, routed, f"75.67 to 79.55 {_MULTITASK_PAPER}")
 
 
 def _single_task(bench: Bench) -> Outcome:

@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """One seed's test of a claim. `published` is empty where no source has been checked."""
+    """One seed's test of a claim. `published` is empty where no paper gives a figure."""
 
     title: str
     baseline: Outcome
