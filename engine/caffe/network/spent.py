@@ -1,6 +1,6 @@
 """Freeing what a backward pass has used up, for passes whose diffs nobody will look at.
 
-That nearly halves a step's memory, and the next layer works in blocks that are still in the cache.
+That lowers a step's peak memory, and the next layer works in blocks that are still in the cache.
 """
 
 from __future__ import annotations
