@@ -14,6 +14,8 @@ demo: $(VENV)/installed
 install: $(VENV)/installed
 	@echo "Installed. To use it:  source $(BIN)/activate"
 
+# The tests start thousands of processes, and without bytecode each would compile the source anew.
+test: export PYTHONDONTWRITEBYTECODE :=
 test: $(VENV)/installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist loadgroup $(TEST_FLAGS)
 

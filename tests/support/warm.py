@@ -17,6 +17,7 @@ _SERVER.set_forkserver_preload(
         "facecaffe.recognition.extraction",
         "facecaffe.recognition.runtimes.compiling",
         "matplotlib.figure",
+        "sklearn",
         __name__,
     ]
 )

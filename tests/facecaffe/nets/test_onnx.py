@@ -131,7 +131,8 @@ def test_a_forks_net_that_doubles_its_batch(engine, real_data, tmp_path):
     source = (
         real_data / "prototxt/happynear+AMSoftmax/prototxt/face_deploy_mirror_normalize.prototxt"
     )
-    engine.tool("convert_prototxt", source, tmp_path / "deploy")
+    (tmp_path / "theirs").write_text(source.read_text().replace("dim: 100", "dim: 2"))  # For speed.
+    engine.tool("convert_prototxt", tmp_path / "theirs", tmp_path / "deploy")
     caffe.set_random_seed(0)
     caffe.Net(tmp_path / "deploy", caffe.TEST).save(tmp_path / "weights")
     check_runtimes(engine, tmp_path / "deploy", tmp_path / "weights", tmp_path)
