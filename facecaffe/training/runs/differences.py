@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Mapping, Sequence
 
 from caffe_layers.options import load_yaml
@@ -12,6 +13,7 @@ _LAYER = "layer "
 # Any two runs differ in these, and the net itself is compared in place of its file's name.
 _PLACES = ("solver.net", "solver.train_net", "solver.snapshot_prefix")
 _LONGEST_PARAM_STR = 4000
+_FRESH_ENDING = re.compile("(_new)+$")  # A layer gets it so as not to load the starting weights.
 
 
 def settings_of(entries: list[Entry]) -> dict[str, Any]:
@@ -28,8 +30,9 @@ def flat_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
         flat[name] = ", ".join(f"{path} ({mark})" for path, mark in marks.items()) or None
     net = _mapping(settings.get("net"))
     layers = net.get("layer") or net.get("layers")
-    for layer in layers if isinstance(layers, list) else []:
-        flat.update(_layer_settings(_mapping(layer)))
+    if isinstance(layers, list):
+        for layer in _under_usual_names([_mapping(layer) for layer in layers]):
+            flat.update(_layer_settings(layer))
     return {name: value for name, value in flat.items() if name not in _PLACES}
 
 
@@ -49,6 +52,26 @@ def differing(runs: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
         if any(value != values[0] for value in values):
             found[name] = [settings.get(name) for settings in runs]
     return found
+
+
+def _under_usual_names(layers: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the layers with `fc6` for `fc6_new`, so that a second stage compares with a first."""
+    names = dict.fromkeys(str(layer.get("name")) for layer in layers)
+    usual: dict[str, str] = {}
+    for name in names:
+        plain = _FRESH_ENDING.sub("", name)
+        if plain not in names and plain not in usual.values():
+            usual[name] = plain
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, list):
+            return [renamed(item) for item in value]
+        return usual.get(str(value), value)
+
+    return [
+        {**layer, **{key: renamed(layer[key]) for key in ("name", "bottom", "top") if key in layer}}
+        for layer in layers
+    ]
 
 
 def _layer_settings(layer: dict[str, Any]) -> dict[str, Any]:

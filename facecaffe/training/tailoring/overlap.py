@@ -33,6 +33,19 @@ def check_starting_weights(overlaps: Overlaps, weights: Path, val: FaceSet) -> N
         overlaps.add(overlap, "Keep the first stage's validation set")
 
 
+def check_held_out_people(overlaps: Overlaps, weights: Path, held_out: FaceSet) -> None:
+    """Report people who are to be held out, but whom these weights were trained on."""
+    record = training_of(weights).record
+    if not record:
+        return
+    people = people_in(held_out, fewest=1)
+    known = overlaps.known_people(people, held_out.provenance.folder, record.people)
+    tested = f"the held-out part of {held_out.source}"
+    trained = f"what {weights} was trained on"
+    overlap = Overlap(tested, trained, people=known, people_count=len(people))
+    overlaps.add(overlap, f"Keep the first stage's {option('hold_out')}, or leave it out")
+
+
 def check_validation_people(
     overlaps: Overlaps, faces: FaceSet, val: FaceSet, tables: Sequence[LabelTable] = ()
 ) -> None:

@@ -31,7 +31,7 @@ from facecaffe.training.tailoring.defaults import (
     fit_to_data,
     group_size,
 )
-from facecaffe.training.tailoring.overlap import check_validation_images
+from facecaffe.training.tailoring.overlap import check_held_out_people, check_validation_images
 from facecaffe.training.tailoring.request import Request, settings_for
 from facecaffe.training.tailoring.results import ClassTally
 
@@ -52,7 +52,9 @@ def open_sets(request: Request) -> tuple[FaceSet, FaceSet | None]:
     """Return the training set and any validation set, which must match it but share no image."""
     faces = open_faces(request.data, request.root)
     if request.hold_out:
-        faces = hold_out(faces, request.hold_out).trained
+        faces, held_out = hold_out(faces, request.hold_out)
+        if request.finetune:
+            check_held_out_people(request.overlaps, request.finetune, held_out)
     val = open_faces(request.val, request.root) if request.val else None
     check_shapes(faces, val)
     if val:

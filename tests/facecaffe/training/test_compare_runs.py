@@ -119,3 +119,9 @@ def test_a_setting_with_several_values_goes_into_one_cell(small_lmdbs, tmp_path)
     facecaffe.compare_runs(tmp_path, csv=tmp_path / "runs.csv")
     rows = csv.DictReader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines())
     assert [row["solver.stepvalue"] for row in rows] == ["[1, 2]", "[2, 3]"]
+
+
+def test_a_fresh_layer_keeps_its_name_beside_the_one_that_it_avoids():
+    layers = [{"name": "fc", "type": "InnerProduct"}, {"name": "fc_new", "type": "Scale"}]
+    settings = flat_settings({"net": {"layer": layers}})
+    assert (settings["layer fc"], settings["layer fc_new"]) == ("InnerProduct", "Scale")

@@ -80,6 +80,23 @@ def test_trained_people_are_refused_before_a_step(faces, database, others, tmp_p
         facecaffe.train(recipe(database, tmp_path / "b", hold_out=4).solver, weights=first.weights)
 
 
+def test_a_second_stage_cannot_hold_out_more_people_than_the_first(database, tmp_path):
+    start = facecaffe.train(recipe(database, tmp_path / "a", hold_out=4).solver, every=4).weights
+    with pytest.raises(facecaffe.OverlapError, match=r"2 of its 6 people .* first stage's"):
+        recipe(database, tmp_path / "b", hold_out=6, finetune=start)
+    assert not (tmp_path / "b").exists()
+    allowed = recipe(database, tmp_path / "b", hold_out=6, finetune=start, allow_overlap=True)
+    assert any("Overlap allowed" in note for note in allowed.notes)
+
+    fewer = recipe(database, tmp_path / "c", hold_out=3, finetune=start)
+    assert not any("Overlap" in note for note in fewer.notes)
+    facecaffe.train(fewer.solver, weights=start)
+    differences = facecaffe.compare_runs([tmp_path / "a", tmp_path / "c"]).differences
+    assert differences["layer train_data: hold_out"] == ["4", "3"]
+    assert "_new" not in str(list(differences))
+    assert not [name for name in differences if name.endswith((": top", ": bottom"))]
+
+
 def test_a_file_such_as_lfw_bin_is_a_set(faces, database, tmp_path):
     packed = write_bin(tmp_path / "lfw.bin", pairs_among(faces, 20))
     made = recipe(database, tmp_path / "a")
