@@ -123,11 +123,18 @@ class Evidence:
         peak = max(-low, high)
         if not math.isfinite(low + high):
             yield Cause(f"the input of layer '{first.name}' is not finite, so check the data")
-        elif peak > 20 or 0 < peak < 0.02:
+        elif self._is_too_large(peak, first) or 0 < peak < 0.02:
             yield Cause(
                 f"the input of layer '{first.name}' runs from {low:.3g} to {high:.3g}, so scale "
                 "it to about -1 to 1"
             )
+
+    def _is_too_large(self, peak: float, first: Layer) -> bool:
+        """AlexNet and its like take whole pixel values, for which their weights start small."""
+        weights = self._start[first.name]
+        inputs_each = math.prod(first.blobs[0].shape[1:])
+        gain = math.hypot(*weights) * math.sqrt(inputs_each / len(weights))
+        return peak > 20 and peak * gain > 40
 
     def _dead_blob(self, course: Course) -> Iterator[Cause]:
         """Follow the differences between the images through the net, to where they end."""

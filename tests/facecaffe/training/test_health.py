@@ -146,6 +146,13 @@ def test_a_sick_run_gives_its_cause_early_and_at_the_end(tmp_path, name):
     assert_warned(watched(run, tmp_path), *phrases)
 
 
+def test_whole_pixel_values_are_not_blamed_where_the_weights_start_small(tmp_path):
+    body = BOUNDED.replace('type: "xavier"', 'type: "gaussian" std: 0.001')
+    heard = watched(Run(body=body, gain=30, rate=1e-12), tmp_path)
+    assert_warned(heard, "raise base_lr")
+    assert "scale it" not in heard["notes"][0]
+
+
 def test_stock_caffe_is_judged_alike(stock, tmp_path):
     healthy = ["a margin, far above chance", "a loss that is a sum", "regression"]
     sick = ["frozen", "no filler", "a loss with no top", "triplets at their margin"]
