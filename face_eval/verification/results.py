@@ -8,7 +8,7 @@ from typing import Any, Sequence
 import numpy as np
 
 from face_eval.metrics.agreement import mcnemar
-from face_eval.verification.folds import choose_in_training
+from face_eval.verification.folds import CrossValidation, choose_in_training
 from face_eval.verification.pairs import Pairs
 from face_eval.verification.rows import Evaluation, ScoredRow
 from face_io.results import Result
@@ -108,8 +108,23 @@ def scores_of(
         scored_rows=evaluation.rows,
         details=details,
         show_folds=show_folds,
-        notes=[*evaluation.notes, *evaluation.overlaps.lines()],
+        notes=[*evaluation.notes, *_reversal_notes(headline), *evaluation.overlaps.lines()],
     )
+
+
+def _reversal_notes(result: CrossValidation) -> list[str]:
+    """Reversed labels give an accuracy of one half, which looks like a model that is no good."""
+    same = int(result.pairs.same.sum())
+    different = len(result.pairs.same) - same
+    # The standard error of the AUC of random scores, after Mann and Whitney.
+    error = np.sqrt((same + different + 1) / (12 * same * different))
+    auc = np.mean([roc.auc() for roc in result.fold_rocs()])
+    if auc > 0.5 - 4 * error:
+        return []
+    return [
+        f"Warning: the pairs that {result.pairs.title} marks as one person are less alike than "
+        f"the others (AUC {auc:.2f}). Are its labels reversed? 1 or true must mean one person."
+    ]
 
 
 def as_records(scores: VerificationScores, details: bool = True) -> list[dict[str, Any]]:

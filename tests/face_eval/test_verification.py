@@ -91,6 +91,14 @@ def test_nothing_fitted_or_chosen_for_a_fold_depends_on_that_fold(scorer):
     assert np.array_equal(old.axes_, new.axes_)
 
 
+@pytest.mark.parametrize(("signal", "is_reversed"), [(2, True), (2, False), (0, True)])
+def test_reversed_labels_are_told_from_a_poor_model(signal, is_reversed):
+    pairs, models = made_up(600, signal)
+    pairs = replace(pairs, same=pairs.same ^ is_reversed)
+    notes = scores_of(Evaluation(pairs, Choices()).run(models)).notes
+    assert any("labels reversed" in note for note in notes) == (is_reversed and signal > 0)
+
+
 def test_random_features_score_near_one_half_however_many_rows_are_tried():
     pairs, models = made_up(6000, 0, 0, 0)
     choices = Choices(["original"], ["svm(a, b, c)", "select(2)"], auto_sizes=range(2, 40, 2))
