@@ -95,6 +95,9 @@ def require_gpu(gpu_id: int) -> None:
     count = gpu_count()
     if not 0 <= gpu_id < count:
         remedy = "They are numbered from 0." if count else cuda.remedy_for_no_gpu()
+        ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        if count and ranks > 1:
+            remedy += f" Each of this machine's {ranks} ranks takes one; see --nproc-per-node."
         raise CaffeError(f"GPU {gpu_id} was asked for, but PyTorch sees {count} GPUs. {remedy}")
 
 

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+import caffe
 from tests.engine.parity.commands import (
     ADAM_SOLVERS,
     COMMANDS,
@@ -94,6 +95,13 @@ def test_wrong_files_and_flags_are_refused(engine, trained, tmp_path, flags, mes
     (tmp_path / "cut.caffemodel").write_bytes(model[:-9])
     folder = project(tmp_path, net=NET.replace('name: "fc"', 'name: "other"'))
     assert_refused(engine.run("caffe", *TRAIN, *flags.split(), cwd=folder, check=False), message)
+
+
+def test_more_ranks_than_gpus_are_named_as_the_cause(monkeypatch):
+    monkeypatch.setattr(caffe.runtime, "gpu_count", lambda: 1)
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    with pytest.raises(caffe.CaffeError, match=r"GPU 1 .* machine's 2 ranks .*--nproc-per-node"):
+        caffe.runtime.require_gpu(1)
 
 
 def test_the_command_says_whose_it_is_and_runs_on_no_other_caffe(engine, tmp_path):
