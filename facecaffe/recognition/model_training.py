@@ -25,10 +25,11 @@ def known_training(weights: Path) -> tuple[TrainingRecord | None, str]:
 def check_untrained(
     overlaps: Overlaps,
     weights: Path,
-    tested: Path,
+    tested: Path | str,
     fingerprints: Mapping[str, int],
     people: Collection[str] = (),
     folder: str = "",
+    remedy: str = "",
 ) -> None:
     """Tell `overlaps` of the images and people that the model was trained on.
 
@@ -39,6 +40,7 @@ def check_untrained(
         fingerprints: The fingerprint of each image, by its name.
         people: The people who should be strangers to the model.
         folder: The `folder_code` of the images, since a number names a person only in one folder.
+        remedy: What to do about an overlap, if not the usual.
     """
     record, doubt = known_training(weights)
     if doubt:
@@ -54,4 +56,4 @@ def check_untrained(
         people=overlaps.known_people(people, folder, record.people),
         people_count=len(set(people)),
     )
-    overlaps.add(overlap)
+    overlaps.add(overlap, remedy)

@@ -12,6 +12,7 @@ from face_io.datasets.contents import image_overlap, overlap_with_record, people
 from face_io.lists.label_table import LabelTable
 from face_io.provenance.overlap import Overlap, Overlaps
 from face_io.provenance.training_record import people_codes
+from facecaffe.recognition.model_training import check_untrained
 from facecaffe.training.tailoring.request import Request
 
 
@@ -35,15 +36,15 @@ def check_starting_weights(overlaps: Overlaps, weights: Path, val: FaceSet) -> N
 
 def check_held_out_people(overlaps: Overlaps, weights: Path, held_out: FaceSet) -> None:
     """Report people who are to be held out, but whom these weights were trained on."""
-    record = training_of(weights).record
-    if not record:
-        return
-    people = people_in(held_out, fewest=1)
-    known = overlaps.known_people(people, held_out.provenance.folder, record.people)
-    tested = f"the held-out part of {held_out.source}"
-    trained = f"what {weights} was trained on"
-    overlap = Overlap(tested, trained, people=known, people_count=len(people))
-    overlaps.add(overlap, f"Keep the first stage's {option('hold_out')}, or leave it out")
+    check_untrained(
+        overlaps,
+        weights,
+        tested=f"the held-out part of {held_out.source}",
+        fingerprints={},  # An image that is trained on under another name is left out by `train`.
+        people=people_in(held_out, fewest=1),
+        folder=held_out.provenance.folder,
+        remedy=f"Keep the first stage's {option('hold_out')}, or leave it out",
+    )
 
 
 def check_validation_people(
