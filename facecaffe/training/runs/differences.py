@@ -29,10 +29,12 @@ def flat_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
         marks = _mapping(settings.get(name))
         flat[name] = ", ".join(f"{path} ({mark})" for path, mark in marks.items()) or None
     net = _mapping(settings.get("net"))
-    layers = net.get("layer") or net.get("layers")
-    if isinstance(layers, list):
-        for layer in _under_usual_names([_mapping(layer) for layer in layers]):
-            flat.update(_layer_settings(layer))
+    listed = net.get("layer") or net.get("layers")
+    layers = [_mapping(layer) for layer in listed] if isinstance(listed, list) else []
+    usual = _usual_names(layers)
+    for layer in layers:
+        _rename(layer, usual)
+        flat.update(_layer_settings(layer))
     return {name: value for name, value in flat.items() if name not in _PLACES}
 
 
@@ -54,24 +56,24 @@ def differing(runs: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     return found
 
 
-def _under_usual_names(layers: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Return the layers with `fc6` for `fc6_new`, so that a second stage compares with a first."""
+def _usual_names(layers: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """Map `fc6_new` to `fc6` if that is free, so that a second stage compares with a first."""
     names = dict.fromkeys(str(layer.get("name")) for layer in layers)
     usual: dict[str, str] = {}
     for name in names:
         plain = _FRESH_ENDING.sub("", name)
         if plain not in names and plain not in usual.values():
             usual[name] = plain
+    return usual
 
-    def renamed(value: Any) -> Any:
+
+def _rename(layer: dict[str, Any], usual: Mapping[str, str]) -> None:
+    for key in layer.keys() & {"name", "bottom", "top"}:
+        value = layer[key]
         if isinstance(value, list):
-            return [renamed(item) for item in value]
-        return usual.get(str(value), value)
-
-    return [
-        {**layer, **{key: renamed(layer[key]) for key in ("name", "bottom", "top") if key in layer}}
-        for layer in layers
-    ]
+            layer[key] = [usual.get(str(name), name) for name in value]
+        else:
+            layer[key] = usual.get(str(value), value)
 
 
 def _layer_settings(layer: dict[str, Any]) -> dict[str, Any]:
