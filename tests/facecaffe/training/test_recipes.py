@@ -53,8 +53,7 @@ def test_face_resnet_has_the_layers_of_caffe_face(real_data):
     assert outline(CHECKOUT / "prototxt/center/deploy.prototxt") == outline(theirs)
 
 
-# The other recipes put their heads, which the next tests train, on the same net as these.
-@pytest.mark.parametrize("recipe", ["center", "arcface", "triplet", "deepid2"])
+@pytest.mark.parametrize("recipe", IDENTITY_RECIPES)
 def test_the_full_size_recipes_train(any_caffe, faces, tmp_path, recipe):
     sizes = ["--max-iter", 2, "--batch-size", 4, "--dropout", 0.4]
     any_caffe.tool("make_prototxt", recipe, "--data", faces, "--out", tmp_path, *sizes)
