@@ -113,7 +113,7 @@ def scores_of(
 
 
 def _reversal_notes(result: CrossValidation) -> list[str]:
-    """Reversed labels give an accuracy of one half, which looks like a model that is no good."""
+    """Reversed labels give an accuracy of one half or less, which looks like a useless model."""
     same = int(result.pairs.same.sum())
     different = len(result.pairs.same) - same
     # The standard error of the AUC of random scores, after Mann and Whitney.
