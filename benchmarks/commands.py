@@ -15,8 +15,9 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 ENGINE = Path(sys.executable).parent
 STOCK = Path(os.environ.get("FACECAFFE_STOCK", CHECKOUT / ".stock-caffe"), "bin")
 
-# These two pin OpenBLAS to an older processor's kernels, which would slow the peer.
-_OPENBLAS_PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# The first two pin OpenBLAS to an older processor's kernels, which would slow the peer. The last
+# has a checkout compiled anew in every run, where pip compiles what it installs once.
+_HINDRANCES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
 
 
 class Finished(NamedTuple):
@@ -56,7 +57,7 @@ def run(bin_folder: Path, program: str, *arguments: object) -> Finished:
     """Run a program of the environment whose programs are in `bin_folder`."""
     if not (bin_folder / program).exists():
         sys.exit(f"{bin_folder / program} is missing. Run `make install stock-caffe peers`.")
-    environment = {name: value for name, value in os.environ.items() if name not in _OPENBLAS_PINS}
+    environment = {name: value for name, value in os.environ.items() if name not in _HINDRANCES}
     environment["PATH"] = f"{bin_folder}{os.pathsep}{os.environ['PATH']}"
     environment["PYTHONPATH"] = str(CHECKOUT)
     command = [str(bin_folder / program), *map(str, arguments)]
