@@ -6,9 +6,9 @@ from collections import Counter
 from typing import Mapping, NamedTuple
 
 import numpy as np
-from onnx import NodeProto, helper
+from onnx import NodeProto
 
-from facecaffe.nets.onnx_export.graph import Graph, Value
+from facecaffe.nets.onnx_export.graph import Graph, Value, attributes_of
 
 # Each takes weights with a row for each of its output's channels, and then perhaps a bias.
 _WEIGHTED = {"Conv", "Gemm", "BatchNormalization"}
@@ -49,7 +49,7 @@ def fold(graph: Graph, ranks: Mapping[Value, int]) -> None:
 
 def has_rows_of_weights(graph: Graph, node: NodeProto) -> bool:
     """Whether its other inputs are constant weights, by output channel, and perhaps a bias."""
-    if node.op_type == "Gemm" and not _attribute(node, "transB"):
+    if node.op_type == "Gemm" and not attributes_of(node).get("transB"):
         return False
     return node.op_type in _WEIGHTED and all(value in graph.constants for value in node.input[1:])
 
@@ -65,7 +65,7 @@ def _change_of_channels(
     operands = [graph.constants[value].astype(np.float64) for value in node.input[1:]]
     if node.op_type == "BatchNormalization":
         scale, shift, mean, variance = operands
-        scale = scale / np.sqrt(variance + _attribute(node, "epsilon"))
+        scale = scale / np.sqrt(variance + attributes_of(node)["epsilon"])
         return scale, shift - mean * scale
 
     (operand,) = operands
@@ -95,9 +95,3 @@ def _absorb(graph: Graph, taker: _Taker, node: NodeProto) -> bool:
     bias = graph.constants[weighted.input[2]]
     graph.constants[weighted.input[2]] = (bias * scale + shift).astype(np.float32)
     return True
-
-
-def _attribute(node: NodeProto, name: str) -> float:
-    """Its value, or 0 where the node does not give it."""
-    given = {each.name: helper.get_attribute_value(each) for each in node.attribute}
-    return given.get(name, 0)

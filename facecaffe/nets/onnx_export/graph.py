@@ -5,10 +5,11 @@ from __future__ import annotations
 import copy
 import itertools
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Callable, Sequence, Union
 
 import numpy as np
-from onnx import ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from caffe.proto import caffe_pb2
 
@@ -55,6 +56,32 @@ class Graph:
             if constant in read:
                 model.graph.initializer.append(numpy_helper.from_array(array, constant))
         return model
+
+    def save(
+        self, file: Path, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]
+    ) -> None:
+        """Write the model with its weights in a second file, which spares three copies of them."""
+        small = {name: array for name, array in self.constants.items() if array.ndim < 2}
+        model = Graph(self.nodes, small).as_model(file.stem, inputs, outputs)
+        read = {value for node in self.nodes for value in node.input}
+        weights_file = file.with_suffix(".weights")
+        with weights_file.open("wb") as weights:
+            for name, array in self.constants.items():
+                if name in small or name not in read:
+                    continue
+                kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+                tensor = model.graph.initializer.add(name=name, data_type=kind, dims=array.shape)
+                tensor.data_location = TensorProto.EXTERNAL
+                tensor.external_data.add(key="location", value=weights_file.name)
+                tensor.external_data.add(key="offset", value=str(weights.tell()))
+                tensor.external_data.add(key="length", value=str(array.nbytes))
+                weights.write(np.ascontiguousarray(array).data)
+        file.write_bytes(model.SerializeToString())
+
+
+def attributes_of(node: NodeProto) -> dict[str, Any]:
+    """Those that the node gives, by name."""
+    return {each.name: helper.get_attribute_value(each) for each in node.attribute}
 
 
 def layer_of(node_name: str) -> str:

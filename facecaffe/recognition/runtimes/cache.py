@@ -32,6 +32,7 @@ _SOURCES = (
     "facecaffe/recognition/runtimes",
     "facecaffe/nets/onnx_export",
     "facecaffe/nets/quantising",
+    "facecaffe/nets/winograd",
 )
 
 

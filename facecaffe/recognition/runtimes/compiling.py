@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
@@ -15,11 +16,14 @@ from face_io.models.call_settings import building_alone
 from facecaffe.nets.onnx_export.errors import NotExportable
 from facecaffe.nets.onnx_export.export import export
 from facecaffe.nets.quantising.quantise import quantise
+from facecaffe.nets.winograd.rewriting import write_with_winograd
 from facecaffe.recognition.runtimes.cache import Entry
 from facecaffe.recognition.runtimes.on_caffe import BuiltNet
-from facecaffe.recognition.runtimes.seam import Backend, Ends
+from facecaffe.recognition.runtimes.seam import OPENVINO, Backend, Ends
 
 _TOLERANCE = 1e-4  # As a share of a blob's largest value.
+# Its rounding depends more on the images, so a trial on noise must leave room.
+_TOLERANCE_OF_WINOGRAD = _TOLERANCE / 5
 
 
 class Trial(NamedTuple):
@@ -47,7 +51,7 @@ def compile_net(
         onnx_file = Path(folder, "net.onnx")
         _export(model, weights, ends, onnx_file)
         if precision == "float32":
-            return Entry({}, _checked(backend, onnx_file, ends, trial))
+            return Entry({}, _fastest_in_float32(backend, onnx_file, ends, trial))
         _checked(backend, onnx_file, ends, trial)
         facts = {}
         if ends.calibration is not None:
@@ -72,7 +76,18 @@ def _export(model: Path, weights: Path, ends: Ends, onnx_file: Path) -> None:
     onnx.save(exported, onnx_file)
 
 
-def _checked(backend: Backend, onnx_file: Path, ends: Ends, trial: Trial) -> np.ndarray:
+def _fastest_in_float32(backend: Backend, onnx_file: Path, ends: Ends, trial: Trial) -> np.ndarray:
+    """OpenVINO has no Winograd kernels of its own, so the graph spells that method out for it."""
+    rewritten = onnx_file.with_name("winograd.onnx")
+    with suppress(NotExportable):
+        if backend.NAME == OPENVINO and write_with_winograd(onnx_file, rewritten):
+            return _checked(backend, rewritten, ends, trial, _TOLERANCE_OF_WINOGRAD)
+    return _checked(backend, onnx_file, ends, trial)
+
+
+def _checked(
+    backend: Backend, onnx_file: Path, ends: Ends, trial: Trial, tolerance: float = _TOLERANCE
+) -> np.ndarray:
     """The net compiled in float32, once it has been seen to give what Caffe gives."""
     try:
         payload = backend.compiled(onnx_file, "float32")
@@ -87,7 +102,7 @@ def _checked(backend: Backend, onnx_file: Path, ends: Ends, trial: Trial) -> np.
         raise NotExportable(f"{backend.NAME} fails on it: {reason}") from None
 
     for blob, expected, values in zip(ends.blobs, trial.blobs, found):
-        allowed = _TOLERANCE * np.abs(expected).max()
+        allowed = tolerance * np.abs(expected).max()
         if values.shape != expected.shape or not np.abs(values - expected).max() <= allowed:
             raise NotExportable(f"its blob {blob!r} would not be what Caffe gives")
     return payload
