@@ -98,7 +98,7 @@ class _Stage:
         count = len(images)
         if count == 0:  # Even without an image there is one pass, for the outputs' shapes.
             images = np.zeros((1, *images.shape[1:]), np.uint8)
-        swapped = images.transpose(0, 2, 1, 3)
+        swapped = _transposed(images)
         starts = range(0, len(images), self._batch_size)
         parts = [self._net.run(swapped[start : start + self._batch_size]) for start in starts]
         return {name: np.concatenate([part[name] for part in parts])[:count] for name in parts[0]}
@@ -201,6 +201,13 @@ class Mtcnn:
             kept = likely[box_ops.suppress_nested(corrected[likely], scores[likely], _MOST_OVERLAP)]
             found.append(Faces(corrected[kept], scores[kept], landmarks[kept]))
         return found
+
+
+def _transposed(images: np.ndarray) -> np.ndarray:
+    """N x W x H x C. NumPy would copy three bytes at a time, for a tenth of R-Net's own time."""
+    if images.shape[3] != 3:  # OpenCV does not take L-Net's 15 channels.
+        return images.transpose(0, 2, 1, 3)
+    return np.stack([cv2.transpose(image) for image in images])
 
 
 def _crops(
