@@ -6,6 +6,7 @@ import contextvars
 import itertools
 import os
 import sys
+import threading
 from collections import deque
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Iterator, Sequence, Sized, TypeVar
@@ -29,6 +30,18 @@ def core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def is_safe_to_fork() -> bool:
+    """A fork hangs if another thread is inside OpenBLAS, and any thread of a caller's might be.
+
+    The idle threads that earlier training leaves behind do no harm, since a forked worker computes
+    on one thread, and so never waits for them. A worker of the caller's own pool may start none.
+    """
+    processes = sys.modules.get("multiprocessing")
+    if processes and processes.current_process().daemon:
+        return False
+    return not calls.current().in_python or threading.active_count() == 1
 
 
 class _NoBar:
@@ -100,6 +113,7 @@ def map_chunks(
     processes: int = 0,
     forked: bool = False,
     threads: int = 0,
+    with_less_memory: str = "",
 ) -> Iterator[Done]:
     """`work(chunk)` for each chunk of `items`, in order. Only a few results exist at any time.
 
@@ -107,26 +121,26 @@ def map_chunks(
     core, unless `threads` says otherwise. For other work give a number of `processes`;
     each gets its own copy of `work`, once. `forked` ones start at once and
     share this process's memory, but compute on one thread each, and not on a GPU.
+    `with_less_memory` says what to do if one dies, for a job that has no option `workers`.
 
     >>> list(map_chunks(sum, range(5), 2, "Adding"))
     [1, 5, 4]
     """
+    most_pending = _AHEAD * (processes or core_count())
     pool: ProcessPool | _ThreadPool
     if processes:
         from face_io import workers  # Most jobs need no processes, and start sooner without it.
 
-        pool = workers.ProcessPool(work, processes, forked, core_count())
+        pool = workers.ProcessPool(work, processes, forked, core_count(), most_pending + 1)
     else:
         pool = _ThreadPool(work, threads or core_count())
-    most_pending = _AHEAD * (processes or core_count())
     total = len(items) if isinstance(items, Sized) else None
     try:
         with progress_bar(title, unit, total=total) as bar, pool.executor:
             yield from _results_in_order(pool, _chunks(items, chunk_size), most_pending, bar)
     except BrokenExecutor:
-        raise OutOfMemory(
-            f"a worker process died, perhaps out of memory. Lower {calls.option('workers')}."
-        ) from None
+        remedy = with_less_memory or f"Lower {calls.option('workers')}"
+        raise OutOfMemory(f"a worker process died, perhaps out of memory. {remedy}.") from None
 
 
 def _chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -17,6 +17,7 @@ from logging.handlers import QueueHandler
 from typing import Any, Callable, NamedTuple, Sequence
 
 from face_io import calls
+from face_io.handover import Tray
 from face_io.log import log
 
 _SECONDS_TO_FINISH = 10
@@ -30,10 +31,12 @@ class _Orders(NamedTuple):
     parent_id: int
     in_python: bool
     log_level: int
+    trays: Sequence[Tray]  # Only a forked worker can share these.
 
 
 class _Reply(NamedTuple):
-    result: Any
+    result: Any  # A Parcel, if there is a tray.
+    tray: int | None
     logged: list[logging.LogRecord]
 
 
@@ -44,23 +47,38 @@ class ProcessPool:
     """
 
     def __init__(
-        self, work: Callable[[Sequence[Any]], Any], processes: int, forked: bool, cores: int
+        self,
+        work: Callable[[Sequence[Any]], Any],
+        processes: int,
+        forked: bool,
+        cores: int,
+        most_results: int,
     ) -> None:
-        orders = _Orders(work, os.getpid(), calls.current().in_python, log.getEffectiveLevel())
-        if forked and sys.platform == "linux":
+        """`most_results` is the number of chunks that may have been sent, and not yet taken."""
+        forked = forked and sys.platform == "linux"
+        self._trays = [Tray() for _ in range(most_results if forked else 0)]
+        self._free_trays = list(range(len(self._trays)))
+        in_python = calls.current().in_python
+        orders = _Orders(work, os.getpid(), in_python, log.getEffectiveLevel(), self._trays)
+        if forked:
             self.executor = _forked_processes(orders, processes)
         else:
             self.executor = _new_processes(orders, processes, threads=max(1, cores // processes))
 
     def submit(self, chunk: Sequence[Any]) -> Future[_Reply]:
-        return self.executor.submit(_answer, chunk)
+        tray = self._free_trays.pop() if self._free_trays else None
+        return self.executor.submit(_answer, chunk, tray)
 
     def result_of(self, future: Future[_Reply]) -> Any:
         """Wait for a chunk's result, and log here what its worker logged."""
         reply = future.result()
         for record in reply.logged:
             log.handle(record)
-        return reply.result
+        if reply.tray is None:
+            return reply.result
+        result = self._trays[reply.tray].take(reply.result)
+        self._free_trays.append(reply.tray)
+        return result
 
 
 def _forked_processes(orders: _Orders, processes: int) -> Executor:
@@ -82,7 +100,7 @@ def _new_processes(orders: _Orders, processes: int, threads: int) -> Executor:
 
 # All that follows runs in a worker.
 
-_work: Callable[[Sequence[Any]], Any]
+_orders: _Orders
 _logged: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
 _for_life = ExitStack()
 
@@ -95,8 +113,8 @@ def _start_forked(orders: _Orders) -> None:
 
 
 def _start(orders: _Orders) -> None:
-    global _work
-    _work = orders.work
+    global _orders
+    _orders = orders
     _for_life.enter_context(calls.entered(orders.in_python, shows_progress=False))
 
     # The parent logs for its workers, since it alone knows where the user wants the log.
@@ -125,7 +143,9 @@ def _exit_with_parent(parent_id: int) -> None:
     os._exit(1)
 
 
-def _answer(chunk: Sequence[Any]) -> _Reply:
-    result = _work(chunk)
+def _answer(chunk: Sequence[Any], tray: int | None) -> _Reply:
+    result = _orders.work(chunk)
+    if tray is not None:
+        result = _orders.trays[tray].put(result)
     logged = [_logged.get() for _ in range(_logged.qsize())]
-    return _Reply(result, logged)
+    return _Reply(result, tray, logged)

@@ -21,7 +21,6 @@ from face_io import calls
 from face_io.calls import option
 from face_io.datasets.base import MEAN, NAMES, SKIPPED, FaceWriter, companion
 from face_io.errors import InputError, first_few
-from face_io.parallel import map_chunks
 from face_io.placing.sizing import cropping_note, is_cropped
 from face_io.text.lines import write_lines
 from face_io.writing.job import Job
@@ -115,11 +114,11 @@ class _NewSet:
         return done
 
     def _append(self, indices: np.ndarray, writer: FaceWriter) -> None:
-        source = self._source
-        for chunk in map_chunks(source.load, indices, source.chunk_size, str(self.path)):
-            if chunk.records:
-                writer.append(chunk.records)
-                self._count([record.fingerprint for record in chunk.records], chunk.pixel_sum)
+        with closing(self._source.chunks(indices, str(self.path))) as chunks:
+            for records, pixel_sum in chunks:
+                if records:
+                    writer.append(records)
+                    self._count([record.fingerprint for record in records], pixel_sum)
 
     def _count(self, fingerprints: Sequence[int], pixel_sum: np.ndarray) -> None:
         if self._watch:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple, Sequence
+from typing import Generator, NamedTuple, Sequence
 
 import numpy as np
 
+from data_prep.building.reading import on_all_cores
 from data_prep.building.settings import BuildSettings
 from data_prep.lists.people import merge
 from face_io.calls import option
@@ -15,7 +16,6 @@ from face_io.datasets.base import Provenance, Record
 from face_io.errors import InputError, first_few
 from face_io.lists.folders import list_folder
 from face_io.lists.listing import indices_by_label
-from face_io.parallel import map_chunks
 from face_io.pixels import images
 from face_io.pixels.unreadable import ImageFile, UnreadableImages
 from face_io.placing.sizing import sized
@@ -37,6 +37,19 @@ class Chunk(NamedTuple):
 
     records: list[Record]
     pixel_sum: np.ndarray  # channels x height x width
+
+
+class _Loaded(NamedTuple):
+    """A few images, as a worker hands them over."""
+
+    records: list[Record | None]  # They have no labels yet. None stands for an unreadable image.
+    pixel_sum: np.ndarray
+    unreadable: UnreadableImages
+
+
+class _Anchors(NamedTuple):
+    indices: list[int]
+    unreadable: UnreadableImages  # Those that were tried before them.
 
 
 class SourceImages:
@@ -83,8 +96,10 @@ class SourceImages:
 
     def _find_anchors(self, people: Sequence[np.ndarray]) -> np.ndarray:
         anchors = []
-        for found in map_chunks(self._anchors_of, people, _PEOPLE_PER_CHUNK, "Checking", "person"):
-            anchors += found
+        checks = on_all_cores(self._anchors_of, people, _PEOPLE_PER_CHUNK, "Checking", "person")
+        for found in checks:
+            anchors += found.indices
+            self.unreadable.update(found.unreadable)
         if not anchors:
             raise InputError(
                 f"none of the {len(self.listing.paths):,} images under {self.listing.root} can be "
@@ -92,18 +107,22 @@ class SourceImages:
             )
         return np.array(anchors)
 
-    def _anchors_of(self, people: Sequence[np.ndarray]) -> list[int]:
-        anchors = []
+    def _anchors_of(self, people: Sequence[np.ndarray]) -> _Anchors:
+        found = _Anchors([], UnreadableImages())
         for indices in people:
-            for index in indices:
-                if self.check_readable(index):
-                    anchors.append(index)
+            for index in indices.tolist():
+                if self._is_readable(index, found.unreadable):
+                    found.indices.append(index)
                     break
-        return anchors
+        return found
 
-    def check_readable(self, index: int) -> bool:
-        """Whether the image can be read. One that cannot is counted."""
-        return self._read(index, gray=True) is not None  # Grey is the quickest to decode.
+    def check_readable(self, index: int) -> None:
+        """Count the image if it cannot be read."""
+        self._is_readable(index, self.unreadable)
+
+    def _is_readable(self, index: int, unreadable: UnreadableImages) -> bool:
+        path = self.listing.paths[index]
+        return unreadable.read(self.listing.root, path, gray=True) is not None  # Grey is quickest.
 
     def usable(self) -> np.ndarray:
         """The images that are not known to be unreadable."""
@@ -124,32 +143,33 @@ class SourceImages:
             self._fingerprints[index] = file_fingerprint(file)
         return int(self._fingerprints[index])
 
-    @property
-    def chunk_size(self) -> int:
-        """How many images `load` should be given at a time."""
-        return int(np.clip(_PIXELS_PER_CHUNK // np.prod(self.shape), 1, _MOST_IMAGES_PER_CHUNK))
+    def chunks(self, indices: np.ndarray, title: str) -> Generator[Chunk, None, None]:
+        """Read, resize and label these images, on all cores. Unreadable ones are counted."""
+        size = int(np.clip(_PIXELS_PER_CHUNK // np.prod(self.shape), 1, _MOST_IMAGES_PER_CHUNK))
+        # Workers are sent their paths. One that looked them up would soon own a copy of them all.
+        paths = [self.listing.paths[index] for index in indices]
+        for number, loaded in enumerate(on_all_cores(self._load, paths, size, title)):
+            self.unreadable.update(loaded.unreadable)
+            records = []
+            for index, record in zip(indices[number * size :], loaded.records):
+                if record:
+                    self._fingerprints[index] = record.fingerprint
+                    records.append(record._replace(label=self.labels.item(index)))
+            yield Chunk(records, loaded.pixel_sum)
 
-    def load(self, indices: Sequence[int]) -> Chunk:
-        """Read, resize and label up to `chunk_size` images. Several threads may call this."""
-        records = []
+    def _load(self, paths: Sequence[str]) -> _Loaded:
+        records: list[Record | None] = []
         pixel_sum = np.zeros(self.shape, np.uint16)
-        for index in indices:
-            file = self._read(index, self._settings.gray)
-            if file is None:
-                continue
-            record = self._record(index, file)
-            pixel_sum += record.planes
+        unreadable = UnreadableImages()
+        for path in paths:
+            file = unreadable.read(self.listing.root, path, self._settings.gray)
+            record = None if file is None else self._record(path, file)
+            if record:
+                pixel_sum += record.planes
             records.append(record)
-        return Chunk(records, pixel_sum)
+        return _Loaded(records, pixel_sum, unreadable)
 
-    def _read(self, index: int, gray: bool) -> ImageFile | None:
-        file = self.unreadable.read(self.listing.root, self.listing.paths[index], gray)
-        if file is not None and self._fingerprints.item(index) == UNKNOWN:
-            self._fingerprints[index] = fingerprint(file.content)
-        return file
-
-    def _record(self, index: int, file: ImageFile) -> Record:
-        path = self.listing.paths[index]
+    def _record(self, path: str, file: ImageFile) -> Record:
         image = self._resized(file.image)
         planes = images.planes_of(image)
         if planes.shape != self.shape:
@@ -159,8 +179,7 @@ class SourceImages:
                 f"a width as {option('resize')}."
             )
         encoded = _encoded(image, file) if self._settings.encoded else None
-        label = self.labels.item(index)
-        return Record(path, label, planes, encoded, self._fingerprints.item(index))
+        return Record(path, NO_LABEL, planes, encoded, fingerprint(file.content))
 
     def _resized(self, image: np.ndarray) -> np.ndarray:
         size = self._settings.resize

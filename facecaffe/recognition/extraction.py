@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from face_io.errors import InputError, first_few
 from face_io.features import Features
 from face_io.lists.folders import scan_images
 from face_io.packed.sample import decoded_sample
-from face_io.parallel import core_count, map_chunks
+from face_io.parallel import core_count, is_safe_to_fork, map_chunks
 from face_io.pixels.skin import look_blue
 from face_io.pixels.unreadable import UnreadableImages
 from face_io.placing.patches import require_aligned
@@ -188,7 +187,7 @@ class Extraction:
         if self.model.runtime != PYCAFFE:
             # Each thread reads a chunk and then waits for the net, so one for each core is too few.
             return map_chunks(work, paths, chunk_size, "Extracting", threads=2 * core_count())
-        forks = on_cpu and _is_safe_to_fork()
+        forks = on_cpu and is_safe_to_fork()
         workers = self._workers or (_usual_workers(len(self.paths), forks) if on_cpu else 1)
         if workers > 1:
             return map_chunks(
@@ -241,15 +240,6 @@ class Extraction:
                 "Warning: that changed their proportions. Are they aligned for this model?"
             )
         return notes
-
-
-def _is_safe_to_fork() -> bool:
-    """A fork hangs if another thread is inside OpenBLAS, and any thread of a caller's might be.
-
-    The idle threads that earlier training leaves behind do no harm, since a forked worker computes
-    on one thread, and so never waits for them.
-    """
-    return not calls.current().in_python or threading.active_count() == 1
 
 
 def _usual_workers(image_count: int, forks: bool) -> int:
