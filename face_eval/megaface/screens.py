@@ -14,7 +14,8 @@ from face_eval.scorers.base import row_products
 
 Pairs = Tuple[np.ndarray, np.ndarray]  # The rows of the probes, in rising order, and of the block.
 
-# From N x D uint8 `rows` to N x P uint8: (rows - 128) @ weights * scales, rounded and clipped.
+# From N x D uint8 `rows` to P x N uint8, which are
+# ((rows - 128) @ weights * scales).T, rounded and clipped.
 ByteProduct = Callable[[np.ndarray], np.ndarray]
 # Makes one from D x P int8 `weights` and P `scales`, or gives None if this machine has none.
 ByteProducts = Callable[[np.ndarray, np.ndarray], Optional[ByteProduct]]
@@ -58,11 +59,11 @@ class FloatScreen:
         self._probes = probes
 
     def passed(self, block: np.ndarray, bars: np.ndarray) -> Pairs:
-        return _pairs_in(block @ self._probes.T >= bars - _FLOAT_ERROR)
+        return _pairs_in(self._probes @ block.T >= bars[:, None] - _FLOAT_ERROR)
 
 
 class ByteScreen:
-    """Products of 8-bit vectors, which are about four times as fast.
+    """Products of 8-bit vectors, which are two to four times as fast.
 
     A probe p and a distractor d are rounded to P and D. As p.d - P.D = p.(d - D) + (p - P).D, the
     error is at most |d - D| + |p - P| (1 + |d - D|), by Cauchy and Schwarz. Both lengths are
@@ -96,7 +97,7 @@ class ByteScreen:
         # Rounded down and clipped, a bar keeps a result that was itself rounded or clipped.
         lowered = np.floor((bars - errors) * (self._gain / step))
         least_results = np.clip(lowered, 0, _HIGHEST_RESULT).astype(np.uint8)
-        passing = results >= least_results
+        passing = results >= least_results[:, None]
         if np.count_nonzero(passing) > _MOST_PASSED * passing.size:
             return self._finer.passed(block, bars)
         return _pairs_in(passing)
@@ -107,10 +108,9 @@ def _lengths(vectors: np.ndarray) -> np.ndarray:
 
 
 def _pairs_in(passing: np.ndarray) -> Pairs:
-    """From a mask with a row for each distractor."""
-    columns, rows = np.divmod(np.flatnonzero(passing), passing.shape[1])
-    by_probe = np.argsort(rows)
-    return rows[by_probe], columns[by_probe]
+    """From a mask with a row for each probe. `np.nonzero` is ten times as slow on two axes."""
+    rows, columns = np.divmod(np.flatnonzero(passing), passing.shape[1])
+    return rows, columns
 
 
 def _is_exact(products: ByteProducts, shape: tuple[int, ...], highest_weight: int) -> bool:

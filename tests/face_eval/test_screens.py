@@ -21,7 +21,7 @@ def saturating_product(weights, scales):
         terms = rows[:, :, None].astype(int) * weights
         pairs = np.clip(terms[:, 0::2] + terms[:, 1::2], -(2**15), 2**15 - 1)
         sums = pairs.sum(axis=1) - 128 * weights.sum(axis=0, dtype=int)
-        return np.clip(np.rint(sums * scales), 0, 255).astype(np.uint8)
+        return np.clip(np.rint(sums * scales), 0, 255).astype(np.uint8).T
 
     return product
 
