@@ -24,8 +24,8 @@ _FLOAT_ERROR = 1e-4  # Float32 sums of unit vectors' products differ by far less
 _ZERO = 128
 _HIGHEST_LEVEL = 127
 _HIGHEST_RESULT = 255
-# A smaller job is over before a runtime has started.
-_FEWEST_MULTIPLICATIONS = 5e10
+# A smaller job would not win back the second that a runtime takes to start.
+_FEWEST_MULTIPLICATIONS = 2e11
 # Beyond this share of all pairs, a second screening in float32 costs less than exact scores do.
 _MOST_PASSED = 0.01
 

@@ -146,6 +146,8 @@ class Session:
         finally:
             for request in running:
                 self._give_back(request)
+        if len(by_piece) == 1:
+            return by_piece[0]
         return [np.concatenate(pieces) for pieces in zip(*by_piece)]
 
     def _give_back(self, request: Any) -> None:
