@@ -79,7 +79,10 @@ def progress_bar(title: str, unit: str, **options: Any) -> tqdm[Any] | _NoBar:
 def _shown_bar(title: str, unit: str, leave: bool = False, **options: Any) -> tqdm[Any]:
     from tqdm import tqdm
 
-    return tqdm(desc=title, unit=unit, leave=leave, **options)
+    # tqdm's monitor is a thread that stays for good, and would rule out every later fork. A bar
+    # that looks at the clock after each item needs none.
+    unmonitored = type("Bar", (tqdm,), {"monitor_interval": 0})
+    return unmonitored(desc=title, unit=unit, leave=leave, miniters=1, **options)
 
 
 def progress(items: Iterable[Item], title: str, unit: str = "image") -> Iterable[Item]:

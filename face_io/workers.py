@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 import time
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import ExitStack
 from logging.handlers import QueueHandler
 from typing import Any, Callable, NamedTuple, Sequence
@@ -19,6 +19,7 @@ from typing import Any, Callable, NamedTuple, Sequence
 from face_io import calls
 from face_io.handover import Tray
 from face_io.log import log
+from face_io.watched_executor import WatchedExecutor
 
 _SECONDS_TO_FINISH = 10
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -83,7 +84,7 @@ class ProcessPool:
 
 def _forked_processes(orders: _Orders, processes: int) -> Executor:
     context = multiprocessing.get_context("fork")
-    return ProcessPoolExecutor(processes, context, _start_forked, (orders,))
+    return WatchedExecutor(processes, context, _start_forked, (orders,))
 
 
 def _new_processes(orders: _Orders, processes: int, threads: int) -> Executor:
@@ -95,7 +96,7 @@ def _new_processes(orders: _Orders, processes: int, threads: int) -> Executor:
     environment = {"OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": str(threads)}
     context = LokyContext()
     context.Process = functools.partial(context.Process, env=environment)
-    return ProcessPoolExecutor(processes, context, _start, (orders,))
+    return WatchedExecutor(processes, context, _start, (orders,))
 
 
 # All that follows runs in a worker.
@@ -122,7 +123,7 @@ def _start(orders: _Orders) -> None:
     log.propagate = False
     log.setLevel(orders.log_level)
 
-    # The parent answers signals, since a worker that dies amid a reply would hang the pool.
+    # The parent answers signals, or a stop would look to it like a worker's death.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _exit_soon)

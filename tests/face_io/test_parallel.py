@@ -83,6 +83,44 @@ def test_a_dead_worker_is_out_of_memory(any_caffe, tmp_path, forked):
 
 
 @both_kinds
+def test_a_worker_that_dies_amid_its_reply_does_not_hang_the_job(any_caffe, tmp_path, forked):
+    body = """
+        import faulthandler
+        faulthandler.dump_traceback_later(60, exit=True)
+
+        def work(chunk):
+            from multiprocessing.connection import Connection
+
+            def send_half(pipe, content):
+                os.write(pipe.fileno(), content[: len(content) // 2])
+                os.kill(os.getpid(), 9)
+
+            if chunk[0] == 0:
+                Connection._send = send_half
+            return chunk
+
+        try:
+            results(work, forked)
+        except OutOfMemory as error:
+            print(error)
+    """
+    lines = output_of(any_caffe, write_script(tmp_path, body, forked))
+    assert lines == ["a worker process died, perhaps out of memory. Lower `workers`."]
+
+
+def test_neither_a_shown_bar_nor_a_pool_rules_out_a_later_fork(engine, tmp_path):
+    body = """
+        from face_io.parallel import is_safe_to_fork
+
+        with calls.entered(in_python=True, shows_progress=True):
+            list(map_chunks(sum, range(4), 2, "Working", processes=2, forked=True))
+            print(is_safe_to_fork())
+    """
+    done = engine.run("python", write_script(tmp_path, body))
+    assert (done.stdout, "Working" in done.stderr) == ("True\n", True)
+
+
+@both_kinds
 def test_workers_end_with_a_killed_parent(tmp_path, forked):
     body = """
         def work(chunk):
