@@ -28,6 +28,7 @@ _HIGHEST_RESULT = 255
 _FEWEST_MULTIPLICATIONS = 2e11
 # Beyond this share of all pairs, a second screening in float32 costs less than exact scores do.
 _MOST_PASSED = 0.01
+_PATIENCE = 8  # After so many such blocks in a row, only one in so many is tried in 8 bits.
 
 
 class Screen(Protocol):
@@ -83,8 +84,18 @@ class ByteScreen:
         assert product
         self._product = product
         self._finer = FloatScreen(probes)
+        self._blocks_in_float = 0  # In a row. Threads may miscount them, which costs only time.
 
     def passed(self, block: np.ndarray, bars: np.ndarray) -> Pairs:
+        if self._blocks_in_float < _PATIENCE or self._blocks_in_float % _PATIENCE == 0:
+            passing = self._passing(block, bars)
+            if np.count_nonzero(passing) <= _MOST_PASSED * passing.size:
+                self._blocks_in_float = 0
+                return _pairs_in(passing)
+        self._blocks_in_float += 1
+        return self._finer.passed(block, bars)
+
+    def _passing(self, block: np.ndarray, bars: np.ndarray) -> np.ndarray:
         step = float(max(block.max(), -block.min())) / _HIGHEST_LEVEL
         exact = block * np.float32(1 / step)
         levels = np.rint(exact)
@@ -97,10 +108,7 @@ class ByteScreen:
         # Rounded down and clipped, a bar keeps a result that was itself rounded or clipped.
         lowered = np.floor((bars - errors) * (self._gain / step))
         least_results = np.clip(lowered, 0, _HIGHEST_RESULT).astype(np.uint8)
-        passing = results >= least_results[:, None]
-        if np.count_nonzero(passing) > _MOST_PASSED * passing.size:
-            return self._finer.passed(block, bars)
-        return _pairs_in(passing)
+        return results >= least_results[:, None]
 
 
 def _lengths(vectors: np.ndarray) -> np.ndarray:

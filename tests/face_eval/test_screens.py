@@ -77,6 +77,19 @@ def test_features_that_are_all_alike_are_screened_again_in_float32():
     assert check(fastest_screen(probes, MANY, byte_product), probes, block, best) < 2
 
 
+def test_bytes_are_seldom_tried_while_they_do_not_help_and_always_once_they_do():
+    tries = []
+
+    def counted(weights, scales):
+        product = saturating_product(weights, scales)
+        return lambda rows: tries.append(1) or product(rows)
+
+    screen = ByteScreen(PROBES, counted, 64)
+    for bar in [-1] * 40 + [0.9] * 10:
+        screen.passed(BLOCK[:20], np.full(50, bar, np.float32))
+    assert len(tries) == 8 + 4 + 10
+
+
 def test_float32_serves_small_jobs_and_machines_without_a_runtime():
     assert isinstance(fastest_screen(PROBES, 1000, byte_product), FloatScreen)
     assert isinstance(fastest_screen(PROBES, MANY, lambda *_: None), FloatScreen)
