@@ -226,7 +226,9 @@ class FeatureModel:
             output = by_name[name]
             if output.shape[:1] != (len(images),):
                 raise InputError(
-                    f"{name!r} is {output.shape} for {len(images)} images; use {option('blob')}"
+                    f"{name!r} is {output.shape} for a batch of {len(images)} images, and needs a "
+                    f"row for each. Name another blob with {option('blob')}. If the net adds "
+                    "mirror images to its batch, remove those layers, since that is done for it."
                 )
             outputs.append(output.reshape(len(images), -1))
         return outputs
