@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.commands import CHECKOUT, ENGINE, STOCK, Finished, Model, mobilefacenet, run, tool
 from benchmarks.speed.race import Contender, Race, peer
+from facecaffe.recognition.runtimes.on_openvino import precision_in_use
 
 # A model's own fillers may give features so small that they are all rounding, or none at all.
 _SAVE_RANDOM_WEIGHTS = """
@@ -43,12 +44,14 @@ def _race(race: Race, name: str, model: Model, count: int) -> None:
     def theirs(runtime: str) -> Contender:
         return lambda out: peer("extract", runtime, exported, faces, out, _PEERS_BATCH)
 
-    peers = {"OpenVINO, float32": theirs("f32"), "OpenVINO, bf16": theirs("bf16")}
+    peers = {"OpenVINO, float32": theirs("f32")}
     contenders = {
         "float32": ours(),
-        "bf16": ours("--precision", "bf16"),
         "int8": ours("--precision", "int8", "--calibration", race.lfw_faces(_CALIBRATION_FACES)),
     }
+    if precision_in_use("bf16") == "bf16":  # Or both sides would only repeat their float32.
+        peers["OpenVINO, bf16"] = theirs("bf16")
+        contenders["bf16"] = ours("--precision", "bf16")
     if count == _FEW:  # On the large jobs these are far behind, and would take minutes.
         peers["ONNX Runtime"] = theirs("onnxruntime")
         peers["stock"] = ours(bin_folder=STOCK)
