@@ -97,7 +97,8 @@ def test_stock_caffes_python_takes_every_tool_and_module(stock):
 import contextlib, importlib, pkgutil, re, sys
 for name in "caffe_layers data_prep face_eval face_io facecaffe".split():
     for module in pkgutil.walk_packages(importlib.import_module(name).__path__, name + "."):
-        if not re.search("onnx_export|quantising|deploying|compiling", module.name):  # Need onnx.
+        needs_onnx = re.search("onnx_export|quantising|winograd|deploying|compiling", module.name)
+        if not needs_onnx:
             importlib.import_module(module.name)
 for tool in sys.argv[1:]:
     with contextlib.suppress(SystemExit):

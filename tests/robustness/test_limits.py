@@ -88,6 +88,7 @@ def test_only_our_own_processes_pipes_carry_pickles():
         "caffe_layers/data/loader.py",
         "caffe_layers/data/worker.py",
         "engine/caffe/formats/databases/stream.py",
+        "face_io/handover.py",
     }
 
 
