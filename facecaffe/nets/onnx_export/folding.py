@@ -54,6 +54,12 @@ def has_rows_of_weights(graph: Graph, node: NodeProto) -> bool:
     return node.op_type in _WEIGHTED and all(value in graph.constants for value in node.input[1:])
 
 
+def is_by_channel(constant: np.ndarray, rank: int) -> bool:
+    """Whether, against a value with `rank` axes, it differs only from channel to channel."""
+    shape = (1,) * (rank - constant.ndim) + constant.shape
+    return len(shape) == rank and shape[1] == constant.size
+
+
 def _change_of_channels(
     graph: Graph, node: NodeProto, channels: int, rank: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
@@ -69,8 +75,7 @@ def _change_of_channels(
         return scale, shift - mean * scale
 
     (operand,) = operands
-    shape = (1,) * (rank - operand.ndim) + operand.shape
-    if len(shape) != rank or shape[1] != operand.size:
+    if not is_by_channel(operand, rank):
         return None
     values = np.resize(operand, channels)
     if node.op_type == "Mul":

@@ -51,32 +51,47 @@ class Graph:
             opset_imports=[helper.make_opsetid("", OPSET)],
             ir_version=IR_VERSION,
         )
-        read = {value for node in self.nodes for value in node.input}
-        for constant, array in self.constants.items():
-            if constant in read:
-                model.graph.initializer.append(numpy_helper.from_array(array, constant))
+        for constant, array in self._constants_in_use().items():
+            model.graph.initializer.append(numpy_helper.from_array(array, constant))
+        return model
+
+    def outline(
+        self, name: str, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]
+    ) -> ModelProto:
+        """As `as_model`, but its weights are marked as external, and have only type and shape."""
+        constants = self._constants_in_use()
+        small = {constant: array for constant, array in constants.items() if array.ndim < 2}
+        model = Graph(self.nodes, small).as_model(name, inputs, outputs)
+        for constant, array in constants.items():
+            if constant not in small:
+                model.graph.initializer.add(
+                    name=constant,
+                    data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+                    dims=array.shape,
+                    data_location=TensorProto.EXTERNAL,
+                )
         return model
 
     def save(
         self, file: Path, inputs: Sequence[ValueInfoProto], outputs: Sequence[ValueInfoProto]
     ) -> None:
         """Write the model with its weights in a second file, which spares three copies of them."""
-        small = {name: array for name, array in self.constants.items() if array.ndim < 2}
-        model = Graph(self.nodes, small).as_model(file.stem, inputs, outputs)
-        read = {value for node in self.nodes for value in node.input}
+        model = self.outline(file.stem, inputs, outputs)
         weights_file = file.with_suffix(".weights")
         with weights_file.open("wb") as weights:
-            for name, array in self.constants.items():
-                if name in small or name not in read:
+            for tensor in model.graph.initializer:
+                if tensor.data_location != TensorProto.EXTERNAL:
                     continue
-                kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-                tensor = model.graph.initializer.add(name=name, data_type=kind, dims=array.shape)
-                tensor.data_location = TensorProto.EXTERNAL
+                array = self.constants[tensor.name]
                 tensor.external_data.add(key="location", value=weights_file.name)
                 tensor.external_data.add(key="offset", value=str(weights.tell()))
                 tensor.external_data.add(key="length", value=str(array.nbytes))
                 weights.write(np.ascontiguousarray(array).data)
         file.write_bytes(model.SerializeToString())
+
+    def _constants_in_use(self) -> dict[Value, np.ndarray]:
+        read = {value for node in self.nodes for value in node.input}
+        return {name: array for name, array in self.constants.items() if name in read}
 
 
 def attributes_of(node: NodeProto) -> dict[str, Any]:

@@ -12,8 +12,9 @@ from typing import Mapping, Sequence
 
 import numpy as np
 import onnx
-from onnx import NodeProto, TensorProto, ValueInfoProto, helper, shape_inference
+from onnx import NodeProto, TensorProto, ValueInfoProto, shape_inference
 
+from facecaffe.nets.onnx_export.folding import is_by_channel
 from facecaffe.nets.onnx_export.graph import Graph, Scope, Value, attributes_of
 from facecaffe.nets.winograd import by_pixel
 from facecaffe.nets.winograd.by_pixel import MapShape
@@ -53,14 +54,7 @@ def _map_shapes(
 ) -> dict[Value, MapShape]:
     """The shape of each value that is a batch of maps of a fixed size."""
     # Inference copies the model several times, so it gets only the shapes of the weights.
-    weights = {name: array for name, array in graph.constants.items() if array.ndim > 1}
-    others = {name: array for name, array in graph.constants.items() if name not in weights}
-    given = list(inputs)
-    for name, array in weights.items():
-        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-        given.append(helper.make_tensor_value_info(name, kind, array.shape))
-    outline = Graph(graph.nodes, others).as_model("outline", given, outputs)
-    inferred = shape_inference.infer_shapes(outline).graph
+    inferred = shape_inference.infer_shapes(graph.outline("outline", inputs, outputs)).graph
 
     shapes = {}
     for declared in (*inputs, *inferred.value_info, *inferred.output):
@@ -142,8 +136,8 @@ class _Rewriting:
         constants = self.graph.constants
         shape = self._shapes[node.output[0]]
         for value in node.input:
-            is_by_channel = value in constants and _is_by_channel(constants[value])
-            if not is_by_channel and self._shapes.get(value) != shape:
+            is_plain_constant = value in constants and is_by_channel(constants[value], rank=4)
+            if not is_plain_constant and self._shapes.get(value) != shape:
                 return None
         operands = [
             constants[value].ravel() if value in constants else self._rows_of(value)
@@ -164,9 +158,3 @@ class _Rewriting:
         windows = by_pixel.windows(scope, self._rows_of(x), self._shapes[x], size, tops, lefts)
         largest = scope.op("Max", *scope.op_with_outputs("Split", size[0] * size[1], windows))
         return scope.op("Reshape", largest, [-1, pooled.channels])
-
-
-def _is_by_channel(constant: np.ndarray) -> bool:
-    """Whether, against N x C x H x W, it is the same for every image and pixel."""
-    shape = (1,) * (4 - constant.ndim) + constant.shape
-    return shape[1] == constant.size
