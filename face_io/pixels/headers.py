@@ -74,8 +74,6 @@ def can_be_reduced(content: bytes) -> bool:
 
 def jpeg_orientation(content: bytes) -> int:
     """The orientation in a JPEG's EXIF, from 1 to 8. It is 1, upright, if there is none."""
-    if _EXIF_START not in content:  # For an aligned face, the walk is 5% of its decoding.
-        return 1
     for marker, data in _jpeg_segments(content):
         if marker == _JPEG_EXIF_MARKER and data.startswith(_EXIF_START):
             return exif_orientation(data)
